@@ -10,6 +10,7 @@ use std::str::FromStr;
 use argon2::{Algorithm, Argon2, Params, Version};
 use aws_lc_rs::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use chrono::{DateTime, SubsecRound, Utc};
+use onegate_base::LooseName;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -121,9 +122,9 @@ impl Changes {
     /// The approver's name as the config spells it, and their key.
     pub fn approver(&self, name: &str) -> Result<(&String, &ApproverKey)> {
         let approvers = &self.0.settings.approvers;
-        approvers.iter().find(|(known, _)| onegate_metadata::same_name(known, name)).ok_or_else(|| Error::Unknown {
+        approvers.iter().find(|(known, _)| LooseName::same(known, name)).ok_or_else(|| Error::Unknown {
             what: format!("approver `{name}`"),
-            nearest: onegate_metadata::nearest_names(name, approvers.keys()),
+            nearest: onegate_base::nearest_names(name, approvers.keys()),
             hint: "`onegate approver NAME` prints the line to add under [approvers] in onegate.toml.",
         })
     }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use onegate_bsl::{RoutineHead, fold, outline};
+use onegate_base::ExactName;
+use onegate_bsl::{RoutineHead, outline};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffOp, DiffTag};
@@ -99,10 +100,10 @@ fn routine_in<'a>(text: &'a str, routines: &[RoutineHead], lines: std::ops::Rang
 
 /// The routines whose text differs, by name. One that only moved is not listed.
 pub fn changed_routines(before: &str, after: &str) -> Vec<RoutineChange> {
-    let mut routines: BTreeMap<String, (&str, [Vec<&str>; 2])> = BTreeMap::new();
+    let mut routines: BTreeMap<ExactName, (&str, [Vec<&str>; 2])> = BTreeMap::new();
     for (side, text) in [before, after].into_iter().enumerate() {
         for head in outline(text) {
-            let (name, texts) = routines.entry(fold(head.name.of(text))).or_default();
+            let (name, texts) = routines.entry(ExactName::new(head.name.of(text))).or_default();
             *name = head.name.of(text);
             texts[side].push(head.span_with_doc().of(text));
         }

@@ -1,9 +1,10 @@
 //! What a caller asks to change, and the text that comes of it.
 
+use onegate_base::{Checksum, ExactName, LooseName, nearest_names};
 use onegate_bsl::edit::{add_routine, replace_fragment, replace_routine};
 use onegate_bsl::{MAX_TEXT_BYTES, added_errors, outline};
-use onegate_metadata::{Address, ModuleSlot, Target, nearest_names, same_name};
-use onegate_snapshots::{Checksum, Set, Structure};
+use onegate_metadata::{Address, ModuleSlot, Target};
+use onegate_snapshots::{Set, Structure};
 
 use crate::{Error, Result};
 
@@ -149,8 +150,7 @@ impl ModuleEdits<'_> {
         }
         let Some(base_text) = base_text else { return Vec::new() };
         let declared = outline(base_text);
-        let unknown =
-            added.filter(|name| !declared.iter().any(|head| onegate_bsl::same_name(head.name.of(base_text), name)));
+        let unknown = added.filter(|name| !declared.iter().any(|head| ExactName::same(head.name.of(base_text), name)));
         let why = "which the extended module does not declare. That works only for an event";
         unknown.map(|name| format!("{at} intercepts `{name}`, {why}.")).collect()
     }
@@ -195,7 +195,7 @@ fn typed(text: &str) -> String {
 
 fn one_name<'a>(given: Option<&'a str>, addressed: Option<&'a str>) -> Result<Option<&'a str>> {
     match (given, addressed) {
-        (Some(given), Some(addressed)) if !same_name(given, addressed) => Err(Error::invalid(
+        (Some(given), Some(addressed)) if !LooseName::same(given, addressed) => Err(Error::invalid(
             format!("`at` names the routine `{addressed}`, and `routine_name` is `{given}`"),
             "Name the routine once.",
         )),

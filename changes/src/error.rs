@@ -1,9 +1,9 @@
 //! Why an edit, a comparison or a handoff was refused. Nothing is written unless the message says otherwise.
 
+use onegate_base::Checksum;
 use onegate_bsl::SyntaxError;
 use onegate_bsl::edit::EditError;
 use onegate_metadata::{Address, NotFound};
-use onegate_snapshots::Checksum;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

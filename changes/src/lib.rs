@@ -11,6 +11,7 @@ mod error;
 mod handoff;
 mod journal;
 mod module;
+mod problem;
 mod proposal;
 mod scratch;
 mod state;

@@ -4,16 +4,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use onegate_base::{LooseName, Problem, Result};
 use onegate_changes::{Approvers, Changes, Designer, State};
 use onegate_infobase::platform::Platform;
 use onegate_infobase::{Infobase, Options, Source};
-use onegate_metadata::same_name;
 use onegate_snapshots::Snapshots;
 use onegate_snapshots::indexes::Indexes;
 use secrecy::ExposeSecret;
 use sha2::{Digest, Sha256};
 
-use crate::api::{ApiError, Result};
 use crate::config::BaseSettings;
 use crate::sql_guard::GuardKeeper;
 
@@ -43,7 +42,7 @@ impl Base {
         state: &State,
         approvers: &Approvers,
     ) -> Result<Self> {
-        let named = |error: ApiError| ApiError { message: format!("base `{name}`: {}", error.message), ..error };
+        let named = |error: Problem| Problem { message: format!("base `{name}`: {}", error.message), ..error };
         let (infobase, passwords) = open_infobase(&settings, folder).map_err(|error| named(error.into()))?;
         let platform = settings.platform.clone().map(|it| Platform::open(it, folder, Some(infobase.source())));
         let editing = editing(&settings, approvers, platform.transpose().map_err(|error| named(error.into()))?);
@@ -55,7 +54,7 @@ impl Base {
     }
 
     pub fn is_named(&self, name: &str) -> bool {
-        same_name(&self.name, name)
+        LooseName::same(&self.name, name)
     }
 
     /// Whether both would log in alike. A password may change in its file while the settings stay the same.

@@ -6,13 +6,12 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
+use onegate_base::{LooseName, Problem, Result, nearest_names};
 use onegate_changes::State;
-use onegate_metadata::{nearest_names, same_name};
 use onegate_policy::SqlRules;
 use serde::Deserialize;
 
 use crate::access::Rights;
-use crate::api::{ApiError, Result};
 use crate::named_queries::NamedQuery;
 
 const READ_AT_START: [&str; 4] = ["state", "http.listen", "http.behind_tls_proxy", "http.named_tokens_only"];
@@ -103,7 +102,7 @@ impl Config {
     }
 
     pub fn load(path: &Path) -> Result<Self> {
-        let refuse = |cause: &str, hint: &str| ApiError::invalid(format!("{}: {cause}", path.display()), hint);
+        let refuse = |cause: &str, hint: &str| Problem::invalid(format!("{}: {cause}", path.display()), hint);
         let text = std::fs::read_to_string(path)
             .map_err(|error| refuse(&error.to_string(), "Check the path, and that the file is saved as UTF-8."))?;
         let mut config: Self = toml::from_str(&text).map_err(|error| {
@@ -166,14 +165,14 @@ impl Config {
 }
 
 fn twin<'a>(names: &[&'a String]) -> Option<&'a String> {
-    names.iter().copied().find(|name| names.iter().filter(|other| same_name(name, other)).count() > 1)
+    names.iter().copied().find(|name| names.iter().filter(|other| LooseName::same(name, other)).count() > 1)
 }
 
 fn require_known<T>(names: &[String], sections: &BTreeMap<String, T>, what: &str, table: &str) -> Result<()> {
-    let unknown = names.iter().find(|name| !sections.keys().any(|known| same_name(known, name)));
+    let unknown = names.iter().find(|name| !sections.keys().any(|known| LooseName::same(known, name)));
     unknown.map_or(Ok(()), |name| {
         let (nearest, hint) = (nearest_names(name, sections.keys()), format!("Name a section of [{table}]."));
-        Err(ApiError::not_found(format!("there is no {what} `{name}`"), &nearest, &hint))
+        Err(Problem::not_found(format!("there is no {what} `{name}`"), &nearest, &hint))
     })
 }
 

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use onegate_base::{Problem, Result, nearest_names};
 use onegate_changes::State;
-use onegate_metadata::nearest_names;
 use tokio_rustls::TlsAcceptor;
 
 use crate::access::Rights;
-use crate::api::{ApiError, Result};
 use crate::base::Base;
 use crate::config::Config;
 use crate::tls;
@@ -34,7 +33,7 @@ impl Gateway {
     /// The gateway of a changed config. Bases whose settings are the same keep their snapshots and connections.
     pub fn reopen(&self, config: Config) -> Result<Arc<Self>> {
         if let Some(key) = self.config.needs_restart_for(&config) {
-            return Err(ApiError::invalid(format!("`{key}` cannot change in a running gateway"), "Restart it."));
+            return Err(Problem::invalid(format!("`{key}` cannot change in a running gateway"), "Restart it."));
         }
         let next = Self::open_beside(config, self.state.clone(), self.state_dir.clone(), Some(self))?;
         if self.tls.get().is_some() {
@@ -80,13 +79,13 @@ impl Gateway {
         match (matching.next(), matching.next(), name) {
             (Some(only), None, _) => Ok(only),
             (Some(_), Some(_), _) => {
-                Err(ApiError::invalid("there are several bases, and the call names none", choose()))
+                Err(Problem::invalid("there are several bases, and the call names none", choose()))
             }
             (None, _, Some(name)) => {
-                Err(ApiError::not_found(format!("there is no base `{name}`"), &nearest_names(name, names()), &choose()))
+                Err(Problem::not_found(format!("there is no base `{name}`"), &nearest_names(name, names()), &choose()))
             }
-            (None, _, None) => Err(ApiError::new(
-                crate::api::Code::Forbidden,
+            (None, _, None) => Err(Problem::new(
+                onegate_base::Code::Forbidden,
                 "none of this caller's bases is served here",
                 "Ask the operator for a token that names a base of this gateway.",
             )),

@@ -3,7 +3,7 @@
 use std::fs::DirBuilder;
 use std::path::PathBuf;
 
-use crate::api::{ApiError, Result};
+use onegate_base::{Problem, Result};
 
 const VARIABLE: &str = "ONEGATE_STATE_DIR";
 
@@ -13,12 +13,12 @@ pub fn prepare() -> Result<PathBuf> {
     let chosen = std::env::var_os(VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from);
     let folder = chosen
         .or_else(|| Some(directories::BaseDirs::new()?.data_local_dir().join("onegate")))
-        .ok_or_else(|| ApiError::invalid("this user has no data directory", &hint))?;
+        .ok_or_else(|| Problem::invalid("this user has no data directory", &hint))?;
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     match builder.recursive(true).create(&folder) {
         Ok(()) => Ok(folder),
-        Err(error) => Err(ApiError::invalid(format!("cannot create {}: {error}", folder.display()), hint)),
+        Err(error) => Err(Problem::invalid(format!("cannot create {}: {error}", folder.display()), hint)),
     }
 }

@@ -3,19 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use onegate_base::{Problem, Result};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::crypto::aws_lc_rs::default_provider;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
-use crate::api::{ApiError, Result};
 use crate::config::TlsFiles;
 
 pub fn acceptor(files: &TlsFiles, folder: &Path) -> Result<TlsAcceptor> {
     let refuse = |file: &Path, cause: &dyn ToString| {
         let hint = "[http.tls] takes two PEM files: the certificate with its chain, and its unencrypted private key.";
-        ApiError::invalid(format!("{}: {}", file.display(), cause.to_string()), hint)
+        Problem::invalid(format!("{}: {}", file.display(), cause.to_string()), hint)
     };
     let (certificate, key) = (folder.join(&files.certificate), folder.join(&files.key));
     let chain = CertificateDer::pem_file_iter(&certificate).and_then(Iterator::collect);

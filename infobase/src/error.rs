@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use onegate_base::{Code, Problem};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -106,5 +108,37 @@ impl Error {
             Self::Unsupported(_) => return None,
             Self::Agent { hint, .. } => hint,
         })
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let code = match &error {
+            Error::InvalidSource(_) | Error::InlinePassword | Error::InvalidParameter(_) => Code::InvalidRequest,
+            Error::Unreachable { .. } | Error::Tls { .. } | Error::Authentication { .. } => Code::BaseUnreachable,
+            Error::Permission(_) => Code::Forbidden,
+            Error::Busy(_) | Error::Overloaded => Code::BaseBusy,
+            Error::Timeout(_) => Code::Timeout,
+            Error::Corrupt(_) | Error::NotAnInfobase(_) | Error::BadFile { .. } => Code::BaseUnreadable,
+            Error::UnsafeLogin(_) => Code::UnsafeLogin,
+            Error::DifferentDatabase => Code::WritesDisabled,
+            Error::Sql(_) => Code::QueryFailed,
+            Error::TooLarge { .. } => Code::TooLarge,
+            Error::Unsupported(_) | Error::NoRowVersioning { .. } => Code::Unsupported,
+            Error::Agent { fault, .. } => match fault {
+                crate::agent::Fault::Unreachable => Code::BaseUnreachable,
+                crate::agent::Fault::Forbidden => Code::Forbidden,
+                crate::agent::Fault::Timeout => Code::Timeout,
+                crate::agent::Fault::Query => Code::QueryFailed,
+                crate::agent::Fault::Full => Code::Conflict,
+                crate::agent::Fault::Unreadable => Code::BaseUnreadable,
+            },
+        };
+        match &error {
+            Error::Sql(sql) => Self::new(code, &error, error.hint().unwrap_or("Correct the statement."))
+                .with("database_code", &sql.code)
+                .with("position", sql.position),
+            _ => Self::new(code, &error, error.hint().unwrap_or("base.status shows what this base can do.")),
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! Why a statement is not run.
 
+use onegate_base::{Code, Problem};
+
 /// `message` names the construct, and `hint` the next step.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -31,6 +33,12 @@ pub enum RefusalKind {
 impl Refusal {
     pub(crate) fn new(kind: RefusalKind, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { kind, message: message.into(), hint: hint.into() }
+    }
+}
+
+impl From<Refusal> for Problem {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(Code::PolicyDenied, refusal.message, refusal.hint).with("rule", refusal.kind)
     }
 }
 

@@ -1,9 +1,10 @@
 //! What a module's row holds.
 
+use onegate_base::Checksum;
 use onegate_formats::{RowRef, body};
 
+use crate::ModuleText;
 use crate::text::NameFilter;
-use crate::{Checksum, ModuleText};
 
 #[derive(Debug)]
 #[expect(clippy::large_enum_variant, reason = "nearly every body is a text, and each is behind an `Arc`")]

@@ -1,6 +1,7 @@
 //! Why there is no snapshot to answer from.
 
 use chrono::{DateTime, Utc};
+use onegate_base::{Code, Problem};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -33,5 +34,17 @@ impl Error {
 impl From<tokio::task::JoinError> for Error {
     fn from(error: tokio::task::JoinError) -> Self {
         Self::Interrupted(error.to_string())
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Base(error) => error.into(),
+            Error::Stale { .. } => {
+                Self::new(Code::SnapshotStale, error, "Remove the cause, call snapshot.refresh, then try again.")
+            }
+            Error::Interrupted(_) => Self::internal(error),
+        }
     }
 }

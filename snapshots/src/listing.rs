@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use onegate_base::Checksum;
 use onegate_metadata::{Address, Kind, Object};
 
-use crate::{Activation, ChangedBodies, Checksum, Layer, Set, Side, State};
+use crate::{Activation, ChangedBodies, Layer, Set, Side, State};
 
 pub struct Listing<'a> {
     pub layer: &'a Layer,

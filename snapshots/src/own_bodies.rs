@@ -4,11 +4,12 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use onegate_base::Checksum;
 use onegate_formats::body::module_text;
 use onegate_formats::container::Container;
 use onegate_metadata::{Body, Configuration, Object, Uuid};
 
-use crate::{Checksum, Result, Set, Structure, with_lf};
+use crate::{Result, Set, Structure, with_lf};
 
 const OWN_BODIES: [Body; 4] = [Body::Form, Body::Predefined, Body::Template, Body::Rights];
 

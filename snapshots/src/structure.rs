@@ -1,23 +1,26 @@
 //! A base's metadata: the main configuration and each extension, as they run and as they were last saved.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use foldhash::HashMap;
+use onegate_base::{Checksum, find_named};
 use onegate_formats::registry::Extension;
 use onegate_formats::{LayerIndex, RowRef};
 use onegate_infobase::Token;
-use onegate_metadata::{Address, Configuration, MAIN, ModuleSlot, Problem, StorageMap, find_named};
+use onegate_metadata::{Address, Configuration, MAIN, ModuleSlot, Schema, StorageMap, Unread};
 use tokio::sync::OnceCell;
 
 use crate::load::{Contents, DescriptorCache};
-use crate::{Body, Checksum, Result, State};
+use crate::{Body, Result, State};
 
 pub struct Structure {
     pub(crate) version: Token,
     /// When the tables themselves were last listed, with no trust in the probe.
     pub(crate) listed: Instant,
     pub(crate) sets: Vec<Set>,
+    /// The active layers merged, and the working ones.
+    pub(crate) schemas: [OnceLock<Arc<Schema>>; 2],
     pub(crate) cache: Arc<DescriptorCache>,
     pub(crate) contents: Contents,
     /// Shared until an apply: only that changes tables.
@@ -32,10 +35,10 @@ pub struct Set {
     /// The saved layer over the active one: what the Designer shows.
     pub working: Arc<Layer>,
     /// Why an extension could not be read. Both its layers are then empty.
-    pub failure: Option<Problem>,
+    pub failure: Option<Unread>,
     pub(crate) failure_cause: Option<onegate_infobase::Error>,
     /// What was passed over: a dump's unreadable folders or, on a base's main set, unreadable rows of the registry.
-    pub(crate) gaps: Vec<Problem>,
+    pub(crate) gaps: Vec<Unread>,
     /// For a set of files, its folder or file from the source's own folder; empty when it is the source itself.
     pub location: Option<String>,
     /// Moves when the set is applied.
@@ -60,6 +63,13 @@ impl Structure {
 
     pub fn main(&self) -> &Set {
         &self.sets[0]
+    }
+
+    /// All sets as one namespace: the active layers for `State::Active`, and the working ones for any other state.
+    pub fn schema(&self, state: State) -> &Arc<Schema> {
+        let layers = self.sets.iter().filter_map(|set| set.layers(state).next());
+        self.schemas[usize::from(state != State::Active)]
+            .get_or_init(|| Schema::new(layers.map(|layer| layer.configuration.clone())).into())
     }
 
     /// `main` is the first set, whatever a project calls it. A set of files also answers to its root's name.
@@ -146,7 +156,7 @@ impl Set {
     }
 
     pub(crate) fn failed(self, row: &str, cause: onegate_infobase::Error) -> Self {
-        let failure = Problem { at: Address::root(&self.name), row: row.to_owned(), message: cause.to_string() };
+        let failure = Unread { at: Address::root(&self.name), row: row.to_owned(), message: cause.to_string() };
         Self { failure: Some(failure), failure_cause: Some(cause), ..self }
     }
 
@@ -167,8 +177,8 @@ impl Set {
     }
 
     /// What could not be read in the layers of `state`.
-    pub fn problems(&self, state: State) -> Vec<&Problem> {
-        let mut problems: Vec<&Problem> = self.failure.iter().chain(&self.gaps).collect();
+    pub fn problems(&self, state: State) -> Vec<&Unread> {
+        let mut problems: Vec<&Unread> = self.failure.iter().chain(&self.gaps).collect();
         problems.extend(self.layers(state).flat_map(|layer| layer.configuration.problems()));
         problems.sort_by_key(|problem| &problem.row);
         problems.dedup();

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use onegate_bsl::{fold, is_identifier};
+use onegate_base::ExactName;
+use onegate_bsl::is_identifier;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -154,7 +155,7 @@ fn require_names<'a>(names: impl IntoIterator<Item = &'a String>) -> Result<()> 
             let hint = format!("Use up to {MAX_NAME_CHARS} letters, digits and `_`, as in ПродажиПоСкладам.");
             return Err(Error::invalid(format!("`{shown}` cannot be a name in 1C"), hint));
         }
-        if !seen.insert(fold(name)) {
+        if !seen.insert(ExactName::new(name)) {
             return Err(Error::invalid(format!("`{name}` is declared twice"), "Keep one of them."));
         }
     }

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use onegate_base::{Code, Problem};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 const SEND_A_SAMPLE: &str = "Send a part of it: the headers and a few rows, or the region of the screen that matters.";
@@ -78,5 +80,26 @@ impl Error {
             Self::VisionBusy { .. } => "Call again in a few seconds.",
             Self::Snapshot(_) => "Check the base with base.status.",
         }
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let code = match error {
+            Error::Snapshot(cause) => return cause.into(),
+            Error::VisionBusy { retry_after: Some(seconds), .. } => {
+                return Self::new(Code::TooManyCalls, &error, error.hint()).retry_after(seconds);
+            }
+            Error::VisionBusy { .. } => Code::TooManyCalls,
+            Error::TooLarge { .. } => Code::TooLarge,
+            Error::Damaged { .. } | Error::Password | Error::Empty | Error::Encoding(_) | Error::UnknownEncoding(_) => {
+                Code::InvalidRequest
+            }
+            Error::PathDenied => Code::Forbidden,
+            Error::Path { .. } | Error::Forgotten => Code::NotFound,
+            Error::Format(_) | Error::NoReader(_) | Error::Ocr(_) | Error::Vision(_) => Code::Unsupported,
+            Error::Timeout(_) => Code::Timeout,
+        };
+        Self::new(code, &error, error.hint())
     }
 }

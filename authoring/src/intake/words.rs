@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
-use onegate_metadata::fold;
+use onegate_base::LooseName;
 use rust_stemmers::{Algorithm, Stemmer};
 
 const SAME_STEM: f32 = 0.95;
@@ -45,7 +45,7 @@ pub(super) struct Word {
 
 /// Letters and digits alone, in a form where those that look alike are equal.
 pub(super) fn shape(text: &str) -> Vec<char> {
-    fold(text).chars().filter(|letter| letter.is_alphanumeric()).map(plain).collect()
+    LooseName::new(text).chars().filter(|letter| letter.is_alphanumeric()).map(plain).collect()
 }
 
 pub(super) fn plain(letter: char) -> char {
@@ -59,7 +59,7 @@ pub(super) fn closeness(left: &[char], right: &[char]) -> f32 {
 }
 
 fn stem(word: &str) -> Box<[char]> {
-    let word = fold(word);
+    let word = String::from(LooseName::new(word));
     let is_latin = word.is_ascii();
     let word = if is_latin { word } else { word.chars().map(|c| if c.is_ascii() { plain(c) } else { c }).collect() };
     shape(&Stemmer::create(if is_latin { Algorithm::English } else { Algorithm::Russian }).stem(&word)).into()

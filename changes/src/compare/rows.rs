@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use onegate_base::Checksum;
 use onegate_formats::container::{self, Container};
 use onegate_formats::{RowRef, RowVersion, body, braces, service};
 use onegate_metadata::{Address, Body, Object};
-use onegate_snapshots::Checksum;
 
 use super::Side;
 use super::facts::{self, Parts};

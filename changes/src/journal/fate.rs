@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use onegate_base::Checksum;
 use onegate_formats::LayerIndex;
 use onegate_infobase::RowStore;
-use onegate_snapshots::Checksum;
 use schemars::JsonSchema;
 use serde::Serialize;
 

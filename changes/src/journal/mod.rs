@@ -4,9 +4,9 @@ mod fate;
 mod report;
 
 use chrono::{DateTime, Utc};
+use onegate_base::Checksum;
 use onegate_formats::{RowVersion, row};
 use onegate_metadata::Address;
-use onegate_snapshots::Checksum;
 
 pub use self::fate::Fate;
 pub use self::report::{EditDetails, EditReport, ModuleFate, Overwritten};

@@ -7,9 +7,10 @@ mod steps;
 use std::ops::Range;
 
 use chrono::{DateTime, SubsecRound, Utc};
+use onegate_base::Checksum;
 use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::{Address, MAIN, ModuleSlot};
-use onegate_snapshots::{Body, Checksum, Snapshot};
+use onegate_snapshots::{Body, Snapshot};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};

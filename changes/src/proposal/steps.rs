@@ -1,8 +1,9 @@
 //! What a person must add in the Designer, since the gateway edits only modules. Each step is checked against the
 //! metadata as the earlier steps leave it.
 
+use onegate_base::LooseName;
 use onegate_bsl::{find_routines, is_identifier, outline};
-use onegate_metadata::{Address, Configuration, Form, Kind, NotFound, Object, Standard, Step, Type, same_name};
+use onegate_metadata::{Address, Configuration, Form, Kind, NotFound, Object, Standard, Step, Type};
 use onegate_snapshots::{Layer, Snapshot};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -94,7 +95,9 @@ impl CheckedStep {
     pub(crate) async fn is_done(&self, snapshot: &Snapshot, is_working: bool) -> Result<Option<bool>> {
         let Some((at, parent)) = self.at.as_ref().and_then(|at| Some((at, at.parent()?))) else { return Ok(None) };
         match Owner::find(snapshot, &parent, is_working).await {
-            Ok(owner) => Ok(Some(owner.names(at.kind()).iter().any(|name| same_name(name, at.name().unwrap_or(""))))),
+            Ok(owner) => {
+                Ok(Some(owner.names(at.kind()).iter().any(|name| LooseName::same(name, at.name().unwrap_or("")))))
+            }
             Err(Error::Address(_) | Error::Unknown { .. }) => Ok(Some(false)),
             Err(error) => Err(error),
         }
@@ -168,7 +171,7 @@ impl<'a> Checker<'a> {
                 format!("It can have: {}.", kinds.join(", ")),
             ));
         }
-        if self.names(&owner, kind).iter().any(|taken| same_name(taken, name)) {
+        if self.names(&owner, kind).iter().any(|taken| LooseName::same(taken, name)) {
             return Err(Error::invalid(
                 format!("{} already has `{name}`", owner.address),
                 "Choose another name, or drop the step.",
@@ -189,7 +192,7 @@ impl<'a> Checker<'a> {
 
     fn require(&self, owner: &Owner, kind: Kind, name: &str) -> Result<()> {
         let names = self.names(owner, kind);
-        if names.iter().any(|known| same_name(known, name)) {
+        if names.iter().any(|known| LooseName::same(known, name)) {
             return Ok(());
         }
         Err(NotFound::among(&owner.address, &Step { kind, name: Some(name.to_owned()) }, names).into())
@@ -261,8 +264,11 @@ impl<'a> Checker<'a> {
         let first = names.next().unwrap_or(path);
         self.require(owner, Kind::Attribute, first)?;
         let configuration = owner.configuration;
-        let attribute =
-            owner.form.iter().flat_map(|form| &form.attributes).find(|attribute| same_name(&attribute.name, first));
+        let attribute = owner
+            .form
+            .iter()
+            .flat_map(|form| &form.attributes)
+            .find(|attribute| LooseName::same(&attribute.name, first));
         let types = attribute.map(|attribute| configuration.types(&attribute.types)).unwrap_or_default();
         let mut holder = if let [only] = &types[..] { configuration.object_of_type(only) } else { None };
         for name in names {
@@ -275,7 +281,7 @@ impl<'a> Checker<'a> {
                 self.added.iter().any(|added| added.same_place(&address.child(Kind::TabularSection, name)));
             let is_inherited = configuration
                 .original(object)
-                .is_some_and(|original| original.children.iter().any(|child| same_name(&child.name, name)));
+                .is_some_and(|original| original.children.iter().any(|child| LooseName::same(&child.name, name)));
             if !is_added_section && !is_inherited && Standard::parse(name).is_none() {
                 self.require(
                     &Owner { configuration, address, object: Some(object), form: None },

@@ -1,7 +1,7 @@
 //! Plans: an edit that is worked out now and written later, if its modules have not changed.
 
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
-use onegate_snapshots::Checksum;
+use onegate_base::Checksum;
 use sha2::{Digest, Sha256};
 
 use super::draft::{self, Draft};

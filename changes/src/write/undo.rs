@@ -1,7 +1,8 @@
 //! Staging a text from the journal: the one before an edit, or the edit's own after a Designer overwrote it.
 
+use onegate_base::Checksum;
 use onegate_metadata::Address;
-use onegate_snapshots::{Checksum, Structure};
+use onegate_snapshots::Structure;
 
 use super::view::id_of;
 use crate::journal::{Cause, Entry, EntryModule, Status};

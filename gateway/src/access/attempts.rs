@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::api::{ApiError, Code, Result};
+use onegate_base::{Code, Problem, Result};
 
 /// It doubles with each wrong passphrase in a row.
 const FIRST_WAIT: Duration = Duration::from_secs(2);
@@ -30,7 +30,7 @@ impl Attempts {
         if let Some(seconds) = left.filter(|left| !left.is_zero()).map(|left| left.as_secs() + 1) {
             let message = format!("the last passphrase for {} was wrong, or is still being checked", who.1);
             let hint = format!("Try again in {seconds} s.");
-            return Err(ApiError::new(Code::TooManyCalls, message, hint).retry_after(seconds));
+            return Err(Problem::new(Code::TooManyCalls, message, hint).retry_after(seconds));
         }
         let wait = last.map_or(FIRST_WAIT, |last| LONGEST_WAIT.min(2 * last.wait));
         all.insert(who.clone(), Failures { wait, since: now });

@@ -3,11 +3,11 @@
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use onegate_base::{Problem, Result};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use super::tokens;
-use crate::api::{ApiError, Result};
 use crate::gateway::Gateway;
 
 pub const TOKEN_VARIABLE: &str = "ONEGATE_TOKEN";
@@ -38,7 +38,7 @@ impl DefaultToken {
             return Ok(None);
         }
         let token = read_or_create(&gateway.state_dir, &file).map_err(|error| {
-            ApiError::invalid(
+            Problem::invalid(
                 format!("cannot keep a token in {}: {error}", file.display()),
                 format!("Set {TOKEN_VARIABLE}, or point ONEGATE_STATE_DIR at a folder that you can write."),
             )
@@ -50,14 +50,14 @@ impl DefaultToken {
     pub fn for_client(state_dir: &Path) -> Result<String> {
         let token = std::env::var(TOKEN_VARIABLE).or_else(|_| std::fs::read_to_string(state_dir.join(FILE_NAME)));
         let missing =
-            |_| ApiError::invalid("there is no token to call the gateway with", format!("Set {TOKEN_VARIABLE}."));
+            |_| Problem::invalid("there is no token to call the gateway with", format!("Set {TOKEN_VARIABLE}."));
         Ok(token.map_err(missing)?.trim().to_owned())
     }
 
     fn new(token: &str, origin: &str, file: Option<PathBuf>) -> Result<Self> {
         let token = token.trim();
         if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(ApiError::invalid(
+            return Err(Problem::invalid(
                 format!("the token in {origin} is empty, or has characters that an HTTP header cannot carry"),
                 "Use Latin letters and digits, or remove it and the gateway will make one.",
             ));

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
+use onegate_base::{Code, Problem, Result};
 use onegate_changes::State;
 
 use super::Caller;
 use super::tokens::{self, Token};
-use crate::api::{ApiError, Code, Result};
 
 /// No call is admitted on an older copy, and a revocation waits this out.
 pub(super) const TRUSTED_FOR: Duration = Duration::from_secs(1);
@@ -26,7 +26,7 @@ pub struct KnownTokens {
     state: State,
     latest: ArcSwapOption<Listing>,
     /// Held during a reading. It keeps the last failure, so that calls which waited share it instead of retrying.
-    turn: tokio::sync::Mutex<Option<(Instant, ApiError)>>,
+    turn: tokio::sync::Mutex<Option<(Instant, Problem)>>,
 }
 
 struct Listing {
@@ -100,7 +100,7 @@ impl KnownTokens {
 }
 
 /// The cause names the state's server and login.
-fn for_strangers() -> ApiError {
+fn for_strangers() -> Problem {
     let message = "the gateway's own state cannot be used, so the token cannot be checked";
-    ApiError::new(Code::StateUnavailable, message, "Try again shortly. The gateway's log has the cause.")
+    Problem::new(Code::StateUnavailable, message, "Try again shortly. The gateway's log has the cause.")
 }

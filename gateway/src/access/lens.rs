@@ -1,11 +1,12 @@
 //! A caller's rules as they hold in one call.
 
+use onegate_base::Result;
 use onegate_metadata::Configuration;
 use onegate_policy::{DataRules, View};
 use onegate_query::MASK;
 
 use super::Masker;
-use crate::api::{Call, Result};
+use crate::api::Call;
 use crate::base::Base;
 
 #[derive(Clone)]

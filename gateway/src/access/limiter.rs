@@ -5,10 +5,10 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use onegate_base::{Code, Problem, Result};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{Caller, Scope};
-use crate::api::{ApiError, Code, Result};
 
 /// Half of a base's default, so that one token never holds all of its connections.
 const DEFAULT_QUERIES: usize = 4;
@@ -46,11 +46,11 @@ impl Limiter {
         let lane = self.lane(caller, scope)?;
         let crowded = || {
             let message = format!("`{}` has too many calls running and waiting", caller.name);
-            ApiError::new(Code::TooManyCalls, message, "Send fewer calls at once, or raise the token's concurrency.")
+            Problem::new(Code::TooManyCalls, message, "Send fewer calls at once, or raise the token's concurrency.")
         };
         let admitted = lane.admitted.try_acquire_owned().map_err(|_| crowded())?;
         let running = tokio::time::timeout(MAX_WAIT, lane.running.acquire_owned()).await.map_err(|_| crowded())?;
-        Ok(Turn { _running: running.map_err(ApiError::internal)?, _admitted: admitted })
+        Ok(Turn { _running: running.map_err(Problem::internal)?, _admitted: admitted })
     }
 
     fn lane(&self, caller: &Caller, scope: Scope) -> Result<Lane> {
@@ -78,7 +78,7 @@ impl Usage {
         if let Some(wait) = (paid_until - now).checked_sub(MINUTE).filter(|wait| !wait.is_zero()) {
             let (message, seconds) = (format!("this caller may make {rate} calls a minute"), wait.as_secs() + 1);
             return Err(
-                ApiError::new(Code::TooManyCalls, message, format!("Try again in {seconds} s.")).retry_after(seconds)
+                Problem::new(Code::TooManyCalls, message, format!("Try again in {seconds} s.")).retry_after(seconds)
             );
         }
         self.paid_until = paid_until;

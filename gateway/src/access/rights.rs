@@ -3,12 +3,10 @@
 use std::fmt;
 use std::num::{NonZeroU16, NonZeroU32};
 
-use onegate_metadata::same_name;
+use onegate_base::{LooseName, Problem, Result};
 use onegate_policy::{DataRules, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::api::{ApiError, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -109,11 +107,11 @@ impl Default for Rights {
 
 impl Rights {
     pub fn reach(&self, base: &str) -> bool {
-        self.bases.is_empty() || self.bases.iter().any(|allowed| same_name(allowed, base))
+        self.bases.is_empty() || self.bases.iter().any(|allowed| LooseName::same(allowed, base))
     }
 
     pub fn may_run(&self, query: &str) -> bool {
-        self.queries.is_empty() || self.queries.iter().any(|allowed| same_name(allowed, query))
+        self.queries.is_empty() || self.queries.iter().any(|allowed| LooseName::same(allowed, query))
     }
 
     pub fn data_rules(&self, masks_by_default: bool) -> DataRules {
@@ -131,11 +129,11 @@ impl Rights {
     /// Refuses rights that would give more, or less, than they say.
     pub fn check(&self) -> Result<()> {
         if !self.queries.is_empty() && !self.scopes.contains(&Scope::Queries) {
-            return Err(ApiError::invalid("it lists named queries, but may run none", "Add the scope queries."));
+            return Err(Problem::invalid("it lists named queries, but may run none", "Add the scope queries."));
         }
         let shows_code = [Scope::Edit, Scope::Platform].into_iter().find(|scope| self.scopes.contains(scope));
         match shows_code.filter(|_| !self.scopes.contains(&Scope::Code)) {
-            Some(scope) => Err(ApiError::invalid(format!("the scope {scope} shows code"), "Add the scope code.")),
+            Some(scope) => Err(Problem::invalid(format!("the scope {scope} shows code"), "Add the scope code.")),
             None => Ok(()),
         }
     }

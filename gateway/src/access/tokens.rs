@@ -1,11 +1,11 @@
 //! Named tokens. Only their hashes are stored.
 
 use chrono::{DateTime, Utc};
+use onegate_base::{Code, Problem, Result};
 use onegate_changes::{Row, State, Statement};
 use sha2::{Digest, Sha256};
 
 use super::{COMMAND_LINE, Caller, DEFAULT_TOKEN, Rights, STDIO};
-use crate::api::{ApiError, Code, Result};
 
 /// Lets secret scanners, and people, tell what a leaked string is.
 const PREFIX: &str = "onegate_";
@@ -54,15 +54,15 @@ pub fn looks_named(secret: &str) -> bool {
 pub async fn create(state: &State, name: &str, rights: &Rights, expires_at: Option<DateTime<Utc>>) -> Result<String> {
     check_name(name)?;
     rights.check()?;
-    let (secret, now) = (PREFIX.to_owned() + &random_secret().map_err(ApiError::internal)?, Utc::now().timestamp());
+    let (secret, now) = (PREFIX.to_owned() + &random_secret().map_err(Problem::internal)?, Utc::now().timestamp());
     let ended = "DELETE FROM tokens WHERE name = $1 AND (revoked_at <> 0 OR expires_at BETWEEN 1 AND $2)";
     state.execute(Statement::new(ended).text(name).int(now)).await?;
     let insert =
         format!("INSERT INTO tokens (digest, {COLUMNS}) VALUES ($1, $2, $3, $4, $5, 0) ON CONFLICT DO NOTHING");
-    let rights = serde_json::to_string(rights).map_err(ApiError::internal)?;
+    let rights = serde_json::to_string(rights).map_err(Problem::internal)?;
     let insert = Statement::new(insert).text(digest(&secret)).text(name).text(rights).int(now);
     match state.execute(insert.int(expires_at.map_or(0, |at| at.timestamp()))).await? {
-        0 => Err(ApiError::new(
+        0 => Err(Problem::new(
             Code::Conflict,
             format!("there is a token `{name}`"),
             "Revoke it, or choose another name.",
@@ -82,14 +82,14 @@ pub async fn revoke(state: &State, name: &str) -> Result<()> {
         tokio::time::sleep(super::known_tokens::TRUSTED_FOR).await;
         return Ok(());
     }
-    let nearest = onegate_metadata::nearest_names(name, list(state).await?.iter().map(|token| &token.name));
-    Err(ApiError::not_found(format!("there is no token `{name}`"), &nearest, "`onegate token list` shows them."))
+    let nearest = onegate_base::nearest_names(name, list(state).await?.iter().map(|token| &token.name));
+    Err(Problem::not_found(format!("there is no token `{name}`"), &nearest, "`onegate token list` shows them."))
 }
 
 /// Every stored token by its digest, be it in force or not. One that cannot be read fails only its own caller.
 pub(super) async fn by_digest(state: &State) -> Result<Vec<(String, Result<Token>)>> {
     let select = Statement::new(format!("SELECT digest, {COLUMNS} FROM tokens"));
-    Ok(state.query(select, |row| Ok((row.text()?, Token::read(row).map_err(ApiError::from)))).await?)
+    Ok(state.query(select, |row| Ok((row.text()?, Token::read(row).map_err(Problem::from)))).await?)
 }
 
 impl From<Token> for Caller {
@@ -108,10 +108,10 @@ fn check_name(name: &str) -> Result<()> {
     if !is_plain || !name.starts_with(char::is_alphanumeric) || name.chars().count() > MAX_NAME_CHARS {
         let hint =
             format!("Use up to {MAX_NAME_CHARS} letters, digits, `-`, `_` and `.`, starting with a letter or digit.");
-        return Err(ApiError::invalid("that cannot be a token's name", hint));
+        return Err(Problem::invalid("that cannot be a token's name", hint));
     }
     if [DEFAULT_TOKEN, STDIO, COMMAND_LINE].contains(&name) {
-        return Err(ApiError::invalid(format!("the audit uses `{name}` for another caller"), "Choose another name."));
+        return Err(Problem::invalid(format!("the audit uses `{name}` for another caller"), "Choose another name."));
     }
     Ok(())
 }

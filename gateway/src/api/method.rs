@@ -3,11 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use futures_util::future::BoxFuture;
+use onegate_base::Result;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 
-use super::{Answer, Params, Reply, Result};
+use super::{Answer, Params, Reply};
 use crate::access::{Caller, Scope};
 use crate::base::Base;
 use crate::gateway::Gateway;

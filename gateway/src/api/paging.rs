@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use onegate_base::{Problem, Result};
 use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{ApiError, Call, Result};
+use super::Call;
 
 const DEFAULT_LIMIT: usize = 50;
 const DEFAULT_LIMIT_FOR_MODEL: usize = 20;
@@ -44,10 +45,10 @@ impl Paging {
         let limit = self.limit.unwrap_or(if call.for_model { DEFAULT_LIMIT_FOR_MODEL } else { DEFAULT_LIMIT });
         if !(1..=MAX_LIMIT).contains(&limit) {
             let hint = "Ask for fewer items, and follow `next_cursor` for the rest.";
-            return Err(ApiError::invalid(format!("`limit` must be from 1 to {MAX_LIMIT}"), hint));
+            return Err(Problem::invalid(format!("`limit` must be from 1 to {MAX_LIMIT}"), hint));
         }
         let start = self.cursor.as_deref().map_or(Ok(0), str::parse::<u32>).map_err(|_| {
-            ApiError::invalid("`cursor` is not one that this gateway gave", "Pass `next_cursor` of the previous page.")
+            Problem::invalid("`cursor` is not one that this gateway gave", "Pass `next_cursor` of the previous page.")
         })? as usize;
         Ok(start..start + limit)
     }

@@ -1,11 +1,11 @@
 //! A request's parameters on their way from a door to a method's own type.
 
-use onegate_metadata::nearest_names;
+use onegate_base::{Problem, Result, nearest_names};
 use schemars::Schema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{ApiError, Entry, Result};
+use super::Entry;
 
 const COMMON_ALIASES: &[(&str, &str)] = &[("source_state", "state")];
 
@@ -21,7 +21,7 @@ impl Params {
             return Ok(Self::default());
         }
         serde_json::from_slice(body).map(Self).map_err(|error| {
-            ApiError::invalid(
+            Problem::invalid(
                 format!("the request is not a JSON object: {error}"),
                 r#"Send the parameters as one JSON object in UTF-8, such as {"at": "Catalog.Товары"}."#,
             )
@@ -45,10 +45,7 @@ impl Params {
             }
             // Some clients fill every optional parameter with null.
             if !value.is_null() && checked.insert(name.to_owned(), without_zero_fraction(value)).is_some() {
-                return Err(ApiError::invalid(
-                    format!("`{name}` is given twice, under two names"),
-                    "Keep one of them.",
-                ));
+                return Err(Problem::invalid(format!("`{name}` is given twice, under two names"), "Keep one of them."));
             }
         }
         Ok(Self(checked))
@@ -57,7 +54,7 @@ impl Params {
     pub(super) fn into_request<T: DeserializeOwned>(self) -> Result<T> {
         serde_path_to_error::deserialize(Value::Object(self.0)).map_err(|error| match error.path().iter().next() {
             Some(_) => bad_value(&error.path().to_string(), error.inner()),
-            None => ApiError::invalid(error.inner(), "Correct the parameters and call again."),
+            None => Problem::invalid(error.inner(), "Correct the parameters and call again."),
         })
     }
 }
@@ -68,14 +65,14 @@ fn without_zero_fraction(value: Value) -> Value {
     value.as_number().and_then(|number| whole(number.to_string())).map_or(value, Value::from)
 }
 
-fn bad_value(name: &str, error: &serde_json::Error) -> ApiError {
-    ApiError::invalid(format!("`{name}`: {error}"), format!("Correct `{name}` and call again."))
+fn bad_value(name: &str, error: &serde_json::Error) -> Problem {
+    Problem::invalid(format!("`{name}`: {error}"), format!("Correct `{name}` and call again."))
 }
 
-fn unknown_parameter(method: &Entry, given: &str) -> ApiError {
+fn unknown_parameter(method: &Entry, given: &str) -> Problem {
     let known: Vec<&str> = method.parameters().map(|(name, _)| name.as_str()).collect();
     let message = format!("{} has no parameter `{}`", method.name, given.chars().take(80).collect::<String>());
-    ApiError::invalid(message, format!("It takes: {}.", known.join(", ")))
+    Problem::invalid(message, format!("It takes: {}.", known.join(", ")))
         .suggesting(&nearest_names(given, known.iter().copied()))
 }
 

@@ -2,10 +2,9 @@
 
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
+use onegate_base::{Problem, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use super::{ApiError, Result};
 
 pub enum Reply {
     /// One JSON object.
@@ -24,6 +23,6 @@ pub trait Answer: JsonSchema {
 
 impl<T: Serialize + JsonSchema> Answer for T {
     fn into_reply(self) -> Result<Reply> {
-        Ok(Reply::Json(serde_json::to_vec(&self).map_err(ApiError::internal)?.into()))
+        Ok(Reply::Json(serde_json::to_vec(&self).map_err(Problem::internal)?.into()))
     }
 }

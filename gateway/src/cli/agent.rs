@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
+use onegate_base::{Problem, Result};
 use onegate_infobase::agent::wire;
 use onegate_infobase::platform::{Platform, Settings, Sources};
 
 use super::base_args::platform_settings;
 use super::print;
-use crate::api::{ApiError, Result};
 use crate::config::Config;
 
 const FORMAT: &str = "2.17";
@@ -77,7 +77,7 @@ impl ExportArgs {
             (None, Some(path)) => {
                 let config = Config::load(path)?;
                 let settings = config.bases.values().find_map(|base| base.platform.clone()).ok_or_else(|| {
-                    ApiError::invalid("no base of the config names the platform", "Give --platform, or neither option.")
+                    Problem::invalid("no base of the config names the platform", "Give --platform, or neither option.")
                 })?;
                 (Settings { server: None, ..settings }, config.folder)
             }
@@ -97,7 +97,7 @@ fn format_version(text: &str) -> Result<String, &'static str> {
 pub async fn run(Command::Export(args): Command) -> Result<()> {
     let platform = args.platform()?;
     write(&args.folder, &args.format).map_err(|error| {
-        ApiError::invalid(format!("cannot write {}: {error}", args.folder.display()), "Name a new or empty folder.")
+        Problem::invalid(format!("cannot write {}: {error}", args.folder.display()), "Name a new or empty folder.")
     })?;
     print(format!(
         "The agent has not been run on 1C: try it on a copy of the base first. The steps, in full in {}:\n\

@@ -1,7 +1,8 @@
 //! `onegate audit`: prints audit records, newest first, one JSON object a line.
 
+use onegate_base::{Problem, Result};
+
 use super::{StateArgs, print};
-use crate::api::{ApiError, Result};
 use crate::observe::audit::{Audit, Filter};
 
 const PAGE: usize = 10_000;
@@ -28,7 +29,7 @@ pub async fn run(Args { mut filter, base, limit, state }: Args) -> Result<()> {
     for start in (0..limit).step_by(PAGE) {
         let (records, total) = audit.list(&filter, &base, start..limit.min(start + PAGE)).await?;
         let lines = records.iter().map(|record| serde_json::to_string(record).map(|line| line + "\n"));
-        print(lines.collect::<Result<String, _>>().map_err(ApiError::internal)?)?;
+        print(lines.collect::<Result<String, _>>().map_err(Problem::internal)?)?;
         if start + PAGE >= total {
             break;
         }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::ArgGroup;
+use onegate_base::{Problem, Result};
 use onegate_changes::State;
 use onegate_infobase::platform;
 
-use crate::api::{ApiError, Result};
 use crate::config::{BaseSettings, Config};
 use crate::gateway::Gateway;
 use crate::state_dir;
@@ -120,7 +120,7 @@ fn demo_file(folder: &Path, reset: bool) -> Result<String> {
     if reset || !path.exists() {
         if reset { demo.write_sqlite(&path) } else { demo.write_sqlite_if_absent(&path) }.map_err(|error| {
             let hint = "Stop other gateways that serve the demo, or point ONEGATE_STATE_DIR at another folder.";
-            ApiError::invalid(format!("cannot write {}: {error}", path.display()), hint)
+            Problem::invalid(format!("cannot write {}: {error}", path.display()), hint)
         })?;
     }
     Ok(name)

@@ -5,10 +5,11 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use futures_util::TryStreamExt;
+use onegate_base::{Code, Problem, Result};
 
 use super::{BaseArgs, print, progress};
 use crate::access::{COMMAND_LINE, Caller, Rights};
-use crate::api::{ApiError, Code, Door, Params, Reply, Result};
+use crate::api::{Door, Params, Reply};
 use crate::doors::http::MAX_BODY_BYTES;
 use crate::methods;
 use crate::observe::Arrival;
@@ -57,22 +58,22 @@ async fn print_reply(reply: Reply) -> Result<()> {
     }
 }
 
-fn fail(error: &ApiError) -> Result<ExitCode> {
+fn fail(error: &Problem) -> Result<ExitCode> {
     print(format!("{}\n", error.to_json())).map(|()| ExitCode::FAILURE)
 }
 
 fn read_stdin() -> Result<Vec<u8>> {
     let mut json = Vec::new();
     std::io::stdin().take(MAX_BODY_BYTES as u64 + 1).read_to_end(&mut json).map_err(|error| {
-        ApiError::invalid(format!("cannot read standard input: {error}"), "Pass the JSON as an argument.")
+        Problem::invalid(format!("cannot read standard input: {error}"), "Pass the JSON as an argument.")
     })?;
     if json.len() > MAX_BODY_BYTES {
         let message = format!("the parameters are larger than {} MB", MAX_BODY_BYTES >> 20);
-        return Err(ApiError::new(Code::TooLarge, message, "Send less at once."));
+        return Err(Problem::new(Code::TooLarge, message, "Send less at once."));
     }
     // A command that failed earlier in a pipe must not pass for a request with no parameters.
     if json.trim_ascii().is_empty() {
-        return Err(ApiError::invalid("standard input is empty", "Send a JSON object, or leave `-` out."));
+        return Err(Problem::invalid("standard input is empty", "Send a JSON object, or leave `-` out."));
     }
     Ok(json)
 }

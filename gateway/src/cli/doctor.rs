@@ -4,13 +4,13 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use onegate_authoring::intake::Reader;
+use onegate_base::{Code, Problem, Result};
 use onegate_infobase::agent::{Agent, NAME_A_DUMP, NO_MODULES};
 use onegate_infobase::{Cell, Column, Error, Flow, Limits, RowSink, Source};
 use onegate_policy::{Dialect, Guard};
 use onegate_snapshots::{Body, Freshness, State};
 
 use super::{BaseArgs, print};
-use crate::api::{ApiError, Code, Result};
 use crate::base::Base;
 use crate::config::Config;
 
@@ -41,8 +41,8 @@ impl Finding {
     }
 }
 
-impl From<ApiError> for Finding {
-    fn from(error: ApiError) -> Self {
+impl From<Problem> for Finding {
+    fn from(error: Problem) -> Self {
         let grade = if error.code == Code::BaseBusy { Grade::Warning } else { Grade::Failure };
         Self::new(grade, error.message, &error.hint)
     }
@@ -56,7 +56,7 @@ pub async fn run(args: BaseArgs) -> Result<ExitCode> {
         if let Some(platform) = base.changes.platform() {
             let found =
                 |program: &Path| vec![Finding::ok(format!("{} is there; it was not started", program.display()))];
-            healthy &= report("platform", platform.program().map(found).map_err(ApiError::from))?;
+            healthy &= report("platform", platform.program().map(found).map_err(Problem::from))?;
         }
         if let Some(agent) = base.infobase.agent() {
             let answers = report("agent", self::agent(base, agent).await)?;
@@ -184,7 +184,7 @@ async fn queries(base: &Base) -> Result<Vec<Finding>> {
     };
     // On SQL Server only a statement that names a table needs row versioning.
     let sql = if infobase.dialect() == Dialect::Mssql { "SELECT TOP (0) FileName FROM Config" } else { "SELECT 1" };
-    let statement = Guard::default().check(sql, infobase.dialect(), &[]).map_err(ApiError::internal)?;
+    let statement = Guard::default().check(sql, infobase.dialect(), &[]).map_err(Problem::internal)?;
     let mut findings = vec![if infobase.query(&statement, &[], Limits::default(), &mut Discard).await?.dirty {
         let fix = "Turn on READ_COMMITTED_SNAPSHOT for the database.";
         Finding::new(Grade::Warning, "they read uncommitted data, so sums can be wrong", fix)

@@ -1,10 +1,10 @@
 //! `onegate grants`: the SQL that creates the gateway's logins.
 
+use onegate_base::{Problem, Result};
 use onegate_infobase::grants::{self, LoginName};
 use onegate_policy::Dialect;
 
 use super::print;
-use crate::api::{ApiError, Result};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +28,7 @@ enum Server {
 pub fn run(args: &Args) -> Result<()> {
     let writer = args.writer.then_some(&args.writer_name);
     if writer == Some(&args.reader_name) {
-        return Err(ApiError::invalid("the reader and the writer have the same name", "Give each its own name."));
+        return Err(Problem::invalid("the reader and the writer have the same name", "Give each its own name."));
     }
     let dialect = match args.dialect {
         Server::Postgres => Dialect::Postgres,

@@ -20,12 +20,12 @@ use std::net::SocketAddr;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use onegate_base::{Problem, Result};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::fmt::writer::BoxMakeWriter;
 
 use self::base_args::{BaseArgs, StateArgs};
-use crate::api::{ApiError, Result};
 use crate::doors;
 
 const LOG_VARIABLE: &str = "ONEGATE_LOG";
@@ -100,7 +100,7 @@ fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
 pub fn run() -> ExitCode {
     let command = Cli::parse().command;
     let outcome = start_logging(&command).and_then(|()| {
-        let runtime = runtime().map_err(ApiError::internal)?;
+        let runtime = runtime().map_err(Problem::internal)?;
         let outcome = runtime.block_on(execute(command));
         // A read of the base that is still running has nothing to save.
         runtime.shutdown_background();
@@ -162,6 +162,6 @@ fn start_logging(command: &Command) -> Result<()> {
 fn print(output: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
     stdout.write_all(output.as_ref()).and_then(|()| stdout.flush()).map_err(|error| {
-        ApiError::invalid(format!("cannot write the output: {error}"), "Check the file or the program that takes it.")
+        Problem::invalid(format!("cannot write the output: {error}"), "Check the file or the program that takes it.")
     })
 }

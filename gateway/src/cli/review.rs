@@ -3,11 +3,11 @@
 use std::io::IsTerminal;
 use std::path::{Component, Path, PathBuf};
 
+use onegate_base::{Code, Problem, Result};
 use onegate_changes::{ApproverKey, Approvers, LineEnds};
 
 use super::{BaseArgs, print};
 use crate::access::Rights;
-use crate::api::{ApiError, Code, Result};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -46,12 +46,12 @@ fn require_terminal() -> Result<()> {
         return Ok(());
     }
     let hint = "A person runs this command. The passphrase is never taken from a pipe, an argument or the environment.";
-    Err(ApiError::new(Code::Forbidden, "this command needs a terminal", hint))
+    Err(Problem::new(Code::Forbidden, "this command needs a terminal", hint))
 }
 
 fn ask(prompt: &str) -> Result<String> {
     rpassword::prompt_password(prompt)
-        .map_err(|error| ApiError::invalid(format!("cannot read the passphrase: {error}"), "Run this at a terminal."))
+        .map_err(|error| Problem::invalid(format!("cannot read the passphrase: {error}"), "Run this at a terminal."))
 }
 
 /// Prints the config's line for a new approver. It stores nothing: whoever owns the config decides who approves.
@@ -60,14 +60,14 @@ pub fn new_approver(name: &str) -> Result<()> {
     let passphrase = ask("New passphrase: ")?;
     let key = ApproverKey::new(&passphrase)?;
     if ask("The same again: ")? != passphrase {
-        return Err(ApiError::invalid("the two passphrases differ", "Run the command again."));
+        return Err(Problem::invalid("the two passphrases differ", "Run the command again."));
     }
     print(toml::Table::from_iter([(name.trim().to_owned(), key.to_string().into())]).to_string())
 }
 
 pub fn read_approvers(path: &Path) -> Result<Approvers> {
     let refuse = |cause: &str| {
-        ApiError::invalid(
+        Problem::invalid(
             format!("{}: {cause}", path.display()),
             "The file is UTF-8, and each line comes from `onegate approver NAME`.",
         )
@@ -97,7 +97,7 @@ pub async fn export(args: ExportArgs) -> Result<()> {
     let patches = export.patches.into_iter().map(|patch| (format!("{}.patch", patch.set), patch.text));
     let files = export.files.into_iter().map(|file| (file.path, file.text)).chain(patches).chain([handoff]);
     let failed = |error| {
-        ApiError::invalid(
+        Problem::invalid(
             format!("cannot write {}: {error}", args.folder.display()),
             "Name a new folder inside one that you can write.",
         )

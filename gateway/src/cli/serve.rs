@@ -3,12 +3,12 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
+use onegate_base::{Problem, Result};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::{BaseArgs, print, welcome};
 use crate::access::DefaultToken;
-use crate::api::{ApiError, Result};
 use crate::config::HttpSettings;
 use crate::doors;
 use crate::service::Service;
@@ -21,13 +21,13 @@ pub async fn run(base: BaseArgs, listen: Option<SocketAddr>, stop: CancellationT
     let gateway = base.open()?;
     gateway.tls()?;
     let listener = bind(listen, &gateway.config.http).await?;
-    let address = listener.local_addr().map_err(ApiError::internal)?;
+    let address = listener.local_addr().map_err(Problem::internal)?;
     let token = DefaultToken::load(&gateway).await?;
     let service = Service::start(gateway);
     service.warm_up();
     let watching = service.clone();
     tokio::spawn(async move { watching.tokens.keep_current().await });
-    tokio::spawn(obey_signals(service.clone(), stop.clone()).map_err(ApiError::internal)?);
+    tokio::spawn(obey_signals(service.clone(), stop.clone()).map_err(Problem::internal)?);
     print(welcome::text(&service.gateway(), address, token.as_ref(), is_demo))?;
     doors::listener::serve(listener, doors::http::router(service.clone(), token), service.clone(), stop).await;
     service.finish().await
@@ -36,14 +36,14 @@ pub async fn run(base: BaseArgs, listen: Option<SocketAddr>, stop: CancellationT
 async fn bind(chosen: Option<SocketAddr>, settings: &HttpSettings) -> Result<TcpListener> {
     let address = chosen.or(settings.listen).unwrap_or((Ipv4Addr::LOCALHOST, DEFAULT_PORT).into());
     if !address.ip().is_loopback() && settings.tls.is_none() && !settings.behind_tls_proxy {
-        return Err(ApiError::invalid(
+        return Err(Problem::invalid(
             format!("plain HTTP on {address} would show tokens and data to the network"),
             "Listen on 127.0.0.1, give a certificate under [http.tls], or put a TLS proxy in front and set \
              `behind_tls_proxy = true` under [http].",
         ));
     }
     TcpListener::bind(address).await.map_err(|error| {
-        ApiError::invalid(format!("cannot listen on {address}: {error}"), "Choose another address with --listen.")
+        Problem::invalid(format!("cannot listen on {address}: {error}"), "Choose another address with --listen.")
     })
 }
 

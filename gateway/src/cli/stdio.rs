@@ -1,10 +1,10 @@
 //! `onegate mcp`: MCP over standard input and output, by this process or by a gateway that already runs.
 
+use onegate_base::Result;
 use reqwest::Url;
 
 use super::BaseArgs;
 use crate::access::DefaultToken;
-use crate::api::Result;
 use crate::service::Service;
 use crate::{doors, state_dir};
 

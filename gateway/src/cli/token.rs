@@ -1,10 +1,10 @@
 //! `onegate token`: creates, lists and revokes named tokens.
 
 use chrono::{DateTime, NaiveDate, SubsecRound, TimeDelta, Utc};
+use onegate_base::{Problem, Result};
 
 use super::{StateArgs, print};
 use crate::access::{Rights, tokens};
-use crate::api::{ApiError, Result};
 use crate::observe::record_command;
 
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ fn validity(expires_at: Option<DateTime<Utc>>) -> String {
 
 /// As JSON, without what is not set.
 fn summary(rights: &Rights) -> Result<String> {
-    let mut rights = serde_json::to_value(rights).map_err(ApiError::internal)?;
+    let mut rights = serde_json::to_value(rights).map_err(Problem::internal)?;
     if let Some(rights) = rights.as_object_mut() {
         rights.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()));
     }

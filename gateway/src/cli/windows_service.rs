@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use onegate_base::{Problem, Result};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use windows_service::service::{
@@ -14,7 +15,6 @@ use windows_service::service_control_handler::{self, ServiceControlHandlerResult
 use windows_service::service_dispatcher;
 
 use super::{BaseArgs, serve};
-use crate::api::{ApiError, Result};
 
 /// Windows ignores it for a service with a process of its own, so the service may be installed under any name.
 const NAME: &str = "onegate";
@@ -38,16 +38,16 @@ impl Args {
     pub fn open_log(&self) -> Result<File> {
         File::options().create(true).append(true).open(&self.log).map_err(|error| {
             let hint = "Name a file in a folder that the service's account can write.";
-            ApiError::invalid(format!("cannot open {}: {error}", self.log.display()), hint)
+            Problem::invalid(format!("cannot open {}: {error}", self.log.display()), hint)
         })
     }
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    *LAUNCH.lock().map_err(ApiError::internal)? = Some((args.base, Handle::current()));
+    *LAUNCH.lock().map_err(Problem::internal)? = Some((args.base, Handle::current()));
     let dispatched = tokio::task::spawn_blocking(|| service_dispatcher::start(NAME, service_main)).await;
-    dispatched.map_err(ApiError::internal)?.map_err(|error| {
-        ApiError::invalid(
+    dispatched.map_err(Problem::internal)?.map_err(|error| {
+        Problem::invalid(
             format!("cannot reach the service manager: {error}"),
             "Only Windows itself runs this command; install-service.ps1 sets that up. At a terminal, use `serve`.",
         )

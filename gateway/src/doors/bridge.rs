@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use onegate_base::{Problem, Result};
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Client, Url};
 use serde::Deserialize;
@@ -10,8 +11,6 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Stdout};
 use tokio::sync::Mutex;
 use tokio::task::{AbortHandle, JoinSet};
-
-use crate::api::{ApiError, Result};
 
 /// JSON-RPC's code for a failure of the server.
 const SERVER_ERROR: i32 = -32000;
@@ -57,7 +56,7 @@ pub async fn run(url: Url, token: String) -> Result<()> {
     let bridge = Arc::new(Bridge::new(url, token)?);
     let (mut calls, mut running) = (JoinSet::new(), HashMap::<String, AbortHandle>::new());
     let mut lines = BufReader::new(tokio::io::stdin()).lines();
-    while let Some(line) = lines.next_line().await.map_err(ApiError::internal)? {
+    while let Some(line) = lines.next_line().await.map_err(Problem::internal)? {
         while calls.try_join_next().is_some() {}
         running.retain(|_, call| !call.is_finished());
         let envelope: Envelope = serde_json::from_str(&line).unwrap_or_default();
@@ -80,13 +79,13 @@ impl Bridge {
         if url.password().is_some() || !(url.scheme() == "https" || url.scheme() == "http" && is_local) {
             let hint =
                 "Give https://HOST:PORT, or http:// for a gateway on this machine. The token comes from ONEGATE_TOKEN.";
-            return Err(ApiError::invalid("that address would show the token to others", hint));
+            return Err(Problem::invalid("that address would show the token to others", hint));
         }
         if url.path() == "/" {
             url.set_path("/mcp");
         }
         let client = Client::builder().redirect(reqwest::redirect::Policy::none());
-        let client = if is_local { client.no_proxy() } else { client }.build().map_err(ApiError::internal)?;
+        let client = if is_local { client.no_proxy() } else { client }.build().map_err(Problem::internal)?;
         Ok(Self { client, url, token, version: OnceLock::new(), output: Mutex::new(tokio::io::stdout()) })
     }
 

@@ -8,13 +8,14 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any_service, get};
 use axum::{Extension, Router, middleware};
+use onegate_base::{Code, Problem, Result};
 use serde_json::json;
 use tower_http::catch_panic::CatchPanicLayer;
 
+use super::response::Refusal;
 use super::screening::{self, Screening};
 use super::{console, mcp, mcp_direct, named_query, openapi, response, rest};
 use crate::access::DefaultToken;
-use crate::api::{ApiError, Code, Result};
 use crate::observe::only_of_bases;
 use crate::service::{Service, Visitor};
 
@@ -36,7 +37,9 @@ pub fn router(service: Arc<Service>, token: Option<DefaultToken>) -> Router {
         .method_not_allowed_fallback(wrong_verb)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         // Inside the screening, so that this answer too carries the request's id.
-        .layer(CatchPanicLayer::custom(|_| ApiError::internal("the call failed inside the gateway").into_response()))
+        .layer(CatchPanicLayer::custom(|_| {
+            Refusal(Problem::internal("the call failed inside the gateway")).into_response()
+        }))
         // Before any body is read, so that a stranger costs little.
         .layer(middleware::from_fn_with_state(screening, screening::admit))
         // Added after the layers, so that a balancer's checks need no token and no known host name.
@@ -47,11 +50,11 @@ pub fn router(service: Arc<Service>, token: Option<DefaultToken>) -> Router {
 }
 
 /// Reads the body here, since the MCP library would wait for it for ever.
-async fn mcp_message(State(service): State<Arc<Service>>, request: Request, next: Next) -> Result<Response> {
+async fn mcp_message(State(service): State<Arc<Service>>, request: Request, next: Next) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
     let body = rest::read_body(Request::from_parts(head.clone(), body)).await?;
     match mcp_direct::answer(&service, &head, &body).await {
-        Some(answer) => answer,
+        Some(answer) => Ok(answer?),
         None => Ok(next.run(Request::from_parts(head, body.into())).await),
     }
 }
@@ -59,8 +62,8 @@ async fn mcp_message(State(service): State<Arc<Service>>, request: Request, next
 async fn metrics(
     State(service): State<Arc<Service>>,
     Extension(visitor): Extension<Visitor>,
-) -> Result<impl IntoResponse> {
-    let mut text = service.observers.metrics.render(service.observers.audit.unwritten()).map_err(ApiError::internal)?;
+) -> Result<impl IntoResponse, Refusal> {
+    let mut text = service.observers.metrics.render(service.observers.audit.unwritten()).map_err(Problem::internal)?;
     let rights = &visitor.caller.rights;
     if !rights.bases.is_empty() {
         text = only_of_bases(&text, service.gateway().bases_within(rights).map(|base| base.name.as_str()));
@@ -73,12 +76,12 @@ async fn readiness(State(service): State<Arc<Service>>) -> impl IntoResponse {
     (if ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, response::json(&json!({ "ready": ready })))
 }
 
-async fn no_route(uri: Uri) -> ApiError {
+async fn no_route(uri: Uri) -> Refusal {
     let hint = "The console is at /, methods at /v1/<method> and MCP at /mcp; /openapi.json lists the methods.";
-    ApiError::new(Code::NotFound, format!("nothing is served at {}", uri.path()), hint)
+    Problem::new(Code::NotFound, format!("nothing is served at {}", uri.path()), hint).into()
 }
 
 async fn wrong_verb(verb: Method, uri: Uri) -> Response {
-    let error = ApiError::invalid(format!("{} does not take {verb}", uri.path()), "/openapi.json lists the verbs.");
-    (StatusCode::METHOD_NOT_ALLOWED, error).into_response()
+    let error = Problem::invalid(format!("{} does not take {verb}", uri.path()), "/openapi.json lists the verbs.");
+    (StatusCode::METHOD_NOT_ALLOWED, Refusal(error)).into_response()
 }

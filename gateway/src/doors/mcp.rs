@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::http::request::Parts;
 use futures_util::TryStreamExt;
+use onegate_base::{Code, Problem, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CancelTaskParams, CreateTaskResult, GetTaskParams,
     GetTaskResult, Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -18,7 +19,7 @@ use super::http::MAX_BODY_BYTES;
 use super::mcp_tasks::Receipt;
 use super::{mcp_size, mcp_tools};
 use crate::access::{Caller, STDIO};
-use crate::api::{ApiError, Code, Door, Entry, Params, Reply, Result};
+use crate::api::{Door, Entry, Params, Reply};
 use crate::jobs::Status;
 use crate::methods;
 use crate::observe::Arrival;
@@ -53,9 +54,9 @@ pub async fn serve_stdio(service: Arc<Service>) -> Result<()> {
     let server = Server { service, stdio_caller: Some(Arc::new(caller)) };
     let session = server.serve(rmcp::transport::stdio()).await.map_err(|error| {
         let hint = "`onegate mcp` is for an MCP client to start. To try a method by hand, use `onegate call`.";
-        ApiError::invalid(format!("no MCP client spoke on standard input: {error}"), hint)
+        Problem::invalid(format!("no MCP client spoke on standard input: {error}"), hint)
     })?;
-    session.waiting().await.map(drop).map_err(ApiError::internal)
+    session.waiting().await.map(drop).map_err(Problem::internal)
 }
 
 impl Server {
@@ -66,11 +67,11 @@ impl Server {
     }
 
     async fn answer(&self, visitor: Visitor, method: &'static Entry, params: Params) -> Result<Value> {
-        serde_json::from_str(&call(&self.service, visitor, method, params).await?).map_err(ApiError::internal)
+        serde_json::from_str(&call(&self.service, visitor, method, params).await?).map_err(Problem::internal)
     }
 
     async fn of_job(&self, context: &RequestContext<RoleServer>, method: &str, params: Value) -> Result<Value> {
-        let visitor = self.visitor(context).map_err(ApiError::internal)?;
+        let visitor = self.visitor(context).map_err(Problem::internal)?;
         self.answer(visitor, methods::find(method)?, Params(params.as_object().cloned().unwrap_or_default())).await
     }
 }
@@ -86,9 +87,9 @@ pub(super) async fn call(
     let max_chars = size.clone().unwrap_or(DEFAULT_MAX_CHARS);
     let answer = match service.call(visitor, Door::Mcp { max_chars }, method, size.map(|_| params)).await? {
         Reply::Json(bytes) if bytes.len() <= max_chars => {
-            return String::from_utf8(bytes.into()).map_err(ApiError::internal);
+            return String::from_utf8(bytes.into()).map_err(Problem::internal);
         }
-        Reply::Json(bytes) => serde_json::from_slice(&bytes).map_err(ApiError::internal)?,
+        Reply::Json(bytes) => serde_json::from_slice(&bytes).map_err(Problem::internal)?,
         Reply::Stream { content_type, caveats, chunks } => {
             let export =
                 [("content_type", json!(content_type)), ("text", whole_export(chunks, max_chars).await?.into())];
@@ -98,7 +99,7 @@ pub(super) async fn call(
     Ok(mcp_size::fit(answer, max_chars).to_string())
 }
 
-pub(super) fn failure(error: &ApiError) -> Value {
+pub(super) fn failure(error: &Problem) -> Value {
     mcp_size::fit(error.to_json(), DEFAULT_MAX_CHARS)
 }
 
@@ -110,7 +111,7 @@ fn tool_result(outcome: Result<Value>) -> CallToolResult {
     }
 }
 
-fn task_error(error: ApiError) -> ErrorData {
+fn task_error(error: Problem) -> ErrorData {
     match error.code {
         Code::NotFound | Code::Forbidden => ErrorData::invalid_params(error.to_string(), Some(error.to_json())),
         _ => ErrorData::internal_error(error.to_string(), Some(error.to_json())),
@@ -122,7 +123,7 @@ fn take_max_chars(params: &mut Params) -> Result<usize> {
         .filter(|size| MAX_CHARS_RANGE.contains(size))
         .ok_or_else(|| {
             let message = format!("`max_chars` must be from {} to {}", MAX_CHARS_RANGE.start(), MAX_CHARS_RANGE.end());
-            ApiError::invalid(message, "Leave it out, or give a value in that range.")
+            Problem::invalid(message, "Leave it out, or give a value in that range.")
         })
 }
 
@@ -133,7 +134,7 @@ async fn whole_export(
 ) -> Result<String> {
     let too_large = || {
         let hint = "Set `limit`, raise `max_chars`, or export over REST.";
-        ApiError::new(Code::TooLarge, format!("the export is longer than {max_chars} characters"), hint)
+        Problem::new(Code::TooLarge, format!("the export is longer than {max_chars} characters"), hint)
     };
     let mut export = Vec::new();
     while let Some(chunk) = chunks.try_next().await? {
@@ -142,7 +143,7 @@ async fn whole_export(
             return Err(too_large());
         }
     }
-    let text = String::from_utf8(export).map_err(ApiError::internal)?;
+    let text = String::from_utf8(export).map_err(Problem::internal)?;
     if crate::api::json_chars(&text) + 150 > max_chars { Err(too_large()) } else { Ok(text) }
 }
 
@@ -173,7 +174,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let visitor = self.visitor(&context)?;
         let method = mcp_tools::find(&request.name).ok_or_else(|| {
-            let error = ApiError::new(Code::NotFound, format!("there is no tool {}", request.name), "");
+            let error = Problem::new(Code::NotFound, format!("there is no tool {}", request.name), "");
             let error = self.service.refuse(&visitor.caller.name, &visitor.arrival, "mcp", error);
             ErrorData::invalid_params(format!("{error}; tools/list names them all"), None)
         })?;

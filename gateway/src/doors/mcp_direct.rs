@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use axum::http::{HeaderMap, Method, header, request::Parts};
 use axum::response::{IntoResponse, Response};
+use onegate_base::{Problem, Result};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::{mcp, mcp_tools};
-use crate::api::{ApiError, Params, Reply, Result};
+use crate::api::{Params, Reply};
 use crate::service::{Service, Visitor};
 
 /// The revisions in which a request carries no capabilities and a result has no type.
@@ -84,7 +85,7 @@ pub async fn answer(service: &Arc<Service>, head: &Parts, body: &[u8]) -> Option
         };
         serde_json::to_vec(&Answer { jsonrpc, id, result })
     };
-    Some(encode().map(|json| Reply::Json(json.into()).into_response()).map_err(ApiError::internal))
+    Some(encode().map(|json| Reply::Json(json.into()).into_response()).map_err(Problem::internal))
 }
 
 fn are_plain(headers: &HeaderMap) -> bool {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use axum::Extension;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, RawQuery, State};
+use onegate_base::Result;
 use serde_json::{Map, Value, json};
 
 use super::query_string;
-use crate::api::{Door, Params, Reply, Result};
+use super::response::Refusal;
+use crate::api::{Door, Params, Reply};
 use crate::methods;
 use crate::named_queries::FORMAT;
 use crate::service::{Service, Visitor};
@@ -18,9 +20,9 @@ pub async fn get(
     Extension(visitor): Extension<Visitor>,
     name: Result<Path<String>, PathRejection>,
     RawQuery(query): RawQuery,
-) -> Result<Reply> {
+) -> Result<Reply, Refusal> {
     let params = request(name.map(|Path(name)| name).unwrap_or_default(), query.as_deref().unwrap_or_default());
-    service.call(visitor, Door::Rest, methods::find("queries.run")?, params).await
+    Ok(service.call(visitor, Door::Rest, methods::find("queries.run")?, params).await?)
 }
 
 /// A repeated name makes a list.

@@ -1,9 +1,10 @@
 //! The OpenAPI description of the REST door.
 
+use onegate_base::Problem;
 use serde_json::{Map, Value, json};
 
 use super::query_string;
-use crate::api::{ApiError, Effect, Entry};
+use crate::api::{Effect, Entry};
 use crate::methods;
 
 pub fn document() -> Value {
@@ -18,7 +19,7 @@ pub fn document() -> Value {
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
-    let error = settings.into_generator().into_root_schema_for::<ApiError>();
+    let error = settings.into_generator().into_root_schema_for::<Problem>();
     schemas
         .insert("Error".into(), json!({ "type": "object", "required": ["error"], "properties": { "error": error } }));
     json!({

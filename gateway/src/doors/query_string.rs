@@ -1,8 +1,9 @@
 //! Parameters from a query string, which has only text: the method's schema says which values are JSON.
 
+use onegate_base::{Problem, Result};
 use serde_json::{Map, Value};
 
-use crate::api::{ApiError, Entry, Params, Result};
+use crate::api::{Entry, Params};
 
 pub fn parse(method: &Entry, query: &str) -> Result<Params> {
     let mut params = Map::new();
@@ -11,7 +12,7 @@ pub fn parse(method: &Entry, query: &str) -> Result<Params> {
         let schema = method.parameters().find(|(known, _)| **known == name).map(|(_, schema)| schema);
         let json = schema.filter(|schema| takes_json(schema)).and_then(|_| serde_json::from_str(&text).ok());
         if params.insert(name.clone(), json.unwrap_or_else(|| text.into())).is_some() {
-            return Err(ApiError::invalid(format!("`{name}` is given twice"), "Give a list as one JSON array."));
+            return Err(Problem::invalid(format!("`{name}` is given twice"), "Give a list as one JSON array."));
         }
     }
     Ok(Params(params))
@@ -21,7 +22,7 @@ pub fn pairs(query: &str) -> impl Iterator<Item = Result<(String, String)>> {
     form_urlencoded::parse(query.as_bytes()).map(|(name, text)| {
         if [&name, &text].iter().any(|part| part.contains(char::REPLACEMENT_CHARACTER)) {
             let message = format!("`{name}` is not percent-encoded UTF-8");
-            return Err(ApiError::invalid(message, "Encode the URL in UTF-8, not in a Windows code page."));
+            return Err(Problem::invalid(message, "Encode the URL in UTF-8, not in a Windows code page."));
         }
         Ok((name.into(), text.into()))
     })

@@ -3,9 +3,10 @@
 use axum::body::Body;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{AppendHeaders, IntoResponse, Response};
+use onegate_base::{Code, Problem};
 use serde_json::Value;
 
-use crate::api::{ApiError, Code, Reply};
+use crate::api::Reply;
 
 /// Windows PowerShell and 1C's own HTTP client guess another encoding unless they are told.
 const JSON: &str = "application/json; charset=utf-8";
@@ -31,15 +32,24 @@ impl IntoResponse for Reply {
     }
 }
 
-impl IntoResponse for ApiError {
+/// A problem on its way out as an HTTP response.
+pub struct Refusal(pub Problem);
+
+impl From<Problem> for Refusal {
+    fn from(problem: Problem) -> Self {
+        Self(problem)
+    }
+}
+
+impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let mut response = json(&self.to_json());
-        *response.status_mut() = status(self.code);
+        let mut response = json(&self.0.to_json());
+        *response.status_mut() = status(self.0.code);
         let headers = response.headers_mut();
-        if self.code == Code::Unauthorized {
+        if self.0.code == Code::Unauthorized {
             headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
-        headers.extend(self.seconds_to_wait().map(|seconds| (header::RETRY_AFTER, seconds.into())));
+        headers.extend(self.0.seconds_to_wait().map(|seconds| (header::RETRY_AFTER, seconds.into())));
         response
     }
 }

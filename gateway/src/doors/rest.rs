@@ -11,10 +11,12 @@ use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
+use onegate_base::{Code, Problem, Result};
 
 use super::http::MAX_BODY_BYTES;
 use super::query_string;
-use crate::api::{ApiError, Code, Door, Effect, Entry, Params, Reply, Result};
+use super::response::Refusal;
+use crate::api::{Door, Effect, Entry, Params, Reply};
 use crate::methods;
 use crate::service::{Service, Visitor};
 
@@ -27,9 +29,9 @@ pub async fn post(
     Extension(visitor): Extension<Visitor>,
     name: MethodName,
     request: Request,
-) -> Result<Reply> {
+) -> Result<Reply, Refusal> {
     let method = find(&service, &visitor, name)?;
-    service.call(visitor, Door::Rest, method, read_params(method, request).await).await
+    Ok(service.call(visitor, Door::Rest, method, read_params(method, request).await).await?)
 }
 
 pub async fn get(
@@ -37,11 +39,11 @@ pub async fn get(
     Extension(visitor): Extension<Visitor>,
     name: MethodName,
     RawQuery(query): RawQuery,
-) -> Result<Response> {
+) -> Result<Response, Refusal> {
     let method = find(&service, &visitor, name)?;
     if method.effect == Effect::Writes {
-        let error = ApiError::invalid(format!("{} changes something, which a GET may not", method.name), "Use POST.");
-        let refused = service.call(visitor, Door::Rest, method, Err(error)).await;
+        let error = Problem::invalid(format!("{} changes something, which a GET may not", method.name), "Use POST.");
+        let refused = service.call(visitor, Door::Rest, method, Err(error)).await.map_err(Refusal);
         return Ok((StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")], refused).into_response());
     }
     let params = query_string::parse(method, query.as_deref().unwrap_or_default());
@@ -60,9 +62,9 @@ async fn read_params(method: &Entry, request: Request) -> Result<Params> {
     };
     let parameter = method
         .upload
-        .ok_or_else(|| ApiError::invalid("a POST has a query string", "Put every parameter into the JSON body."))?;
+        .ok_or_else(|| Problem::invalid("a POST has a query string", "Put every parameter into the JSON body."))?;
     if request.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/")) {
-        return Err(ApiError::invalid("the body is a form", "Send the bare file: curl --data-binary @FILE."));
+        return Err(Problem::invalid("the body is a form", "Send the bare file: curl --data-binary @FILE."));
     }
     let mut params = query_string::parse(method, query)?;
     params.0.insert(parameter.to_owned(), BASE64_STANDARD.encode(read_body(request).await?).into());
@@ -72,12 +74,12 @@ async fn read_params(method: &Entry, request: Request) -> Result<Params> {
 pub(super) async fn read_body(request: Request) -> Result<Bytes> {
     match tokio::time::timeout(BODY_TIMEOUT, Bytes::from_request(request, &())).await {
         Ok(Ok(body)) => Ok(body),
-        Ok(Err(rejection)) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => Err(ApiError::new(
+        Ok(Err(rejection)) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => Err(Problem::new(
             Code::TooLarge,
             format!("the request is larger than {} MB", MAX_BODY_BYTES >> 20),
             "Send less at once; edit a routine instead of a whole module.",
         )),
-        Ok(Err(rejection)) => Err(ApiError::invalid(rejection.body_text(), "Send the request again.")),
-        Err(_) => Err(ApiError::invalid("the request's body did not arrive in time", "Send the request again.")),
+        Ok(Err(rejection)) => Err(Problem::invalid(rejection.body_text(), "Send the request again.")),
+        Err(_) => Err(Problem::invalid("the request's body did not arrive in time", "Send the request again.")),
     }
 }

@@ -8,9 +8,9 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use onegate_base::{Code, Problem, Result};
 
 use crate::access::{Caller, DEFAULT_TOKEN, DefaultToken, Rights};
-use crate::api::{ApiError, Code, Result};
 use crate::config::HttpSettings;
 use crate::observe::Arrival;
 use crate::service::{Service, Visitor};
@@ -25,7 +25,7 @@ pub struct Screening {
 }
 
 /// A refusal, with the name of the token if it had one.
-struct Refused(String, ApiError);
+struct Refused(String, Problem);
 
 pub async fn admit(State(screening): State<Arc<Screening>>, mut request: Request, next: Next) -> Response {
     let arrival = arrival(&request);
@@ -35,7 +35,9 @@ pub async fn admit(State(screening): State<Arc<Screening>>, mut request: Request
             request.extensions_mut().insert(Visitor { caller, arrival });
             next.run(request).await
         }
-        Err(Refused(name, error)) => screening.service.refuse(&name, &arrival, "http", error).into_response(),
+        Err(Refused(name, error)) => {
+            super::response::Refusal(screening.service.refuse(&name, &arrival, "http", error)).into_response()
+        }
     };
     response.headers_mut().extend(id.map(|id| (REQUEST_ID, id)));
     response
@@ -84,18 +86,14 @@ impl Screening {
     }
 }
 
-impl From<ApiError> for Refused {
-    fn from(error: ApiError) -> Self {
+impl From<Problem> for Refused {
+    fn from(error: Problem) -> Self {
         Self(String::new(), error)
     }
 }
 
-fn unauthorized(message: &str) -> ApiError {
-    ApiError::new(
-        Code::Unauthorized,
-        message,
-        "Send `Authorization: Bearer <token>`; `onegate token create` makes one.",
-    )
+fn unauthorized(message: &str) -> Problem {
+    Problem::new(Code::Unauthorized, message, "Send `Authorization: Bearer <token>`; `onegate token create` makes one.")
 }
 
 /// DNS rebinding needs a name that the attacker owns, so an address is always fine.
@@ -109,7 +107,7 @@ fn known_host(settings: &HttpSettings, headers: &HeaderMap) -> Result<Authority>
     };
     host.filter(is_known).ok_or_else(|| {
         let hint = "Add the name to `allowed_hosts` under [http] in onegate.toml.";
-        ApiError::new(Code::Forbidden, "the Host header does not name this gateway", hint)
+        Problem::new(Code::Forbidden, "the Host header does not name this gateway", hint)
     })
 }
 
@@ -121,5 +119,5 @@ fn check_origin(settings: &HttpSettings, headers: &HeaderMap, host: &Authority) 
         return Ok(());
     }
     let hint = "Add its origin to `allowed_origins` under [http] in onegate.toml.";
-    Err(ApiError::new(Code::Forbidden, "the request comes from another site's page", hint))
+    Err(Problem::new(Code::Forbidden, "the request comes from another site's page", hint))
 }

@@ -6,6 +6,7 @@ mod store;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use onegate_base::{Problem, Result};
 use serde::Serialize;
 use tokio::sync::{RwLock, watch};
 use tokio_util::sync::CancellationToken;
@@ -13,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use self::store::Store;
 pub use self::store::{KEPT_FOR, Receipt, Status};
 use crate::access::COMMAND_LINE;
-use crate::api::{ApiError, Call, Result};
+use crate::api::Call;
 
 pub const MAX_WAIT_SECONDS: u64 = 50;
 const LOOK_EVERY: Duration = Duration::from_millis(100);
@@ -52,7 +53,7 @@ pub struct Wait(Duration);
 impl Wait {
     pub fn of(seconds: u64) -> Result<Self> {
         if seconds > MAX_WAIT_SECONDS {
-            return Err(ApiError::invalid(
+            return Err(Problem::invalid(
                 format!("`wait` is at most {MAX_WAIT_SECONDS}"),
                 "Call again to wait longer.",
             ));
@@ -86,7 +87,7 @@ where
     let (insert, id) = (store.insertion(&call.base()?.name, &job).await?, job.id);
     let (progress, reported) = watch::channel(String::new());
     let work = work(Progress(progress));
-    let work = async move { serde_json::to_value(work.await?).map_err(ApiError::internal) };
+    let work = async move { serde_json::to_value(work.await?).map_err(Problem::internal) };
     let (stopping, held) = (jobs.stopping.clone(), jobs.running.clone().read_owned().await);
     // In a task, so that a caller who leaves cannot leave a row with no work behind it.
     let launch = tokio::spawn(async move {
@@ -98,7 +99,7 @@ where
         }
         Ok(())
     });
-    launch.await.map_err(ApiError::internal)?
+    launch.await.map_err(Problem::internal)?
 }
 
 async fn supervise(
@@ -119,7 +120,7 @@ async fn supervise(
         Ok(Ok(result)) => (Status::Completed, result),
         Ok(Err(error)) => (Status::Failed, error.to_json()["error"].take()),
         Err(cause) if cause.is_cancelled() => (unfinished, serde_json::Value::Null),
-        Err(cause) => (Status::Failed, ApiError::internal(cause).to_json()["error"].take()),
+        Err(cause) => (Status::Failed, Problem::internal(cause).to_json()["error"].take()),
     };
     // A result waits for a state that is away, unless the gateway is stopping.
     while let Err(error) = store.end(id, status, &outcome).await {

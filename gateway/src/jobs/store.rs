@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
+use onegate_base::{Code, Problem, Result};
 use onegate_changes::{Row, State, Statement};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use serde_json::{Map, Value};
 
 use super::NewJob;
 use crate::access::Caller;
-use crate::api::{ApiError, Call, Code, Result};
+use crate::api::Call;
 
 pub const KEPT_FOR: TimeDelta = TimeDelta::days(7);
 /// The silence after which a job's gateway counts as dead. It allows for clocks that differ a little.
@@ -81,7 +82,7 @@ impl Receipt {
         if self.status != Status::Failed {
             return Ok(self);
         }
-        let mut error: ApiError = serde_json::from_value(self.result).map_err(ApiError::internal)?;
+        let mut error: Problem = serde_json::from_value(self.result).map_err(Problem::internal)?;
         error.details.extend(self.known);
         Err(error.with("job_id", self.job_id))
     }
@@ -121,7 +122,7 @@ impl Store {
         let count = count.text(&self.caller.name).int((now - LOST_AFTER).timestamp()).text(&job.id);
         if self.state.query(count, Row::int).await?.pop() >= Some(MAX_RUNNING_PER_CALLER) {
             let message = format!("this caller already has {MAX_RUNNING_PER_CALLER} running jobs");
-            return Err(ApiError::new(Code::TooManyCalls, message, "Wait for one to end, or cancel it."));
+            return Err(Problem::new(Code::TooManyCalls, message, "Wait for one to end, or cancel it."));
         }
         let insert = Statement::new(
             "INSERT INTO jobs (id, caller, base, operation, status, progress, created_at, updated_at, cancel_requested,
@@ -166,7 +167,7 @@ impl Store {
         let found = self.state.query(find.text(id.trim()).text(&self.caller.name), Receipt::read).await?.pop();
         found.filter(|(base, _)| self.caller.rights.reach(base)).map(|(_, receipt)| receipt).ok_or_else(|| {
             let hint = format!("Use the token that started it. A job is kept for {} days.", KEPT_FOR.num_days());
-            ApiError::new(Code::NotFound, "this caller has no such job", hint)
+            Problem::new(Code::NotFound, "this caller has no such job", hint)
         })
     }
 

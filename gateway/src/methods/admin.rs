@@ -1,10 +1,11 @@
 //! What only an administrator's token may do.
 
+use onegate_base::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Scope;
-use crate::api::{Call, Effect, Method, Page, Paging, Result};
+use crate::api::{Call, Effect, Method, Page, Paging};
 use crate::observe::Record;
 use crate::observe::audit::Filter;
 

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use onegate_base::{Problem, Result};
 use onegate_formats::registry::Purpose;
 use onegate_metadata::Property;
 use onegate_policy::DataRules;
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::changes::LostEdits;
 use super::shared::Standing;
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Method, Result};
+use crate::api::{Call, Method};
 use crate::base::Base;
 
 /// The status says how far a large base has been read instead of waiting for it.
@@ -51,7 +52,7 @@ struct Status {
     reading: Option<Progress>,
     /// Why the base cannot be read.
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<ApiError>,
+    error: Option<Problem>,
 }
 
 #[derive(Serialize, JsonSchema)]

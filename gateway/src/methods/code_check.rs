@@ -1,4 +1,5 @@
 use onegate_analysis::{Draft, Finding, Severity, Workspace, check, check_draft, syntax_findings};
+use onegate_base::{Problem, Result};
 use onegate_metadata::Address;
 use onegate_snapshots::indexes::View;
 use onegate_snapshots::{Module, Served, Side, Snapshot, State};
@@ -9,7 +10,7 @@ use tokio::task::block_in_place;
 
 use super::shared::{self, Area, Place, Standing};
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Method, Page, Paging, Result};
+use crate::api::{Call, Method, Page, Paging};
 
 pub struct CodeCheck;
 
@@ -48,7 +49,7 @@ impl Method for CodeCheck {
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let (mut findings, standing) = match (&request.text, &request.at) {
-            (None, None) => return Err(ApiError::invalid("there is nothing to check", "Give `at`, `text` or both.")),
+            (None, None) => return Err(Problem::invalid("there is nothing to check", "Give `at`, `text` or both.")),
             (Some(text), _) if request.syntax_only => (block_in_place(|| syntax_findings(text)), None),
             _ => {
                 let snapshot = shared::snapshot(call).await?;

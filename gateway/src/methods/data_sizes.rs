@@ -1,6 +1,7 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use onegate_base::Result;
 use onegate_infobase::TableSize;
 use onegate_metadata::storage::TableRole;
 use onegate_metadata::{Address, StorageMap};
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shared::{self, Place, Standing};
 use crate::access::Scope;
-use crate::api::{Call, Method, Page, Paging, Result};
+use crate::api::{Call, Method, Page, Paging};
 use crate::base::Base;
 use crate::gateway::Gateway;
 

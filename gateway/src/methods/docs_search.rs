@@ -1,4 +1,5 @@
-use onegate_metadata::{Address, nearest_names};
+use onegate_base::{Problem, Result, nearest_names};
+use onegate_metadata::Address;
 use onegate_snapshots::State;
 use onegate_snapshots::indexes::{Document, DocumentSource, Indexes, Origin};
 use schemars::JsonSchema;
@@ -6,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shared::{self, Standing};
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Method, Page, Paging, Result};
+use crate::api::{Call, Method, Page, Paging};
 
 /// The source that the configuration's own help pages make.
 const HELP: &str = "help";
@@ -78,7 +79,7 @@ impl Method for DocsSearch {
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let (phrase, indexes) = (shared::phrase(&request.query)?, &call.base()?.indexes);
         if !matches!(request.state, State::Working | State::Active) {
-            return Err(ApiError::invalid("help is searched in one whole state", "Use state=working or state=active."));
+            return Err(Problem::invalid("help is searched in one whole state", "Use state=working or state=active."));
         }
         let only = request.source.as_deref().map(|name| find_source(indexes, name)).transpose()?;
         let structure = shared::structure(call).await?;
@@ -110,7 +111,7 @@ fn find_source<'a>(indexes: &Indexes, name: &'a str) -> Result<DocumentSource<'a
         _ if indexes.folder_names().any(|folder| folder == name) => Ok(DocumentSource::Folder(name)),
         _ => {
             let hint = format!("The sources are: {}.", source_names(indexes).collect::<Vec<_>>().join(", "));
-            Err(ApiError::not_found(
+            Err(Problem::not_found(
                 format!("there is no source `{name}`"),
                 &nearest_names(name, source_names(indexes)),
                 &hint,

@@ -1,3 +1,4 @@
+use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, ModuleRole, Uuid};
 use onegate_snapshots::{Activation, Listing, Set, Side, State, Structure};
 use schemars::JsonSchema;
@@ -5,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shared::{self, FoundObjects, ObjectFilter, ObjectSearch, find_set};
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Method, Paging, Result};
+use crate::api::{Call, Method, Paging};
 
 pub struct ExtensionObjectsFind;
 
@@ -68,7 +69,7 @@ fn extensions<'a>(structure: &'a Structure, name: Option<&str>) -> Result<Vec<&'
         return Ok(structure.sets().iter().filter(is_extension).chain(unreadable).collect());
     };
     let set = Some(find_set(structure, name)?).filter(is_extension);
-    let not_one = || ApiError::invalid(format!("`{name}` is not an extension"), "metadata.list shows its objects.");
+    let not_one = || Problem::invalid(format!("`{name}` is not an extension"), "metadata.list shows its objects.");
     Ok(vec![set.ok_or_else(not_one)?])
 }
 

@@ -1,3 +1,4 @@
+use onegate_base::Result;
 use onegate_metadata::{Address, Uuid};
 use onegate_snapshots::{Activation, Listing, Set, Side, State};
 use schemars::JsonSchema;
@@ -5,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shared::{self, FoundObjects, ObjectFilter, ObjectSearch, find_set};
 use crate::access::Scope;
-use crate::api::{Call, Method, Paging, Result};
+use crate::api::{Call, Method, Paging};
 
 pub struct MetadataList;
 

@@ -1,5 +1,6 @@
 use onegate_analysis::{Event, Run, Workspace, event_runs, interceptors, routine_runs};
-use onegate_metadata::{Address, Kind, nearest_names};
+use onegate_base::{Problem, Result, nearest_names};
+use onegate_metadata::{Address, Kind};
 use onegate_snapshots::indexes::View;
 use onegate_snapshots::{Set, Side, Snapshot, State};
 use schemars::JsonSchema;
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shared::{self, Place, Standing, find_routine};
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Method, Page, Paging, Result};
+use crate::api::{Call, Method, Page, Paging};
 
 /// extension.objects.find lists the rest.
 const MAX_LISTED_ADDITIONS: usize = 20;
@@ -63,7 +64,7 @@ impl Method for ResolveOverrides {
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let state = request.state;
         if !matches!(state, State::Working | State::Active) {
-            return Err(ApiError::invalid("code runs in one whole state", "Use state=working or state=active."));
+            return Err(Problem::invalid("code runs in one whole state", "Use state=working or state=active."));
         }
         let snapshot = shared::snapshot(call).await?;
         let subject = subject(&snapshot, &request)?;
@@ -142,7 +143,7 @@ fn subject(snapshot: &Snapshot, request: &Request) -> Result<Subject> {
         (None, Some(text)) => intercepted(text, find_routine(&module, text, name)?),
         (None, None) if stored.is_some() => name.to_owned(),
         (None, None) => {
-            return Err(ApiError::not_found(
+            return Err(Problem::not_found(
                 format!("{module} has no routine `{name}`"),
                 &[""; 0],
                 "The module is blank.",
@@ -167,7 +168,7 @@ fn event_of(at: &Address, name: &str) -> Result<Event> {
     Event::parse(name).filter(|event| event.applies_to(kind)).ok_or_else(|| {
         let known = Event::all().iter().filter(|event| event.applies_to(kind)).flat_map(|event| [event.english, event.russian]);
         let hint = "Objects and registers have Write, Delete and handlers' names; documents also Posting. For a form, give its handler as `at`.";
-        ApiError::not_found(format!("{at} has no event `{name}`"), &nearest_names(name, known), hint)
+        Problem::not_found(format!("{at} has no event `{name}`"), &nearest_names(name, known), hint)
     })
 }
 

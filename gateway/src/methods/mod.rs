@@ -26,9 +26,9 @@ mod task_intake;
 
 use std::sync::LazyLock;
 
-use onegate_metadata::nearest_names;
+use onegate_base::{Problem, Result, nearest_names};
 
-use crate::api::{ApiError, Entry, Result};
+use crate::api::Entry;
 
 static TABLE: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
@@ -92,6 +92,6 @@ pub fn for_models() -> impl Iterator<Item = &'static Entry> {
 pub fn find(name: &str) -> Result<&'static Entry> {
     all().find(|method| method.name == name).ok_or_else(|| {
         let nearest = nearest_names(name, all().map(|method| method.name));
-        ApiError::not_found(format!("there is no method `{name}`"), &nearest, "`onegate reference` lists them all.")
+        Problem::not_found(format!("there is no method `{name}`"), &nearest, "`onegate reference` lists them all.")
     })
 }

@@ -1,13 +1,14 @@
 use onegate_analysis::retrieval::summary;
+use onegate_base::{Checksum, Result};
 use onegate_metadata::{Address, Kind};
 use onegate_snapshots::indexes::{Match, rank_routines};
-use onegate_snapshots::{Activation, Checksum, Module, ModuleText, Routine, Side, State};
+use onegate_snapshots::{Activation, Module, ModuleText, Routine, Side, State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shared::{self, Area, Standing};
 use crate::access::Scope;
-use crate::api::{Call, Method, Page, Paging, Result};
+use crate::api::{Call, Method, Page, Paging};
 
 /// Of a signature or a comment; code.read gives all of it.
 const MAX_SHOWN_CHARS: usize = 240;

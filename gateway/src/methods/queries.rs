@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use chrono::{SubsecRound, Utc};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use onegate_metadata::{find_named, nearest_names};
+use onegate_base::{Code, Problem, Result, find_named, nearest_names};
 use onegate_query::Parameters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::access::{Caller, PersonalData, Scope};
-use crate::api::{ApiError, Call, Code, Method, Page, Paging, Params, Reply, Result};
+use crate::api::{Call, Method, Page, Paging, Params, Reply};
 use crate::base::Base;
 use crate::gateway::Gateway;
 use crate::named_queries::{FORMAT, Key, NamedQuery, Outcome, Parameter};
@@ -101,7 +101,7 @@ impl Method for QueriesRun {
         let &(name, query) = find_named(&open, &request.name, |(name, _)| name).ok_or_else(|| {
             let nearest = nearest_names(&request.name, open.iter().map(|(name, _)| name));
             let message = format!("there is no query `{}`", request.name.chars().take(80).collect::<String>());
-            ApiError::not_found(message, &nearest, "queries.list shows those that this caller may run.")
+            Problem::not_found(message, &nearest, "queries.list shows those that this caller may run.")
         })?;
         let call = on_behalf_of(call, query)?;
         call.trace.base(&query.base);
@@ -110,7 +110,7 @@ impl Method for QueriesRun {
         let format = request.format.unwrap_or(Format::Objects);
         params.0.insert(FORMAT.to_owned(), json!(format));
         params.0.extend((!format.is_export()).then(|| ("limit".to_owned(), ALL_ROWS.into())));
-        let request = Sha256::digest(serde_json::to_vec(&params.0).map_err(ApiError::internal)?).into();
+        let request = Sha256::digest(serde_json::to_vec(&params.0).map_err(Problem::internal)?).into();
         let key = Key { query: name.clone(), request, rules: call.rules_on(call.base()?) };
         let keep = Duration::from_secs(query.cache_seconds.into());
         let outcome = call.gateway.results.get(key, keep, whole_result(&call, method, params)).await;
@@ -147,12 +147,12 @@ async fn whole_result(call: &Call, method: &str, params: Params) -> Result<Outco
     }
     let too_large = || {
         let message = format!("the result is larger than {} MiB", MAX_ANSWER_BYTES >> 20);
-        ApiError::new(Code::TooLarge, message, "Narrow its parameters, or ask the operator to group its rows.")
+        Problem::new(Code::TooLarge, message, "Narrow its parameters, or ask the operator to group its rows.")
     };
     let computed_at = json!(Utc::now().trunc_subsecs(0));
     let (body, export) = match super::find(method)?.run(call, params).await? {
         Reply::Json(body) => {
-            if serde_json::from_slice::<Summary>(&body).map_err(ApiError::internal)?.truncated {
+            if serde_json::from_slice::<Summary>(&body).map_err(Problem::internal)?.truncated {
                 return Err(too_large());
             }
             let opened = body.strip_suffix(b"}").unwrap_or(&body);

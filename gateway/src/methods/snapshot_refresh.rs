@@ -1,9 +1,10 @@
+use onegate_base::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shared::{self, Area, Standing};
 use crate::access::Scope;
-use crate::api::{Call, Method, Result};
+use crate::api::{Call, Method};
 
 pub struct SnapshotRefresh;
 

@@ -1,10 +1,11 @@
+use onegate_base::{Code, Result};
 use onegate_policy::{Dialect, Refusal, RefusalKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::access::Scope;
-use crate::api::{Call, Code, Method, Result};
+use crate::api::{Call, Method};
 use crate::sql_guard::Reader;
 
 pub struct SqlCheck;

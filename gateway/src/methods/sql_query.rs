@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use onegate_base::Result;
 use onegate_infobase::{Column, Limits, Outcome, RowSink};
 use onegate_policy::ApprovedSql;
 use schemars::JsonSchema;
@@ -7,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::access::Scope;
-use crate::api::{Call, Method, Result};
+use crate::api::{Call, Method};
 use crate::base::Base;
 use crate::gateway::Gateway;
 use crate::sql_guard::{BaseGuard, Reader};

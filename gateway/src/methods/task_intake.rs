@@ -6,6 +6,7 @@ use onegate_authoring::intake::{
     Facts, File, Finding, LinkedFrame, LinkedRow, LinkedTable, Linker, MAX_LINKED_ROWS, Material, Reach, Text,
     TextKind, Workbook,
 };
+use onegate_base::{Problem, Result};
 use onegate_snapshots::State;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,7 @@ use uuid::Uuid;
 
 use super::shared::{self, Standing};
 use crate::access::{COMMAND_LINE, STDIO, Scope};
-use crate::api::{ApiError, Call, Method, Page, Paging, Result, json_chars};
+use crate::api::{Call, Method, Page, Paging, json_chars};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -86,7 +87,7 @@ impl Method for TaskIntake {
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         if request.paging.window(call)?.len() > MAX_LINKED_ROWS {
-            return Err(ApiError::invalid(
+            return Err(Problem::invalid(
                 format!("`limit` is at most {MAX_LINKED_ROWS} here"),
                 "Follow `next_cursor`.",
             ));
@@ -102,7 +103,7 @@ impl Method for TaskIntake {
                     (Kind::Workbook, Facts::noting(&workbook.notes), workbook.sheets.clone())
                 }
                 _ if request.table.is_some() => {
-                    return Err(ApiError::invalid("only a workbook has tables", "Leave `table` out."));
+                    return Err(Problem::invalid("only a workbook has tables", "Leave `table` out."));
                 }
                 Material::Screen(screen) => (Kind::Image, linker.screen(screen)?, Vec::new()),
                 Material::Text(text) => (text.kind.into(), linker.text(text)?, Vec::new()),
@@ -156,7 +157,7 @@ async fn material(call: &Call, request: &Request) -> Result<(Option<Uuid>, Arc<M
         }
         _ => {
             let hint = "Give `text`, `path`, `content_base64` with `name`, or `file_id`.";
-            return Err(ApiError::invalid("a task must come in exactly one way", hint));
+            return Err(Problem::invalid("a task must come in exactly one way", hint));
         }
     };
     let (id, material) = desk.read(File { encoding: request.encoding.clone(), ..file }, &settings).await?;
@@ -167,7 +168,7 @@ async fn material(call: &Call, request: &Request) -> Result<(Option<Uuid>, Arc<M
 fn decoded(content: &str) -> Result<Vec<u8>> {
     let content = content.split_once(";base64,").map_or(content, |(_, content)| content);
     BASE64.decode(content.split_ascii_whitespace().collect::<String>()).map_err(|error| {
-        ApiError::invalid(
+        Problem::invalid(
             format!("`content_base64` is not base64: {error}"),
             "Encode the whole file; plain text goes in `text`.",
         )
@@ -181,7 +182,7 @@ fn workbook_page(call: &Call, request: &Request, linker: &Linker<'_>, workbook: 
         });
     };
     let table = number.checked_sub(1).and_then(|index| workbook.tables.get(index)).ok_or_else(|| {
-        ApiError::invalid(
+        Problem::invalid(
             format!("there is no table {number}"),
             format!("Give `table` from 1 to {}.", workbook.tables.len()),
         )

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use onegate_base::Result;
 use onegate_policy::DataRules;
 use tokio::sync::OnceCell;
 
-use crate::api::{Caveats, Result};
+use crate::api::Caveats;
 
 const MAX_KEPT_BYTES: usize = 128 << 20;
 const MAX_KEPT_RESULTS: usize = 1024;

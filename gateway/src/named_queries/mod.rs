@@ -3,14 +3,14 @@
 mod cache;
 mod parameter;
 
-use onegate_metadata::{nearest_names, same_name};
+use onegate_base::{LooseName, Problem, Result, nearest_names};
 use onegate_query::Parameters;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 pub use self::cache::{Cache, Key, Outcome};
 pub use self::parameter::Parameter;
-use crate::api::{ApiError, Params, Result};
+use crate::api::Params;
 
 /// A URL says with it how to write the answer, so no parameter can be called so.
 pub const FORMAT: &str = "format";
@@ -48,18 +48,19 @@ fn default_cache_seconds() -> u16 {
 impl NamedQuery {
     /// Refuses what could never run, and settles the base.
     pub fn check(&mut self, name: &str, bases: &[&String]) -> Result<()> {
-        let refuse = |cause: &str, hint: &str| Err(ApiError::invalid(cause, hint));
+        let refuse = |cause: &str, hint: &str| Err(Problem::invalid(cause, hint));
         if name.is_empty() || !name.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter)) {
             return refuse("that name cannot stand in a URL", "Use letters, digits, `-` and `_`.");
         }
-        let is_meant = |base: &&&String| same_name(base, &self.base) || (self.base.is_empty() && bases.len() == 1);
+        let is_meant =
+            |base: &&&String| LooseName::same(base, &self.base) || (self.base.is_empty() && bases.len() == 1);
         let Some(base) = bases.iter().find(is_meant) else {
             return refuse("its `base` is missing or unknown", "Set it to the name of a section of [bases].");
         };
         self.base = (*base).clone();
         match (&self.text, &self.sql) {
             (Some(text), None) => {
-                onegate_query::syntax::check(text).map_err(|error| ApiError::invalid(error, "Correct `text`."))?;
+                onegate_query::syntax::check(text).map_err(|error| Problem::invalid(error, "Correct `text`."))?;
             }
             (None, Some(_)) if self.via.is_some() => return refuse("`via` is for a 1C query", "Leave it out."),
             (None, Some(_)) => {}
@@ -67,7 +68,7 @@ impl NamedQuery {
         }
         for (index, parameter) in self.params.iter().enumerate() {
             let mut taken = self.params[..index].iter().map(|earlier| &*earlier.name).chain([FORMAT]);
-            if taken.any(|taken| same_name(taken, &parameter.name)) {
+            if taken.any(|taken| LooseName::same(taken, &parameter.name)) {
                 return refuse(&format!("the name `{}` is taken", parameter.name), "Rename that parameter.");
             }
             parameter.check(self.sql.is_some())?;
@@ -78,10 +79,10 @@ impl NamedQuery {
     /// The method that runs it with the caller's values, and that method's parameters.
     pub fn request(&self, given: &Parameters) -> Result<(&'static str, Params)> {
         let names = || self.params.iter().map(|parameter| parameter.name.as_str());
-        if let Some(unknown) = given.keys().find(|name| !names().any(|known| same_name(known, name))) {
+        if let Some(unknown) = given.keys().find(|name| !names().any(|known| LooseName::same(known, name))) {
             let message = format!("the query has no parameter `{}`", unknown.chars().take(80).collect::<String>());
             let hint = format!("It takes: {}.", names().chain([FORMAT]).collect::<Vec<_>>().join(", "));
-            return Err(ApiError::invalid(message, hint).suggesting(&nearest_names(unknown, names())));
+            return Err(Problem::invalid(message, hint).suggesting(&nearest_names(unknown, names())));
         }
         let values = self.params.iter().map(|parameter| Ok((parameter.name.clone(), parameter.value(given)?)));
         let values: Map<String, Value> = values.collect::<Result<_>>()?;

@@ -1,13 +1,12 @@
 //! A named query's parameter. A URL has only text, so the config says what each one is.
 
 use chrono::{Local, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
-use onegate_metadata::{Facet, Kind, Type, Uuid, same_name};
+use onegate_base::{LooseName, Problem, Result};
+use onegate_metadata::{Facet, Kind, Type, Uuid};
 use onegate_query::Parameters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
-
-use crate::api::{ApiError, Result};
 
 const MOMENT: &str = "%Y-%m-%dT%H:%M:%S";
 
@@ -39,14 +38,14 @@ impl Parameter {
     pub(super) fn check(&self, in_sql: bool) -> Result<()> {
         if matches!(self.sort()?, Sort::Item | Sort::EnumValue if in_sql) || (self.list && in_sql) {
             let message = format!("`{}` is a list or a reference, which only a 1C query takes", self.name);
-            return Err(ApiError::invalid(message, "In SQL, take a reference's bytes as a String such as 0x8f3a…."));
+            return Err(Problem::invalid(message, "In SQL, take a reference's bytes as a String such as 0x8f3a…."));
         }
         self.default.iter().try_for_each(|default| self.convert(default).map(drop))
     }
 
     /// As `data.query` and `sql.query` take it.
     pub(super) fn value(&self, given: &Parameters) -> Result<Value> {
-        let mut own = given.iter().filter(|(name, value)| same_name(name, &self.name) && !value.is_null());
+        let mut own = given.iter().filter(|(name, value)| LooseName::same(name, &self.name) && !value.is_null());
         match (own.next().map(|(_, value)| value).or(self.default.as_ref()), own.next()) {
             (Some(value), None) => self.convert(value),
             (Some(_), Some(_)) => Err(self.unfit("is given under two spellings")),
@@ -64,7 +63,7 @@ impl Parameter {
             (_, Type::Generated { facet: Facet::Ref, name: Some(_), .. }) => Sort::Item,
             _ => {
                 let hint = "Write String, Number, Boolean, Date, or a reference such as CatalogRef.Товары.";
-                return Err(ApiError::invalid(format!("`{}` has an unknown type", self.name), hint));
+                return Err(Problem::invalid(format!("`{}` has an unknown type", self.name), hint));
             }
         })
     }
@@ -97,7 +96,7 @@ impl Parameter {
         converted.ok_or_else(|| self.unfit(&format!("is not a {}", self.type_name)))
     }
 
-    fn unfit(&self, fault: &str) -> ApiError {
+    fn unfit(&self, fault: &str) -> Problem {
         let wanted = match self.sort() {
             Ok(Sort::Number) => "a number such as 1500.50",
             Ok(Sort::Boolean) => "true or false",
@@ -106,7 +105,7 @@ impl Parameter {
             Ok(Sort::EnumValue) => "the name of a value",
             _ => "a text",
         };
-        ApiError::invalid(format!("the parameter `{}` {fault}", self.name), format!("Give it as {wanted}."))
+        Problem::invalid(format!("the parameter `{}` {fault}", self.name), format!("Give it as {wanted}."))
     }
 }
 

@@ -6,13 +6,13 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, TimeDelta, Utc};
+use onegate_base::{Code, Problem, Result};
 use onegate_changes::{Row, State, Statement};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::Notify;
 
 use super::Record;
-use crate::api::{ApiError, Code, Result};
 
 const GATHER: Duration = Duration::from_millis(200);
 const RETRY: Duration = Duration::from_secs(1);
@@ -104,7 +104,7 @@ impl Audit {
             return Ok(());
         }
         let hint = "Free the disk or restore the database that holds the gateway's state. Calls resume by themselves.";
-        Err(ApiError::new(Code::StateUnavailable, "the audit cannot be stored, so no call is run", hint))
+        Err(Problem::new(Code::StateUnavailable, "the audit cannot be stored, so no call is run", hint))
     }
 
     /// Stores records as they arrive, and deletes those older than `retention` gives. It never returns.

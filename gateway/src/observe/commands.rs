@@ -1,15 +1,16 @@
 //! Records of what the operator does to the state from the command line, with no gateway running the call.
 
 use chrono::Utc;
+use onegate_base::{Problem, Result};
 use onegate_changes::State;
 
 use super::audit::Audit;
 use super::trace::OK;
 use super::{Arrival, Record};
 use crate::access::COMMAND_LINE;
-use crate::api::{ApiError, Door, Result};
+use crate::api::Door;
 
-pub async fn record_command(state: &State, method: &str, subject: &str, failure: Option<&ApiError>) -> Result<()> {
+pub async fn record_command(state: &State, method: &str, subject: &str, failure: Option<&Problem>) -> Result<()> {
     let audit = Audit::new(state.clone());
     audit.push(Record {
         started_at: Utc::now(),

@@ -1,9 +1,8 @@
 //! How long audit records are kept. Processes with different configs, or none, share one state.
 
 use chrono::TimeDelta;
+use onegate_base::Result;
 use onegate_changes::{Row, State, Statement};
-
-use crate::api::Result;
 
 const DEFAULT_DAYS: i64 = 90;
 

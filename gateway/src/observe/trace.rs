@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use chrono::Utc;
+use onegate_base::{Code, Problem};
 
 use super::{Observers, Record};
-use crate::api::{ApiError, Code};
 
 pub(super) const OK: &str = "ok";
 const CANCELLED: &str = "cancelled";
@@ -71,7 +71,7 @@ impl Trace {
     }
 
     /// The first ending counts.
-    pub fn end(&self, error: Option<&ApiError>) {
+    pub fn end(&self, error: Option<&Problem>) {
         let mut record = self.record();
         if record.outcome == CANCELLED {
             record.outcome = error.map_or_else(|| OK.to_owned(), |error| error.code.to_string());
@@ -91,7 +91,7 @@ fn plain(subject: &str) -> String {
 }
 
 /// The guard's other refusals may quote a value from the statement.
-fn names_what_is_closed(error: &ApiError) -> bool {
+fn names_what_is_closed(error: &Problem) -> bool {
     error.code == Code::PolicyDenied && error.details.get("rule").is_none_or(|rule| rule == "table" || rule == "column")
 }
 

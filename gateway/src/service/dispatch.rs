@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use futures_util::StreamExt;
+use onegate_base::{Code, Problem, Result};
 use onegate_snapshots::State;
 use serde::Deserialize;
 
 use super::Service;
 use crate::access::{Caller, Turn};
-use crate::api::{ApiError, Call, Code, Door, Entry, Params, Reply, Result};
+use crate::api::{Call, Door, Entry, Params, Reply};
 use crate::observe::{Arrival, Trace};
 
 /// Parameters that say what a call is about and cannot hold data.
@@ -57,7 +58,7 @@ impl Service {
     }
 
     /// Records a request that was refused before it became a call, and hands the error back.
-    pub fn refuse(&self, caller: &str, arrival: &Arrival, door: &str, error: ApiError) -> ApiError {
+    pub fn refuse(&self, caller: &str, arrival: &Arrival, door: &str, error: Problem) -> Problem {
         Trace::start(&self.observers, arrival, caller, door, "").end(Some(&error));
         error
     }
@@ -75,7 +76,7 @@ impl Service {
                 call.caller.name,
                 call.caller.rights.scope_names()
             );
-            return Err(ApiError::new(Code::Forbidden, message, hint));
+            return Err(Problem::new(Code::Forbidden, message, hint));
         }
         let params = params?;
         self.observers.audit.require_room()?;
@@ -103,5 +104,5 @@ fn refuse_absent_layer(call: &Call, params: &Params) -> Result<()> {
         return Ok(());
     }
     let hint = "Leave `state` out. changes.compare with `left` and `right` compares two bases.";
-    Err(ApiError::unsupported(format!("this {} has no saved layer", source.kind()), hint))
+    Err(Problem::unsupported(format!("this {} has no saved layer", source.kind()), hint))
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use arc_swap::ArcSwap;
+use onegate_base::{Problem, Result};
 
 use crate::access::{Attempts, KnownTokens, Limiter, Masker};
-use crate::api::{ApiError, Result};
 use crate::config::Config;
 use crate::gateway::Gateway;
 use crate::jobs::Jobs;
@@ -75,7 +75,7 @@ impl Service {
     pub fn reload(self: &Arc<Self>) -> Result<Arc<Gateway>> {
         let old = self.gateway();
         let path = old.config.path.as_deref().ok_or_else(|| {
-            ApiError::unsupported("this gateway was started without a config file", "Start it with --config.")
+            Problem::unsupported("this gateway was started without a config file", "Start it with --config.")
         })?;
         let new = old.reopen(Config::load(path)?)?;
         self.current.store(new.clone());

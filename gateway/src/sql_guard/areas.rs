@@ -7,11 +7,10 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+use onegate_base::Result;
 use onegate_infobase::{Cell, Column, Flow, Infobase, Limits, RowSink};
 use onegate_metadata::storage::{self, Stored, Table};
 use onegate_policy::{Guard, Refusal, RefusalKind};
-
-use crate::api::Result;
 
 /// How long a table that held one area is trusted.
 const SINGLE_FOR: Duration = Duration::from_secs(30);

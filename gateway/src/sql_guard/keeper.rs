@@ -3,12 +3,12 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use onegate_base::{Code, Problem, Result};
 use onegate_metadata::{Configuration, StorageMap};
 use onegate_policy::{Catalogue, DatabaseFacts, Guard};
 use onegate_snapshots::Structure;
 
 use super::BaseGuard;
-use crate::api::{ApiError, Code, Result};
 use crate::base::Base;
 
 /// How long the base is not asked whether its configuration was applied.
@@ -22,7 +22,7 @@ const FACTS_ALONE_FOR: Duration = Duration::from_secs(10);
 pub struct GuardKeeper {
     held: Mutex<Option<Held>>,
     /// Held during a renewal. It keeps the last failure, so that calls which waited share it instead of retrying.
-    turn: tokio::sync::Mutex<Option<(Instant, ApiError)>>,
+    turn: tokio::sync::Mutex<Option<(Instant, Problem)>>,
 }
 
 #[derive(Clone)]
@@ -66,7 +66,7 @@ impl Base {
     }
 
     /// A guard that knows only the operator's rules, for judging text when the base cannot be asked.
-    pub fn offline_sql_guard(&self, cause: ApiError) -> Arc<BaseGuard> {
+    pub fn offline_sql_guard(&self, cause: Problem) -> Arc<BaseGuard> {
         let facts = DatabaseFacts { data_area: self.settings.data_area, ..DatabaseFacts::default() };
         let guard = Guard::new(Catalogue::by_name(), &facts, &self.settings.sql);
         Arc::new(BaseGuard { guard, facts, storage: Err(cause), configurations: Vec::new(), areas: Default::default() })
@@ -119,7 +119,7 @@ impl Base {
             storage: tables.map(|(_, storage)| storage),
             areas: Default::default(),
         };
-        let guard = tokio::task::spawn_blocking(build).await.map_err(ApiError::internal)?;
+        let guard = tokio::task::spawn_blocking(build).await.map_err(Problem::internal)?;
         self.require_effective_rules(&guard.guard)?;
         Ok(Held { guard: Arc::new(guard), built: Instant::now(), confirmed: Instant::now() })
     }
@@ -137,7 +137,7 @@ impl Base {
     fn require_effective_rules(&self, guard: &Guard) -> Result<()> {
         match guard.idle_rules() {
             [] => Ok(()),
-            idle => Err(ApiError::new(
+            idle => Err(Problem::new(
                 Code::PolicyDenied,
                 format!(
                     "`deny_tables` of base `{}` names {}, which the base does not have",

@@ -6,6 +6,7 @@ mod reader;
 
 use std::sync::Arc;
 
+use onegate_base::{Code, Problem, Result};
 use onegate_metadata::storage::{Field, Table};
 use onegate_metadata::{Configuration, StorageMap};
 use onegate_policy::{ApprovedSql, DatabaseFacts, Dialect, Guard, Parameter, Refusal};
@@ -14,7 +15,6 @@ use serde_json::Value;
 use self::areas::AreaWatch;
 pub use self::keeper::GuardKeeper;
 pub use self::reader::Reader;
-use crate::api::{ApiError, Code, Result};
 use crate::base::Base;
 
 /// Longer text is checked off the threads that serve other calls.
@@ -71,7 +71,7 @@ impl BaseGuard {
             return Ok(check(self, sql, params));
         }
         let (this, sql, params) = (self.clone(), sql.to_owned(), params.to_vec());
-        tokio::task::spawn_blocking(move || check(&this, &sql, &params)).await.map_err(ApiError::internal)
+        tokio::task::spawn_blocking(move || check(&this, &sql, &params)).await.map_err(Problem::internal)
     }
 
     /// The 1C field that a result column repeats, with its table.
@@ -95,11 +95,5 @@ fn parameter(value: &Value) -> Parameter<'_> {
     match value {
         Value::String(text) => Parameter::Text(text),
         other => other.as_i64().map_or(Parameter::Other, Parameter::Integer),
-    }
-}
-
-impl From<Refusal> for ApiError {
-    fn from(refusal: Refusal) -> Self {
-        Self::new(Code::PolicyDenied, refusal.message, refusal.hint).with("rule", refusal.kind)
     }
 }

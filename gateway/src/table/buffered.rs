@@ -1,12 +1,13 @@
 //! An answer that is one JSON object. Rows are encoded as they arrive, within a size.
 
+use onegate_base::Result;
 use onegate_infobase::{Cell, Column, Flow, Limits, RowSink};
 use serde::Serialize;
 
 use super::cells::write_serialized;
 use super::rows::RowWriter;
 use super::{ColumnHead, Format, RowSource, Summary};
-use crate::api::{Call, Reply, Result};
+use crate::api::{Call, Reply};
 
 /// The most that the rows of one answer take. An export has no such limit.
 pub const MAX_ANSWER_BYTES: usize = 32 << 20;

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
+use onegate_base::{Problem, Result};
 use onegate_infobase::{Cell, Column, Flow, Limits, RowSink};
 use tokio::sync::mpsc;
 
 use super::rows::RowWriter;
 use super::{Format, RowSource};
-use crate::api::{ApiError, Caveats, Reply, Result};
+use crate::api::{Caveats, Reply};
 
 const CHUNK_BYTES: usize = 128 << 10;
 const CHUNKS_AHEAD: usize = 4;
@@ -32,7 +33,7 @@ pub async fn stream(format: Format, limit: Option<u64>, source: impl RowSource) 
         }
         Ok(Bytes::from(export.buffer))
     });
-    let last = stream::once(async { query.await.map_err(ApiError::internal)? });
+    let last = stream::once(async { query.await.map_err(Problem::internal)? });
     let mut chunks = stream::poll_fn(move |context| receiver.poll_recv(context)).map(Ok).chain(last).boxed();
     let first = chunks.next().await.transpose()?;
     caveats.extend(dirty.load(Ordering::Acquire).then(|| ("dirty_reads", true.into())));

@@ -8,6 +8,7 @@ mod traced;
 
 use std::borrow::Cow;
 
+use onegate_base::{Problem, Result};
 use onegate_infobase::{Column, Limits, Outcome, RowSink};
 use onegate_metadata::Address;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::buffered::MAX_ANSWER_BYTES;
-use crate::api::{Answer, ApiError, Call, Reply, Result};
+use crate::api::{Answer, Call, Reply};
 
 const DEFAULT_ROWS: u64 = 1000;
 const DEFAULT_ROWS_FOR_MODEL: u64 = 100;
@@ -65,7 +66,7 @@ pub trait RowSource: Send + Sync + 'static {
 /// Runs `source` and encodes its rows. An export cannot say `truncated`, so it has no default limit.
 pub async fn answer(call: &Call, format: Option<Format>, limit: Option<u64>, source: impl RowSource) -> Result<Table> {
     if limit == Some(0) {
-        return Err(ApiError::invalid("`limit` must be at least 1", "Raise `limit`, or leave it out."));
+        return Err(Problem::invalid("`limit` must be at least 1", "Raise `limit`, or leave it out."));
     }
     let (format, source) = (format.unwrap_or_default(), traced::Traced { source, trace: call.trace.clone() });
     if format.is_export() {

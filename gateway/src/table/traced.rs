@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use onegate_base::Result;
 use onegate_infobase::{Column, Limits, Outcome, RowSink};
 use serde::Serialize;
 
 use super::{FieldName, RowSource};
-use crate::api::Result;
 use crate::observe::Trace;
 
 pub struct Traced<S> {

@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use onegate_base::LooseName;
+use onegate_metadata::MAIN;
 use onegate_metadata::xml::ROOT_FILE;
-use onegate_metadata::{MAIN, same_name};
 use serde::Deserialize;
 
 use super::{SetRole, unusable};
@@ -191,7 +192,7 @@ fn check_sets(plans: &[Plan]) -> Result<(), String> {
     }
     for (index, plan) in plans.iter().enumerate().skip(1) {
         let name = &plan.name;
-        if plans[..index].iter().any(|earlier| same_name(&earlier.name, name)) {
+        if plans[..index].iter().any(|earlier| LooseName::same(&earlier.name, name)) {
             return Err(format!("two sets are called `{name}`"));
         }
         if plan.role == SetRole::Main {

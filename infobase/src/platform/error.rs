@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use onegate_base::{Code, Problem};
+
 use super::Finding;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -35,5 +37,30 @@ impl Error {
 
     pub fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::File { path: path.to_owned(), cause }
+    }
+}
+
+const MAX_LISTED: usize = 50;
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        use Error::*;
+        let message = error.to_string();
+        let new = |code, hint: &str| Self::new(code, &message, hint);
+        match error {
+            Settings(_) => new(Code::InvalidRequest, "Correct the base's [platform] section; see docs/platform.md."),
+            Unavailable(_) => new(Code::Unsupported, "platform.run with no arguments lists what can run."),
+            Invalid { hint, .. } => new(Code::InvalidRequest, &hint),
+            File { .. } => new(Code::PlatformFailed, "Check that the output folder can be written and has room."),
+            Start { .. } => new(Code::PlatformFailed, "Check the program's path in the base's [platform] section."),
+            Busy(_) => new(Code::BaseBusy, "Try again when that has ended; a person may have to close the Designer."),
+            Timeout { .. } => {
+                new(Code::Timeout, "The Designer may have waited at a dialog. For a large base, raise timeout_seconds.")
+            }
+            Failed { findings, log, .. } => new(Code::PlatformFailed, "`findings` has what the platform said.")
+                .with("findings", &findings[..findings.len().min(MAX_LISTED)])
+                .with("log", log),
+            OtherText(_) => new(Code::Conflict, "Nothing was saved. Read the module again, and retry."),
+        }
     }
 }

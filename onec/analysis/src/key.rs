@@ -1,6 +1,7 @@
 //! Names as numbers, so that comparing and indexing them allocates nothing.
 
 use foldhash::HashMap;
+use onegate_base::ExactName;
 
 /// A hash of a name that ignores letter case, as the platform does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -8,7 +9,7 @@ pub(crate) struct Key(pub u64);
 
 impl Key {
     pub fn of(name: &str) -> Self {
-        Self(onegate_bsl::folded(name).fold(0, |hash, letter| mix(hash, letter.into())))
+        Self(ExactName::letters(name).fold(0, |hash, letter| mix(hash, letter.into())))
     }
 
     pub fn with(self, other: Self) -> Self {
@@ -28,5 +29,5 @@ pub(crate) fn table<T: Copy>(rows: &[(&str, T)]) -> HashMap<Key, T> {
 
 /// Whether `name` is one of the words.
 pub(crate) fn is_any(name: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| onegate_bsl::same_name(name, word))
+    words.iter().any(|word| ExactName::same(name, word))
 }

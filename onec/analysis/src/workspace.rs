@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
-use onegate_bsl::same_name;
+use onegate_base::ExactName;
 use onegate_metadata::{Address, Configuration, Form, Kind, MAIN, ModuleRole, Object, Property, Step};
 
 use crate::interface::Interface;
@@ -34,7 +34,7 @@ pub(crate) struct Entity<'a> {
 
 impl PartialEq for Entity<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.kind == other.kind && same_name(self.name, other.name)
+        self.kind == other.kind && ExactName::same(self.name, other.name)
     }
 }
 
@@ -103,7 +103,8 @@ impl<'a> Workspace<'a> {
     /// The object in each set that has it: the set that owns it, then those that adopt it.
     pub(crate) fn versions(&self, entity: Entity<'_>) -> impl Iterator<Item = (&'a Configuration, &'a Object)> {
         self.configurations.iter().filter_map(move |set| {
-            let object = set.object(entity.kind, entity.name).filter(|found| same_name(&found.name, entity.name))?;
+            let object =
+                set.object(entity.kind, entity.name).filter(|found| ExactName::same(&found.name, entity.name))?;
             Some((*set, object))
         })
     }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::{LineIndex, Position, Span, fold, parse};
+use onegate_base::ExactName;
+
+use crate::{LineIndex, Position, Span, parse};
 
 /// A module gives at most this many errors; the last one then says that there are more.
 pub const MAX_ERRORS: usize = 1000;
@@ -75,12 +77,12 @@ pub fn added_errors(before: &str, after: &str) -> Vec<SyntaxError> {
     errors.into_iter().filter_map(|(identity, error)| is_new(identity).then_some(error)).collect()
 }
 
-fn identified_errors(text: &str) -> Vec<((String, String, &str), SyntaxError)> {
+fn identified_errors(text: &str) -> Vec<((String, ExactName, &str), SyntaxError)> {
     let (parsed, lines) = (parse(text), LineIndex::new(text));
     let identify = |error: SyntaxError| {
         let mut heads = parsed.module.routines.iter().map(|routine| &routine.head);
         let routine = heads.find(|head| (head.span.start..=head.span.end).contains(&error.span.start));
-        let routine = routine.map(|head| fold(head.name.of(text))).unwrap_or_default();
+        let routine = routine.map(|head| ExactName::new(head.name.of(text))).unwrap_or_default();
         ((error.cause.clone(), routine, lines.text(error.line).trim()), error)
     };
     parsed.errors.iter().cloned().map(identify).collect()

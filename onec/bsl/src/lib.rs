@@ -19,7 +19,7 @@ mod walk;
 
 pub use error::{MAX_ERRORS, SyntaxError, added_errors};
 pub use literal::StringValue;
-pub use names::{fold, folded, is_identifier, same_name};
+pub use names::is_identifier;
 pub use outline::{Annotation, Directive, Interception, Parameter, RoutineHead, RoutineKind, find_routines, outline};
 pub use parser::{MAX_NESTING, MAX_TEXT_BYTES, Parsed, parse};
 pub use preprocessor::{Contexts, Instruction, InstructionKind};

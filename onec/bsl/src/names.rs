@@ -1,32 +1,7 @@
-//! Identifiers: what they are made of and when two are the same.
+//! What identifiers are made of.
 
+use onegate_base::ExactName;
 use unicode_normalization::char::is_combining_mark;
-
-fn lower(c: char) -> char {
-    match c {
-        'а'..='я' => c,
-        'А'..='Я' => char::from_u32(c as u32 + 32).unwrap_or(c),
-        _ if c.is_ascii() => c.to_ascii_lowercase(),
-        _ => c.to_lowercase().next().unwrap_or(c),
-    }
-}
-
-/// The characters of [`fold`], for hashing or comparing with no allocation.
-pub fn folded(name: &str) -> impl Iterator<Item = char> {
-    name.chars().map(lower)
-}
-
-/// The form in which the platform compares names: lower case, with `ё` and `е` kept apart.
-pub fn fold(name: &str) -> String {
-    let mut result = String::with_capacity(name.len());
-    result.extend(folded(name));
-    result
-}
-
-/// Whether the platform takes two names for the same.
-pub fn same_name(left: &str, right: &str) -> bool {
-    left.len() == right.len() && (left == right || folded(left).eq(folded(right)))
-}
 
 pub(crate) fn starts_word(c: char) -> bool {
     matches!(c, 'А'..='я' | '_') || c.is_alphabetic()
@@ -63,6 +38,6 @@ pub(crate) fn with_folded<T>(word: &str, f: impl FnOnce(&str) -> T) -> T {
     if word.len() > buffer.len() * 2 / 3 {
         return f("");
     }
-    let length = folded(word).fold(0, |length, c| length + c.encode_utf8(&mut buffer[length..]).len());
+    let length = ExactName::letters(word).fold(0, |length, c| length + c.encode_utf8(&mut buffer[length..]).len());
     f(std::str::from_utf8(&buffer[..length]).unwrap_or_default())
 }

@@ -1,9 +1,9 @@
 //! Routines as seen from outside: headers and extents.
 
-use unicode_normalization::UnicodeNormalization;
+use onegate_base::{ExactName, LooseName};
 
-use crate::names::{folded, with_folded};
-use crate::{Span, StringValue, same_name};
+use crate::names::with_folded;
+use crate::{Span, StringValue};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RoutineKind {
@@ -116,7 +116,7 @@ pub fn outline(text: &str) -> Vec<RoutineHead> {
 /// The routines that a person means by `name`: several only if the name repeats, as under `#Если` and `#Иначе`.
 /// With no exact match, `ё` reads as `е` and decomposed letters as composed ones.
 pub fn find_routines<'a>(text: &str, routines: &'a [RoutineHead], name: &str) -> Vec<&'a RoutineHead> {
-    let exact: Vec<_> = routines.iter().filter(|routine| same_name(routine.name.of(text), name)).collect();
+    let exact: Vec<_> = routines.iter().filter(|routine| ExactName::same(routine.name.of(text), name)).collect();
     if !exact.is_empty() {
         return exact;
     }
@@ -124,6 +124,6 @@ pub fn find_routines<'a>(text: &str, routines: &'a [RoutineHead], name: &str) ->
     routines.iter().filter(|routine| loose(routine.name.of(text)) == name).collect()
 }
 
-pub(crate) fn loose(name: &str) -> String {
-    folded(name.trim()).nfc().map(|c| if c == 'ё' { 'е' } else { c }).collect()
+pub(crate) fn loose(name: &str) -> LooseName {
+    LooseName::new(name.trim())
 }

@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
+use onegate_base::LooseName;
 
-use crate::names::{bilingual, fold};
+use crate::names::bilingual;
 
 macro_rules! kinds {
     ($($variant:ident $russian:literal $plural:literal $russian_plural:literal,)*) => {
@@ -124,17 +125,17 @@ kinds! {
 impl Kind {
     /// Reads the name of a collection or manager, in either language and any letter case.
     pub fn parse_plural(name: &str) -> Option<Self> {
-        static BY_PLURAL: LazyLock<HashMap<String, Kind>> = LazyLock::new(|| {
+        static BY_PLURAL: LazyLock<HashMap<LooseName, Kind>> = LazyLock::new(|| {
             let spellings =
-                |kind: &Kind| [kind.english_plural(), kind.russian_plural()].map(|name| (fold(name), *kind));
+                |kind: &Kind| [kind.english_plural(), kind.russian_plural()].map(|name| (LooseName::new(name), *kind));
             Kind::ALL.iter().flat_map(spellings).collect()
         });
-        BY_PLURAL.get(&fold(name)).copied()
+        BY_PLURAL.get(&LooseName::new(name)).copied()
     }
 
     /// Reads whatever a person may call a kind: singular, plural or a common short form.
     pub fn parse_any(name: &str) -> Option<Self> {
-        Self::parse(name).or_else(|| Self::parse_plural(name)).or_else(|| match fold(name).as_str() {
+        Self::parse(name).or_else(|| Self::parse_plural(name)).or_else(|| match LooseName::new(name).as_str() {
             "value" | "values" | "значение" | "значения" => Some(Self::EnumValue),
             "нумератор" => Some(Self::DocumentNumerator),
             "колонка" | "колонки" => Some(Self::Column),

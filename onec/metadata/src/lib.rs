@@ -15,6 +15,7 @@ mod names;
 mod object;
 mod property;
 pub mod rows;
+mod schema;
 mod standard;
 pub mod storage;
 mod types;
@@ -25,13 +26,13 @@ pub use body::{
     Body, CallType, CompositionSchema, DataSet, Form, FormAttribute, FormCommand, FormItem, Handler, HelpPage,
     ObjectRights, PredefinedItem, Right, Rights, SchemaField,
 };
-pub use configuration::{Configuration, NotFound, Origin, Problem, Resolved, Source, Target};
+pub use configuration::{Configuration, NotFound, Origin, Resolved, Source, Target, Unread};
 pub use error::{Error, Result};
 pub use kind::Kind;
 pub use module::{ModuleRole, ModuleSlot};
-pub use names::{MAX_SUGGESTIONS, find_named, fold, nearest_names, same_name};
 pub use object::{Adoption, Listed, Localized, Object};
 pub use property::{Choice, Link, Property, Value};
+pub use schema::{Entity, Schema};
 pub use standard::{Standard, StandardAttribute};
 pub use storage::StorageMap;
 pub use types::{DateParts, DeclaredTypes, Facet, Type};

@@ -1,8 +1,9 @@
 //! Which modules an object can have, and where a source keeps each.
 
+use onegate_base::LooseName;
 use uuid::Uuid;
 
-use crate::names::{bilingual, fold};
+use crate::names::bilingual;
 use crate::{Address, Kind};
 
 bilingual! {
@@ -47,11 +48,14 @@ impl ModuleRole {
     }
 
     pub(crate) fn parse_platform_name(name: &str) -> Option<Self> {
-        let name = fold(name);
+        let name = LooseName::new(name);
         match name.as_str() {
             "модульприложения" | "applicationmodule" => Some(Self::ManagedApplication),
             "модульформы" | "formmodule" => Some(Self::Form),
-            _ => Self::ALL.iter().copied().find(|role| role.platform_names().iter().any(|each| fold(each) == name)),
+            _ => Self::ALL
+                .iter()
+                .copied()
+                .find(|role| role.platform_names().iter().any(|each| LooseName::new(each) == name)),
         }
     }
 }

@@ -1,8 +1,9 @@
 //! A metadata object, the same whatever it was read from.
 
+use onegate_base::find_named;
 use uuid::Uuid;
 
-use crate::{Choice, DeclaredTypes, Facet, Kind, Link, ModuleRole, Property, Value, find_named};
+use crate::{Choice, DeclaredTypes, Facet, Kind, Link, ModuleRole, Property, Value};
 
 /// A text in each language of the configuration.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -61,7 +61,7 @@ impl Error {
 
     /// `message` says what was not found; `known` are the names that could have stood there.
     pub(crate) fn unknown<S: AsRef<str>>(message: String, name: &str, known: impl IntoIterator<Item = S>) -> Self {
-        let mut nearest = onegate_metadata::nearest_names(name, known);
+        let mut nearest = onegate_base::nearest_names(name, known);
         // Most names exist in two languages, and the writer's own comes first.
         let has_latin = |name: &str| name.bytes().any(|byte| byte.is_ascii_alphabetic());
         nearest.sort_by_key(|each| has_latin(each) != has_latin(name));

@@ -4,8 +4,9 @@ mod personal;
 mod rule;
 mod sql;
 
+use onegate_base::LooseName;
 use onegate_metadata::storage::{self, Field, Meaning, Stored, TableRole};
-use onegate_metadata::{Address, Configuration, Kind, Property, Standard, same_name};
+use onegate_metadata::{Address, Configuration, Kind, Property, Standard};
 use serde::Serialize;
 
 use self::rule::RULED_STANDARD;
@@ -66,7 +67,7 @@ impl DataRules {
 
     /// Whether an error may offer this name of an object or a field in place of a wrong one.
     pub fn may_suggest(&self, name: &str) -> bool {
-        let is_it = |step: &onegate_metadata::Step| step.name.as_deref().map(|own| same_name(own, name));
+        let is_it = |step: &onegate_metadata::Step| step.name.as_deref().map(|own| LooseName::same(own, name));
         let is_allowed = self.allow.iter().flat_map(|rule| &rule.0.steps).any(|step| is_it(step) == Some(true));
         // A rule on a whole branch may cover any name.
         let is_denied = self.deny.iter().filter_map(|rule| rule.0.steps.last()).any(|step| is_it(step) != Some(false));

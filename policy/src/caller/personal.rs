@@ -2,7 +2,8 @@
 //!
 //! In a list, `_` joins words that follow one another, and `*` stands for any ending.
 
-use onegate_metadata::{Address, Kind, Standard, fold};
+use onegate_base::LooseName;
+use onegate_metadata::{Address, Kind, Standard};
 
 const DOCUMENTS: &str = "паспорт* passport* удостовер* кем_выдан* серия_документа документ_серия identity_doc*";
 const TAX_NUMBERS: &str =
@@ -71,7 +72,7 @@ fn words(name: &str) -> Vec<String> {
         }
         spaced.push(if letter.is_numeric() || *letter == '_' { ' ' } else { *letter });
     }
-    fold(&spaced).split_whitespace().map(str::to_owned).collect()
+    LooseName::new(&spaced).split_whitespace().map(str::to_owned).collect()
 }
 
 #[cfg(test)]

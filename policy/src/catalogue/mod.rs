@@ -6,7 +6,8 @@ mod owned;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use onegate_metadata::{Address, Step, nearest_names, same_name};
+use onegate_base::{LooseName, nearest_names};
+use onegate_metadata::{Address, Step};
 
 use crate::refusal::excerpt;
 use crate::{DatabaseFacts, LiveTable, Refusal, RefusalKind, SqlRules};
@@ -282,7 +283,7 @@ pub(crate) fn addresses(entries: &[String]) -> Vec<Address> {
 pub(crate) fn covers(rule: &Address, place: &Address) -> bool {
     let same = |(ruled, step): (&Step, &Step)| {
         ruled.kind == step.kind
-            && ruled.name.as_deref().is_none_or(|name| same_name(name, step.name.as_deref().unwrap_or_default()))
+            && ruled.name.as_deref().is_none_or(|name| LooseName::same(name, step.name.as_deref().unwrap_or_default()))
     };
     rule.steps.len() <= place.steps.len() && rule.steps.iter().zip(&place.steps).all(same)
 }

@@ -1,7 +1,8 @@
 //! The catalogue of a base whose configuration can be read.
 
+use onegate_base::LooseName;
 use onegate_metadata::storage::{self, Field, Meaning, Stored, TableRole};
-use onegate_metadata::{Address, Configuration, Kind, Property, StorageMap, fold};
+use onegate_metadata::{Address, Configuration, Kind, Property, StorageMap};
 
 use super::{Catalogue, Columns, Denial, Exposure, Guarded, Table, by_name};
 
@@ -66,7 +67,7 @@ fn describe(name: &str, table: &storage::Table, configurations: &[&Configuration
 }
 
 pub(crate) fn is_secure_storage(owner: &Address) -> bool {
-    let name = fold(owner.name().unwrap_or_default());
+    let name = LooseName::new(owner.name().unwrap_or_default());
     owner.kind() == Kind::InformationRegister && SECURE_STORAGE.iter().any(|part| name.contains(part))
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use onegate_base::Checksum;
 use onegate_formats::{RowRef, row};
 use onegate_infobase::RowStore;
 
@@ -10,7 +11,7 @@ use super::rows::{Stored, decode_each};
 use super::{Counter, Depth};
 use crate::body::{Glance, is_plain_text};
 use crate::code::SetModules;
-use crate::{Body, Checksum, Layer, Module, Result, Snapshot, Structure};
+use crate::{Body, Layer, Module, Result, Snapshot, Structure};
 
 /// What a layer's module rows hold.
 pub struct LayerBodies {

@@ -5,15 +5,16 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use futures_util::TryStreamExt;
 use moka::sync::Cache;
+use onegate_base::Checksum;
 use onegate_formats::{RowRef, RowTable, row};
 use onegate_infobase::{RowStore, layers};
-use onegate_metadata::storage::{DbNames, LiveTable, Schema};
+use onegate_metadata::storage::{DbNames, DbSchema, LiveTable};
 use onegate_metadata::{Configuration, StorageMap};
 
 use super::rows::{Stored, decode_each};
 use crate::body::is_plain_text;
 use crate::own_bodies::digest;
-use crate::{Body, Checksum, Error, Result};
+use crate::{Body, Error, Result};
 
 const CACHED_BYTES: u64 = 8 << 20;
 const CACHED_DIGESTS: u64 = 100_000;
@@ -110,7 +111,7 @@ impl Contents {
         let (schema, catalogue) = (self.store.stored_schema().await?, self.store.catalogue().await?);
         tokio::task::spawn_blocking(move || {
             let db_names = db_names.into_iter().map(parse_db_names).collect::<Result<Vec<_>>>()?;
-            let schema = schema.map(|text| Schema::parse(&text)).transpose();
+            let schema = schema.map(|text| DbSchema::parse(&text)).transpose();
             let schemas = Vec::from_iter(schema.map_err(|cause| Error::corrupt("DBSchema", cause))?);
             let live: Vec<_> = catalogue.into_iter().map(live_table).collect();
             let configurations: Vec<&Configuration> = configurations.iter().map(Arc::as_ref).collect();

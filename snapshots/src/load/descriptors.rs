@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use onegate_base::Checksum;
 use onegate_formats::{LayerIndex, RowRef, row};
 use onegate_infobase::{RootRow, RowStore};
 use onegate_metadata::{Configuration, Kind, Listed, Object, Origin, Source, Uuid, agent, rows, xml};
 
 use super::Depth;
 use super::rows::{Stored, decode_each};
-use crate::{Checksum, Error, Layer, Result};
+use crate::{Error, Layer, Result};
 
 const MISSING: &str = "its row is missing";
 /// More rows than this have moved only in an apply or a full save, where some descriptor is likely to differ.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use onegate_formats::registry::{Extension, Purpose};
 use onegate_infobase::{FileSet, Files, SetRole, Token};
-use onegate_metadata::{Address, Choice, Configuration, Problem, Property};
+use onegate_metadata::{Address, Choice, Configuration, Property, Unread};
 
 use super::descriptors::Descriptors;
 use super::sets::{empty_layer, link_layer};
@@ -53,7 +53,7 @@ async fn layer(
 }
 
 fn set(listed: &FileSet, files: &Files, layer: Arc<Layer>) -> Set {
-    let skipped = |(row, message): &(String, String)| Problem {
+    let skipped = |(row, message): &(String, String)| Unread {
         at: Address::root(&listed.name),
         row: row.clone(),
         message: message.clone(),

@@ -6,7 +6,7 @@ use std::time::Instant;
 use onegate_formats::registry::Extension;
 use onegate_formats::{LayerIndex, service};
 use onegate_infobase::{Probe, RootRow, RowStore, Token, layers};
-use onegate_metadata::{Address, Configuration, MAIN, Origin, Problem};
+use onegate_metadata::{Address, Configuration, MAIN, Origin, Unread};
 
 use super::descriptors::{Descriptors, Found};
 use super::{Contents, Depth, files, version_of};
@@ -41,7 +41,7 @@ pub async fn load(
     let mut layers: Vec<&Layer> = sets.iter().flat_map(|set| [&*set.active, &*set.working]).collect();
     layers.dedup_by(|working, active| std::ptr::eq(*working, *active));
     let cache = descriptors.into_cache(layers.into_iter());
-    Ok(Structure { version: version_of(probe), listed, sets, cache, contents, storage })
+    Ok(Structure { version: version_of(probe), listed, sets, schemas: Default::default(), cache, contents, storage })
 }
 
 struct SetLoader<'a, 'd> {
@@ -55,7 +55,7 @@ impl SetLoader<'_, '_> {
     async fn sets(&mut self, probe: &Probe) -> Result<Vec<Set>> {
         let main = Probed { extension: None, active: probe.active, saved: probe.saved };
         let lost =
-            |cause: &String| Problem { at: Address::root(MAIN), row: REGISTRY.to_owned(), message: cause.clone() };
+            |cause: &String| Unread { at: Address::root(MAIN), row: REGISTRY.to_owned(), message: cause.clone() };
         let gaps = probe.unreadable_extensions.iter().map(lost).collect();
         let mut sets = vec![Set { gaps, ..self.set(&main, None).await? }];
         for each in &probe.extensions {

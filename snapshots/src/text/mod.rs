@@ -1,6 +1,5 @@
 //! One module's text as a snapshot holds it: packed, with its checksum and the places of its routines.
 
-mod checksum;
 mod grams;
 mod names;
 mod packed;
@@ -8,10 +7,9 @@ mod pattern;
 
 use std::ops::{Range, RangeInclusive};
 
-use onegate_metadata::{find_named, fold};
-
-pub use self::checksum::Checksum;
 pub(crate) use self::names::NameFilter;
+use onegate_base::{Checksum, LooseName, find_named};
+
 pub use self::names::RoutineName;
 use self::packed::PackedText;
 pub use self::pattern::{Pattern, PatternError};
@@ -117,7 +115,7 @@ impl ModuleText {
         name: &'n RoutineName,
     ) -> impl Iterator<Item = Routine<'a>> + use<'a, 'n> {
         let candidates = self.name_hashes.iter().zip(&self.routines).filter(|(hash, _)| **hash == name.hash);
-        candidates.map(|(_, stored)| self.routine(stored)).filter(|routine| fold(routine.name) == name.folded)
+        candidates.map(|(_, stored)| self.routine(stored)).filter(|routine| LooseName::new(routine.name) == name.folded)
     }
 
     pub(crate) fn name_filter(&self) -> NameFilter {

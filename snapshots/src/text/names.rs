@@ -1,6 +1,6 @@
 //! Finds a routine's name among many modules.
 
-use onegate_metadata::fold;
+use onegate_base::LooseName;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A routine's name, prepared once for a look-up in many modules.
@@ -15,7 +15,7 @@ pub(crate) struct NameFilter([u8; 32]);
 
 impl RoutineName {
     pub fn new(name: &str) -> Self {
-        let folded = fold(name);
+        let folded = LooseName::new(name);
         Self { hash: xxh3_64(folded.as_bytes()) as u32, folded }
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use memchr::arch::all::packedpair::HeuristicFrequencyRank;
 use memchr::memmem::{Finder, FinderBuilder};
+use onegate_base::Problem;
 use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Hir, HirKind};
 use unicode_normalization::UnicodeNormalization;
@@ -179,5 +180,17 @@ mod tests {
             let expected: Vec<_> = text.lines().filter(|line| plain.is_match(line)).collect();
             assert_eq!(found(Pattern::regex(source), text), expected, "{source}");
         }
+    }
+}
+
+impl From<PatternError> for Problem {
+    fn from(error: PatternError) -> Self {
+        let hint = match error {
+            PatternError::Regex(_) => {
+                "The syntax has no look-around or back-references. For a plain string use `text`."
+            }
+            _ => "Search for a part of one line.",
+        };
+        Self::invalid(error, hint)
     }
 }

@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 
 use onegate_analysis::Event;
-use onegate_bsl::{InstructionKind, RoutineHead, fold, parse, token_spans};
+use onegate_base::ExactName;
+use onegate_bsl::{InstructionKind, RoutineHead, parse, token_spans};
 use onegate_metadata::Address;
 use similar::{Algorithm, DiffTag};
 
@@ -44,7 +45,7 @@ struct Module<'a> {
 }
 
 fn tokens(text: &str) -> Vec<String> {
-    let spelled = |token: &str| if token.contains('"') { token.to_owned() } else { fold(token) };
+    let spelled = |token: &str| if token.contains('"') { token.to_owned() } else { ExactName::new(token).into() };
     token_spans(text).map(|span| spelled(span.of(text))).collect()
 }
 
@@ -73,7 +74,9 @@ impl<'a> Module<'a> {
         let conditional = instructions.filter(|it| it.span.range().start >= first && !module.body.is_empty());
         let conditional =
             conditional.filter(|it| !matches!(it.kind, InstructionKind::Region | InstructionKind::EndRegion));
-        outside.extend(tokens(&text[done..]).into_iter().chain(conditional.map(|it| fold(it.span.of(text)))));
+        outside.extend(
+            tokens(&text[done..]).into_iter().chain(conditional.map(|it| ExactName::new(it.span.of(text)).into())),
+        );
         outside.retain(|token| token != ";");
         Self { routines, outside }
     }
@@ -85,8 +88,8 @@ impl<'a> Routine<'a> {
     }
 
     /// A name can repeat under different conditions.
-    fn key(&self) -> (String, String) {
-        (fold(self.name()), fold(&self.conditions.concat().concat()))
+    fn key(&self) -> (ExactName, ExactName) {
+        (ExactName::new(self.name()), ExactName::new(&self.conditions.concat().concat()))
     }
 
     /// Its annotations and signature.
@@ -152,7 +155,7 @@ pub(super) fn of(at: &Address, before: &str, after: &str, style: &Style) -> Resu
 fn is_event(at: &Address, name: &str) -> bool {
     let is_of_root = at.steps.first().is_some_and(|step| !step.kind.is_top_level());
     Event::handled_by(at, name).is_some()
-        || (is_of_root && ROOT_EVENTS.split_whitespace().any(|it| fold(it) == fold(name)))
+        || (is_of_root && ROOT_EVENTS.split_whitespace().any(|it| ExactName::same(it, name)))
 }
 
 /// The original with the change marked in it. `None` if marks, which take whole lines, cannot express the change.

@@ -5,7 +5,8 @@ mod interceptors;
 
 use std::collections::BTreeSet;
 
-use onegate_bsl::{Interception, outline, same_name};
+use onegate_base::ExactName;
+use onegate_bsl::{Interception, outline};
 use onegate_changes::{Fit, Proposal, ProposedModule, dump_path};
 use onegate_metadata::{Address, Choice, Kind, Object, Origin, Property};
 use onegate_snapshots::Snapshot;
@@ -113,9 +114,14 @@ fn rivals(snapshot: &Snapshot, at: &Address, text: &str) -> Vec<String> {
     for set in &snapshot.sets()[1..] {
         let theirs = snapshot.working_module(&at.in_set(&set.name)).and_then(|module| module.text());
         let theirs = theirs.map(|text| replaced(&text.source())).unwrap_or_default();
-        warnings.extend(ours.iter().filter(|name| theirs.iter().any(|other| same_name(other, name))).map(|name| {
-            format!("The extension {} also replaces `{name}` of {at}, so one of the two changes may not run.", set.name)
-        }));
+        warnings.extend(ours.iter().filter(|name| theirs.iter().any(|other| ExactName::same(other, name))).map(
+            |name| {
+                format!(
+                    "The extension {} also replaces `{name}` of {at}, so one of the two changes may not run.",
+                    set.name
+                )
+            },
+        ));
     }
     warnings
 }

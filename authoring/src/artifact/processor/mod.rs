@@ -2,7 +2,8 @@
 
 mod form;
 
-use onegate_bsl::{Directive, RoutineHead, RoutineKind, outline, same_name};
+use onegate_base::ExactName;
+use onegate_bsl::{Directive, RoutineHead, RoutineKind, outline};
 use onegate_metadata::{Kind, Type};
 
 use super::external::{given_module, with_routine};
@@ -48,7 +49,7 @@ pub(super) fn make(draft: &mut Draft) -> Result<()> {
     }
     if let Some(registration) = &spec.registration {
         listed.splice(..0, has_form.then_some(Listed { name: &spec.name, title: spec.title(), opens_form: true }));
-        if has_form && listed[1..].iter().any(|command| same_name(command.name, &spec.name)) {
+        if has_form && listed[1..].iter().any(|command| ExactName::same(command.name, &spec.name)) {
             return Err(Error::invalid("a command has the name of the processor, as its form does", "Rename one."));
         }
         module = registration::add_to(&module, draft, registration, &listed)?;
@@ -77,7 +78,7 @@ fn attribute<'a>(draft: &mut Draft, given: &'a Parameter) -> Result<Attribute<'a
 fn procedure(module: &str, name: &str) -> Option<RoutineHead> {
     outline(module)
         .into_iter()
-        .find(|head| head.kind == RoutineKind::Procedure && same_name(head.name.of(module), name))
+        .find(|head| head.kind == RoutineKind::Procedure && ExactName::same(head.name.of(module), name))
 }
 
 fn takes(head: &RoutineHead, arguments: usize) -> bool {

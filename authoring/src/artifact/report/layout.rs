@@ -1,6 +1,6 @@
 //! A report's groupings, totals, columns and order, each checked against the fields of its query.
 
-use onegate_metadata::{find_named, fold};
+use onegate_base::{LooseName, find_named};
 
 use crate::artifact::{Error, Result, Specification};
 
@@ -24,7 +24,7 @@ fn field<'a>(fields: &'a [String], name: &str) -> Result<&'a str> {
 }
 
 fn is_any(word: &str, words: &[&str]) -> bool {
-    words.iter().any(|each| fold(each) == fold(word))
+    words.iter().any(|each| LooseName::same(each, word))
 }
 
 /// `Поле`, or `Поле СЛОВО` with one of `on` or `off`.

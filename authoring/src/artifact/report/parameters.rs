@@ -1,7 +1,8 @@
 //! A report's parameters: every one that the query uses, each with its types and first value.
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
-use onegate_metadata::{Type, same_name};
+use onegate_base::LooseName;
+use onegate_metadata::Type;
 use onegate_snapshots::State;
 use serde_json::Value;
 
@@ -74,8 +75,8 @@ pub(super) fn declare<'a>(draft: &mut Draft<'a>, used: &[String]) -> Result<Para
     let period = declared.iter().find(|each| is_period(&each.types)).map(|each| &each.given.name);
     let names = || declared.iter().map(|each| &each.given.name);
     for name in used {
-        let bound = BOUNDS.iter().find(|(names, _)| names.iter().any(|bound| same_name(bound, name)));
-        match (declared.iter().find(|each| same_name(&each.given.name, name)), period.zip(bound)) {
+        let bound = BOUNDS.iter().find(|(names, _)| names.iter().any(|bound| LooseName::same(bound, name)));
+        match (declared.iter().find(|each| LooseName::same(&each.given.name, name)), period.zip(bound)) {
             (Some(each), _) if is_period(&each.types) => {
                 let hint = "Use &НачалоПериода and &КонецПериода in the query; the period supplies them.";
                 return Err(Error::invalid(format!("a query cannot use the standard period `{name}` itself"), hint));
@@ -89,7 +90,7 @@ pub(super) fn declare<'a>(draft: &mut Draft<'a>, used: &[String]) -> Result<Para
     }
     // Users would set it and believe the report to be filtered.
     let supplies = |name: &String| Some(name) == period && !derived.is_empty();
-    match names().find(|name| !supplies(name) && !used.iter().any(|used| same_name(used, name))) {
+    match names().find(|name| !supplies(name) && !used.iter().any(|used| LooseName::same(used, name))) {
         Some(idle) => {
             let hint = "Remove it, or use it. A standard period is used through &НачалоПериода and &КонецПериода.";
             Err(Error::invalid(format!("the query does not use the parameter `{idle}`"), hint))
@@ -154,7 +155,9 @@ fn spelled(kind: &Type, text: &str) -> Option<String> {
             let ((kind, name), words) = (kind.object()?, text.split('.').collect::<Vec<_>>());
             let item = match words[..] {
                 [item] => item,
-                [of, object, item] if onegate_metadata::Kind::parse(of) == Some(kind) && same_name(object, name) => {
+                [of, object, item]
+                    if onegate_metadata::Kind::parse(of) == Some(kind) && LooseName::same(object, name) =>
+                {
                     item
                 }
                 _ => return None,

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use onegate_analysis::Sources;
-use onegate_metadata::{Configuration, Object, fold};
+use onegate_base::LooseName;
+use onegate_metadata::{Configuration, Object};
 use onegate_query::syntax::ast::{Expr, ExprKind, Item, Query, Set, Source, Statement, Table};
 use onegate_query::{Checked, check_names, syntax};
 use onegate_snapshots::indexes::View;
@@ -55,10 +56,14 @@ fn require_whole(statements: &[Statement]) -> Result<()> {
         }
         let mut tables = Vec::new();
         tables_of_query(query, &mut tables);
-        if let Some(table) = tables.iter().find(|table| !temporary.contains(&fold(table))) {
-            return Err(Error::unknown("the query reads, but does not make, the table", table, &temporary));
+        if let Some(table) = tables.iter().find(|table| !temporary.contains(&LooseName::new(table))) {
+            return Err(Error::unknown(
+                "the query reads, but does not make, the table",
+                table,
+                temporary.iter().map(LooseName::as_str),
+            ));
         }
-        temporary.extend(query.first.into.iter().map(|into| fold(&into.name.text)));
+        temporary.extend(query.first.into.iter().map(|into| LooseName::new(&into.name.text)));
     }
     match statements.last() {
         Some(Statement::Query(last)) if last.first.into.is_none() => Ok(()),
@@ -82,7 +87,7 @@ fn tables_of_query(query: &Query, found: &mut Vec<String>) {
 fn tables_of_source(source: &Source, found: &mut Vec<String>) {
     match &source.table {
         Table::Named { path, .. }
-            if path.len() == 1 && fold(&path[0].text) != "константы" && fold(&path[0].text) != "constants" =>
+            if path.len() == 1 && !["константы", "constants"].contains(&LooseName::new(&path[0].text).as_str()) =>
         {
             found.push(path[0].text.clone());
         }
@@ -124,7 +129,7 @@ fn scan(text: &str) -> (String, Vec<String>) {
                 '/' if !in_string && line[at..].starts_with("//") => break,
                 '&' if !in_string => {
                     let name = line[at + 1..].split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or("");
-                    parameters.extend(seen.insert(fold(name)).then(|| name.to_owned()));
+                    parameters.extend(seen.insert(LooseName::new(name)).then(|| name.to_owned()));
                 }
                 _ => {}
             }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use onegate_metadata::fold;
+use onegate_base::LooseName;
 use onegate_query::syntax::ast::{Expr, ExprKind, Item, Name, Query, Source, Statement, Table, dotted};
 
 use super::layout::Layout;
@@ -20,7 +20,7 @@ const BALANCE_PARTS: &str = "начальныйостаток конечныйо
 const PERIODICITY_ARGUMENT: usize = 2;
 
 fn is_among(name: &str, words: &str) -> bool {
-    words.split(' ').any(|word| word == fold(name))
+    words.split(' ').any(|word| LooseName::same(word, name))
 }
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub(super) struct Registers<'a> {
     /// The virtual tables, with their arguments.
     tables: Vec<(&'a [Name], &'a [Option<Expr>])>,
     /// The folded aliases of opening and closing balances.
-    balances: BTreeSet<String>,
+    balances: BTreeSet<LooseName>,
 }
 
 impl<'a> Registers<'a> {
@@ -49,7 +49,7 @@ impl<'a> Registers<'a> {
                 if let (Item::Expr { alias: Some(alias), .. }, Item::Expr { expr, .. }) = (named, item)
                     && self.holds_balance(expr)
                 {
-                    self.balances.insert(fold(&alias.text));
+                    self.balances.insert(LooseName::new(&alias.text));
                 }
             }
         }
@@ -77,7 +77,7 @@ impl<'a> Registers<'a> {
     }
 
     fn is_balance(&self, name: &str) -> bool {
-        let name = fold(name);
+        let name = LooseName::new(name);
         BALANCE_PARTS.split_whitespace().any(|part| name.contains(part)) || self.balances.contains(&name)
     }
 
@@ -106,7 +106,7 @@ impl<'a> Registers<'a> {
             for (place, names) in standard.iter().enumerate() {
                 let Some(name) = parameters.iter().find(|name| is_among(name, names)) else { continue };
                 let given = arguments.get(place).and_then(Option::as_ref).map(|given| &given.kind);
-                if !matches!(given, Some(ExprKind::Parameter(given)) if fold(given) == fold(name)) {
+                if !matches!(given, Some(ExprKind::Parameter(given)) if LooseName::same(given, name)) {
                     return Err(Error::invalid(
                         format!("a composition would put `{name}` into {}, whatever the query says", dotted(path)),
                         format!("Give `{name}` another name, or name that table's own period in braces: {{&Другой}}."),

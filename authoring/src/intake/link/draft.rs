@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use chrono::{Datelike, Local, NaiveDate};
-use onegate_metadata::{Address, Configuration, Type, same_name};
+use onegate_base::LooseName;
+use onegate_metadata::{Address, Configuration, Type};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -182,7 +183,7 @@ fn score(label: &Phrase, figure: Option<&(Figure, Phrase)>, field: &Field, sourc
 fn make_aliases_unique(fit: &mut Fit) {
     let mut taken: Vec<String> = Vec::new();
     for (field, _) in fit.iter_mut().flatten() {
-        if taken.iter().any(|alias| same_name(alias, &field.alias)) {
+        if taken.iter().any(|alias| LooseName::same(alias, &field.alias)) {
             field.alias += &(taken.len() + 1).to_string();
         }
         taken.push(field.alias.clone());

@@ -1,6 +1,7 @@
 //! Finds the form on a screenshot: its labels name likely objects, and their forms are compared item by item.
 
 use onegate_analysis::Sources;
+use onegate_base::LooseName;
 use onegate_metadata::{Address, Configuration, Form, FormItem, Kind, Object, Standard};
 use onegate_snapshots::State;
 use onegate_snapshots::indexes::View;
@@ -95,7 +96,7 @@ fn labels(seen: &Description) -> (Vec<String>, usize) {
     let sure = seen.fields.iter().map(|field| &field.label).chain(seen.tables.iter().flat_map(|table| &table.columns));
     let mut labels: Vec<String> = Vec::new();
     let mut add = |label: &str| {
-        let (label, folded) = (label.trim().trim_end_matches(':'), onegate_metadata::fold(label));
+        let (label, folded) = (label.trim().trim_end_matches(':'), LooseName::new(label));
         let is_own = !PLATFORM_LABELS.split('|').any(|standard| standard == folded.trim_end_matches('.'));
         if is_own
             && !Phrase::new(label).words.is_empty()

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
-use onegate_metadata::{Kind, same_name};
+use onegate_base::LooseName;
+use onegate_metadata::Kind;
 use regex::Regex;
 
 use super::names::{Id, Names};
@@ -78,7 +79,7 @@ pub(super) fn link(names: &Names, text: &str, links: &mut Links) -> bool {
         }
     }
     for mark in marked.iter().filter(|mark| mark.as_str().contains(char::is_alphabetic)) {
-        if !found.iter().any(|(at, term, _)| *at == mark.start() || same_name(term, mark.as_str())) {
+        if !found.iter().any(|(at, term, _)| *at == mark.start() || LooseName::same(term, mark.as_str())) {
             let term = [mark.as_str().to_owned()];
             found.push((mark.start(), mark.as_str(), names.match_together(&term, text).link(0)));
         }

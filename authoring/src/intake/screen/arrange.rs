@@ -1,6 +1,6 @@
 //! From words with their boxes to a description, by 1C's habits: a label ends in a colon, a command is a verb.
 
-use onegate_metadata::fold;
+use onegate_base::LooseName;
 
 use super::ocr::{Lines, Passes, Piece};
 use super::{Description, Field, Grid};
@@ -31,10 +31,12 @@ impl Piece {
     }
 
     fn is_command(&self) -> bool {
-        let first = fold(self.text.split(' ').next().unwrap_or_default().trim_end_matches('.'));
+        let first = LooseName::new(self.text.split(' ').next().unwrap_or_default().trim_end_matches('.'));
         let is_verb =
             ["ать", "ять", "ить", "еть", "ыть", "уть", "сти", "йти", "ться"].iter().any(|end| first.ends_with(end));
-        self.is_short() && !self.text.ends_with(':') && (is_verb || COMMAND_WORDS.contains(&fold(&self.text).as_str()))
+        self.is_short()
+            && !self.text.ends_with(':')
+            && (is_verb || COMMAND_WORDS.contains(&LooseName::new(&self.text).as_str()))
     }
 
     /// How much it says, and how surely.

@@ -1,6 +1,6 @@
 //! What a table is for, by its headings and by what stands under them.
 
-use onegate_metadata::fold;
+use onegate_base::LooseName;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -68,7 +68,7 @@ const HEADINGS: [(Heading, &[&str]); 6] = [
 
 impl Heading {
     pub fn of(title: &str) -> Option<Self> {
-        let title = fold(title);
+        let title = LooseName::new(title);
         let holds = |word: &&str| title.starts_with(word) || title.contains(&format!(" {word}"));
         let loosely = || HEADINGS[1..].iter().find(|(_, words)| words.iter().any(holds)).map(|(heading, _)| *heading);
         Self::exactly(&title).or_else(loosely)
@@ -76,7 +76,7 @@ impl Heading {
 
     /// For a cell that holds the heading and, at most, its ending.
     pub fn exactly(title: &str) -> Option<Self> {
-        let title = fold(title.trim_end_matches('.'));
+        let title = LooseName::new(title.trim_end_matches('.'));
         let is = |word: &&str| title.strip_prefix(word).is_some_and(|rest| matches!(rest, "" | "е" | "я" | "а" | "и"));
         HEADINGS.iter().find(|(_, words)| words.iter().any(is)).map(|(heading, _)| *heading)
     }
@@ -93,13 +93,14 @@ impl Purpose {
             |wanted: Heading| (0..columns.len()).filter(|column| headings[*column] == Some(wanted)).collect::<Vec<_>>();
         let [types, fields, requirements, ordinals] =
             [Heading::Type, Heading::Field, Heading::Requirement, Heading::Ordinal].map(under);
-        let is_type = |text: &str| TYPE_WORDS.iter().any(|word| fold(text).starts_with(word));
+        let is_type = |text: &str| TYPE_WORDS.iter().any(|word| LooseName::new(text).starts_with(word));
         let is_sentence = |text: &str| text.split_whitespace().nth(SENTENCE_WORDS - 1).is_some();
         let has_measure = (0..columns.len()).any(|at| {
             columns[at].value_type == ValueType::Number && !ordinals.contains(&at) && !columns[at].labels.is_empty()
         });
         let is_summed = lines.iter().any(|line| line.role == Some(Role::Total));
-        let is_titled = |words: &[&str]| titles.iter().any(|title| words.iter().any(|word| fold(title).contains(word)));
+        let is_titled =
+            |words: &[&str]| titles.iter().any(|title| words.iter().any(|word| LooseName::new(title).contains(word)));
         if !fields.is_empty() && types.iter().any(|column| mostly(*column, &is_type)) {
             Self::FieldDictionary
         } else if requirements

@@ -1,5 +1,6 @@
 //! The agent's result in the cells that `data.query` gives from the database.
 
+use onegate_base::{Code, Problem, Result};
 use onegate_infobase::agent::wire::{self, Typed, Value};
 use onegate_infobase::{Cell, Column};
 use onegate_metadata::{Address, Facet, Kind, MAIN, Type};
@@ -7,7 +8,6 @@ use onegate_query::{MASK, MASKED_TYPE};
 use serde_json::{Value as Json, json};
 
 use super::rules::{Rules, Treatment};
-use crate::api::{ApiError, Code, Result};
 use crate::methods::data_query::cell;
 
 const SHOWN_TYPES: usize = 8;
@@ -16,7 +16,7 @@ pub fn columns(table: &wire::Table, treatments: &[Treatment]) -> Result<Vec<Colu
     // 1C joins the fields of one tabular section into one column, which moves the later ones.
     if !treatments.is_empty() && treatments.len() != table.columns.len() {
         let message = "1C arranged the columns otherwise than the query lists them, so the masked ones are not known";
-        return Err(ApiError::new(
+        return Err(Problem::new(
             Code::PolicyDenied,
             message,
             "Name each tabular section in ИЗ as a table of its own.",
@@ -116,6 +116,6 @@ fn type_name(in_xml: &str) -> &str {
     }
 }
 
-fn malformed(what: &str) -> ApiError {
-    ApiError::new(Code::QueryFailed, format!("the agent returned {what}"), "`onegate doctor` runs its self-test.")
+fn malformed(what: &str) -> Problem {
+    Problem::new(Code::QueryFailed, format!("the agent returned {what}"), "`onegate doctor` runs its self-test.")
 }

@@ -1,4 +1,5 @@
 use chrono::NaiveDateTime;
+use onegate_base::{Problem, Result};
 use onegate_infobase::agent::{MAX_EVENTS, wire};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -6,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::params;
 use super::rules::Rules;
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Method, Result};
+use crate::api::{Call, Method};
 use crate::base::Base;
 use crate::gateway::Gateway;
 
@@ -68,12 +69,12 @@ impl Request {
     fn checked(self, for_model: bool) -> Result<wire::EventsRequest> {
         let limit = self.limit.unwrap_or(if for_model { 20 } else { 50 });
         if !(1..=MAX_EVENTS).contains(&limit) {
-            return Err(ApiError::invalid(format!("`limit` must be from 1 to {MAX_EVENTS}"), "Page with `until`."));
+            return Err(Problem::invalid(format!("`limit` must be from 1 to {MAX_EVENTS}"), "Page with `until`."));
         }
         let moment = |name: &str, text: Option<String>| {
             let hint = "Write 2026-01-31 or 2026-01-31T23:59:59, in the 1C server's time.";
             let parse = |text: String| {
-                params::moment(&text).ok_or_else(|| ApiError::invalid(format!("`{name}` is not a time"), hint))
+                params::moment(&text).ok_or_else(|| Problem::invalid(format!("`{name}` is not a time"), hint))
             };
             text.map(parse).transpose()
         };

@@ -1,9 +1,10 @@
+use onegate_base::{Code, Problem, Result};
 use onegate_infobase::agent::{MAX_PROPOSAL_LENGTH, wire};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Code, Effect, Method, Result};
+use crate::api::{Call, Effect, Method};
 
 pub struct ChangesForward;
 
@@ -29,7 +30,7 @@ impl Method for ChangesForward {
         if text.encode_utf16().count() > MAX_PROPOSAL_LENGTH {
             let message =
                 format!("the handoff is longer than the {MAX_PROPOSAL_LENGTH} characters that the agent stores");
-            return Err(ApiError::new(
+            return Err(Problem::new(
                 Code::TooLarge,
                 message,
                 "Split the proposal, or hand it on with changes.export.",

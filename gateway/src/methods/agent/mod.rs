@@ -9,16 +9,17 @@ mod rules;
 
 use std::sync::Arc;
 
+use onegate_base::{Problem, Result};
 use onegate_infobase::agent::Agent;
 
 pub use self::events::EventsList;
 pub use self::forward::ChangesForward;
 pub use self::query::answer as query;
-use crate::api::{ApiError, Call, Result};
+use crate::api::Call;
 
 fn agent(call: &Call) -> Result<&Arc<Agent>> {
     call.base()?.infobase.agent().ok_or_else(|| {
         let hint = "The operator can install one with `onegate agent export`, and name it with `agent` in the config.";
-        ApiError::unsupported("this base has no 1C-side agent to call", hint)
+        Problem::unsupported("this base has no 1C-side agent to call", hint)
     })
 }

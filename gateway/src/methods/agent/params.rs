@@ -1,12 +1,11 @@
 //! A query's parameters as the agent takes them. 1C does not convert a parameter, so each must carry its own type.
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
+use onegate_base::{Problem, Result};
 use onegate_infobase::agent::wire::{Parameter, Typed, Value};
 use onegate_metadata::{Configuration, Facet, Kind, Type, Uuid};
 use onegate_query::{MAX_PARAMETER_VALUES, Parameters};
 use serde_json::{Map, Value as Json};
-
-use crate::api::{ApiError, Result};
 
 const FORMS: &str = "Through the agent, a reference is {\"type\": \"CatalogRef.Имя\", \"id\": \"…\"}, an enum value is \
                      {\"type\": \"EnumRef.Имя\", \"name\": \"…\"}, and a string that looks like a date or an id is \
@@ -20,7 +19,7 @@ pub fn convert(params: &Parameters, configurations: &[&Configuration]) -> Result
         let name = name.trim_start_matches('&').to_owned();
         match converter.parameter(json) {
             Ok(value) => Ok(Parameter { name, value }),
-            Err(cause) => Err(ApiError::invalid(format!("the parameter &{name} {cause}"), FORMS)),
+            Err(cause) => Err(Problem::invalid(format!("the parameter &{name} {cause}"), FORMS)),
         }
     };
     Ok((params.iter().map(convert).collect::<Result<_>>()?, converter.references))

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use onegate_base::{Code, Problem, Result};
 use onegate_infobase::agent::{Agent, MAX_ROWS, wire};
 use onegate_infobase::{Delivery, Limits, Outcome, RowSink};
 use onegate_metadata::Address;
@@ -13,7 +14,7 @@ use tokio::task::block_in_place;
 
 use super::rules::{Rules, Treatment};
 use super::{cells, params};
-use crate::api::{ApiError, Call, Code, Result};
+use crate::api::Call;
 use crate::methods::shared;
 use crate::table::{self, Format, RowSource, Table};
 
@@ -50,7 +51,7 @@ fn plain_lines(text: &str) -> Result<String> {
         (letter.is_control() && !matches!(letter, '\n' | '\t')) || matches!(letter, '\u{2028}' | '\u{2029}')
     };
     match text.chars().find(is_odd) {
-        Some(odd) => Err(ApiError::invalid(
+        Some(odd) => Err(Problem::invalid(
             format!("the text holds the control character U+{:04X}", u32::from(odd)),
             "End lines with LF or CRLF, and pass such characters in `params`.",
         )),
@@ -58,7 +59,7 @@ fn plain_lines(text: &str) -> Result<String> {
     }
 }
 
-fn unchecked(error: onegate_query::Error) -> ApiError {
+fn unchecked(error: onegate_query::Error) -> Problem {
     let code = match error.kind {
         ErrorKind::Syntax => Code::SyntaxError,
         ErrorKind::UnknownName => Code::NotFound,
@@ -66,7 +67,7 @@ fn unchecked(error: onegate_query::Error) -> ApiError {
         _ => Code::Unsupported,
     };
     let hint = error.hint.as_deref().unwrap_or("1C is sent only what the gateway can check against its own rules.");
-    let refusal = ApiError::new(code, &error, hint);
+    let refusal = Problem::new(code, &error, hint);
     error.position.into_iter().fold(refusal, |refusal, at| refusal.with("line", at.line).with("column", at.column))
 }
 
@@ -93,7 +94,7 @@ impl RowSource for Query {
         let table = self.agent.query(&request).await?;
         if table.truncated && limit.is_none() {
             let message = format!("the result has more than the {MAX_ROWS} rows that the agent returns");
-            return Err(ApiError::new(Code::TooLarge, message, "Narrow the query, or set a `limit` within that."));
+            return Err(Problem::new(Code::TooLarge, message, "Narrow the query, or set a `limit` within that."));
         }
         let columns = cells::columns(&table, &self.treatments)?;
         let rows = cells::rows(table.rows, columns.len(), &self.rules, &self.treatments)?;

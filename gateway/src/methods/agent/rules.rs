@@ -1,11 +1,12 @@
 //! What the caller may not see. 1C's rights come on top of this, never in its place.
 
+use onegate_base::Result;
 use onegate_metadata::{Address, Configuration};
 use onegate_policy::{ObjectRules, Refusal, RefusalKind, Sight};
 use onegate_query::{MASKED_HINT, Reach, Reached};
 
 use crate::access::Lens;
-use crate::api::{Call, Result};
+use crate::api::Call;
 use crate::methods::shared;
 
 /// The base's rules, and the caller's.

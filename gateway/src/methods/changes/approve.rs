@@ -1,12 +1,13 @@
 use std::time::Instant;
 
+use onegate_base::{Code, Problem, Result};
 use onegate_changes::Approval;
 use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Code, Effect, Method, Result};
+use crate::api::{Call, Effect, Method};
 
 pub struct ChangesApprove;
 
@@ -39,7 +40,7 @@ impl Method for ChangesApprove {
         let handoff = changes.handoff(request.proposal_id.as_deref()).await?;
         if handoff.digest != request.digest {
             let hint = "Nothing was approved. Read the handoff again.";
-            return Err(ApiError::new(Code::Conflict, "the content has changed since that handoff was read", hint));
+            return Err(Problem::new(Code::Conflict, "the content has changed since that handoff was read", hint));
         }
         handoff.require_unblocked()?;
         let who = (call.caller.name.clone(), approver.clone());

@@ -1,3 +1,4 @@
+use onegate_base::{Problem, Result};
 use onegate_changes::compare::{self, Comparison, DifferenceReport, End};
 use onegate_metadata::Address;
 use onegate_snapshots::{Served, Snapshot, State};
@@ -5,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Method, Page, Paging, Result};
+use crate::api::{Call, Method, Page, Paging};
 use crate::methods::shared::{self, Standing};
 
 pub struct ChangesCompare;
@@ -58,7 +59,7 @@ impl Method for ChangesCompare {
             }
             (None, Some(left), Some(right)) => two_addresses(call, &request, left, right).await?,
             _ => {
-                return Err(ApiError::invalid(
+                return Err(Problem::invalid(
                     "give `at`, or both `left` and `right`",
                     "With neither, the whole base is compared.",
                 ));
@@ -101,6 +102,6 @@ fn is_working(state: Option<State>) -> Result<bool> {
     match state.unwrap_or_default() {
         State::Working | State::Save => Ok(true),
         State::Active => Ok(false),
-        State::Both => Err(ApiError::invalid("each end of a comparison is one layer", "Use `working` or `active`.")),
+        State::Both => Err(Problem::invalid("each end of a comparison is one layer", "Use `working` or `active`.")),
     }
 }

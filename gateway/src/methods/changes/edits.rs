@@ -1,11 +1,10 @@
 //! The parameters of an edit, in `code.write` and in a proposal.
 
+use onegate_base::{Problem, Result};
 use onegate_changes::{Edit, Operation};
 use onegate_metadata::Address;
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use crate::api::{ApiError, Result};
 
 const FORMS: &str = "An edit has `at` and one of: `module_text`; `routine_text`; `old` with `new`.";
 
@@ -46,17 +45,14 @@ impl EditParams {
 
     pub fn into_edit(self) -> Result<Edit> {
         let Self { at, module_text, routine_name, routine_text, create, old, new, checksum } = self;
-        let at = at.ok_or_else(|| ApiError::invalid("the edit has no `at`", FORMS))?;
+        let at = at.ok_or_else(|| Problem::invalid("the edit has no `at`", FORMS))?;
         let create = create.unwrap_or(false);
         let operation = match (module_text, routine_text, old, new) {
             (Some(text), None, None, None) if routine_name.is_none() => Operation::Module(text),
             (None, Some(text), None, None) => Operation::Routine { name: routine_name, text, create },
             (None, None, Some(old), Some(new)) if !create => Operation::Fragment { routine: routine_name, old, new },
             _ => {
-                return Err(ApiError::invalid(
-                    format!("the edit of {at} is not exactly one of the three forms"),
-                    FORMS,
-                ));
+                return Err(Problem::invalid(format!("the edit of {at} is not exactly one of the three forms"), FORMS));
             }
         };
         Ok(Edit { at, operation, checksum })
@@ -66,10 +62,10 @@ impl EditParams {
 pub fn listed(edits: Vec<ListedEdit>) -> Result<Vec<Edit>> {
     let edit = |(index, ListedEdit { params, unknown })| {
         let edit = match unknown.keys().next() {
-            Some(name) => Err(ApiError::invalid(format!("an edit has no parameter `{name}`"), FORMS)),
+            Some(name) => Err(Problem::invalid(format!("an edit has no parameter `{name}`"), FORMS)),
             None => params.into_edit(),
         };
-        edit.map_err(|error| ApiError { message: format!("`edits[{index}]`: {}", error.message), ..error })
+        edit.map_err(|error| Problem { message: format!("`edits[{index}]`: {}", error.message), ..error })
     };
     edits.into_iter().enumerate().map(edit).collect()
 }

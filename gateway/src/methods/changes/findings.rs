@@ -1,6 +1,7 @@
 //! The name check of an edit. It informs and never refuses: code may be written before the attribute that it needs.
 
 use onegate_analysis::{Finding, Severity, added_findings};
+use onegate_base::Result;
 use onegate_changes::{Check, ModuleChange};
 use onegate_metadata::Address;
 use onegate_snapshots::State;
@@ -8,7 +9,7 @@ use onegate_snapshots::indexes::{View, indexed};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::api::{Call, Result};
+use crate::api::Call;
 use crate::methods::shared;
 
 const MAX_LISTED_FINDINGS: usize = 20;

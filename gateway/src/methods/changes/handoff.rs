@@ -1,9 +1,10 @@
+use onegate_base::Result;
 use onegate_changes::Handoff;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Scope;
-use crate::api::{Call, Method, Result};
+use crate::api::{Call, Method};
 
 pub struct ChangesHandoff;
 

@@ -1,10 +1,11 @@
+use onegate_base::Result;
 use onegate_changes::{EditDetails, EditReport};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::written::{self, ModuleAnswer};
 use crate::access::Scope;
-use crate::api::{Call, Effect, Method, Page, Paging, Result};
+use crate::api::{Call, Effect, Method, Page, Paging};
 use crate::base::Base;
 use crate::gateway::Gateway;
 

@@ -1,4 +1,5 @@
 use chrono::{DateTime, Utc};
+use onegate_base::Result;
 use onegate_changes::{Check, CheckedStep, Export, LineEnds, ManualStep, Proposal, ProposalRequest, ProposalSummary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use super::edits::{self, ListedEdit};
 use super::findings::AddedFindings;
 use super::written::{self, ModuleAnswer};
 use crate::access::Scope;
-use crate::api::{Call, Effect, Method, Page, Paging, Result};
+use crate::api::{Call, Effect, Method, Page, Paging};
 use crate::base::Base;
 use crate::gateway::Gateway;
 

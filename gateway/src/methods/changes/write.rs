@@ -1,10 +1,11 @@
+use onegate_base::{Problem, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::edits::{self, EditParams, ListedEdit};
 use super::written::Answer;
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Effect, Method, Result};
+use crate::api::{Call, Effect, Method};
 use crate::base::Base;
 use crate::gateway::Gateway;
 
@@ -55,7 +56,7 @@ impl Method for CodeWrite {
                 return Ok(Answer::of_write(call, changes.execute(author, &token).await?, include_storage).await);
             }
             (Some(_), _) => {
-                return Err(ApiError::invalid(
+                return Err(Problem::invalid(
                     "`execution_token` comes with an edit or a plan",
                     "Pass the token alone.",
                 ));
@@ -63,7 +64,7 @@ impl Method for CodeWrite {
             (None, None) => vec![edit.into_edit()?],
             (None, Some(list)) if edit.is_empty() && !list.is_empty() => edits::listed(list)?,
             (None, Some(_)) => {
-                return Err(ApiError::invalid(
+                return Err(Problem::invalid(
                     "`edits` is empty, or another edit stands beside it",
                     "Put every edit into `edits`.",
                 ));

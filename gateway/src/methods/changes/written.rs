@@ -1,9 +1,9 @@
 //! The answer of every method that stages a text.
 
 use chrono::{DateTime, Utc};
+use onegate_base::Checksum;
 use onegate_changes::{ModuleChange, Plan, Written, diff};
 use onegate_metadata::Address;
-use onegate_snapshots::Checksum;
 use schemars::JsonSchema;
 use serde::Serialize;
 

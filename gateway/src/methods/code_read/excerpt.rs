@@ -2,12 +2,13 @@
 
 use std::ops::RangeInclusive;
 
+use onegate_base::{Checksum, Problem, Result};
 use onegate_metadata::Address;
-use onegate_snapshots::{Checksum, ModuleText, Routine};
+use onegate_snapshots::{ModuleText, Routine};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::api::{ApiError, Result, json_chars};
+use crate::api::json_chars;
 use crate::methods::shared::find_routine;
 
 /// Shown on each side of a line that lies in no routine.
@@ -86,7 +87,7 @@ impl Wanted<'_> {
         if let Some(line) = self.from_line.or(self.around_line).filter(|line| *line > last.max(1)) {
             let what = routine.map_or_else(|| at.to_string(), |routine| routine.name.to_owned());
             let hint = "Line numbers in 1C's errors are those of the running code: try state=active.";
-            return Err(ApiError::invalid(format!("{what} ends at line {last}, before line {line}"), hint));
+            return Err(Problem::invalid(format!("{what} ends at line {last}, before line {line}"), hint));
         }
         let context = self.around_line.filter(|_| routine.is_none() && self.from_line.is_none());
         let start = self

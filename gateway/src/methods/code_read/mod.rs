@@ -1,5 +1,6 @@
 mod excerpt;
 
+use onegate_base::{Code, Problem, Result};
 use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::{Address, Target};
 use onegate_snapshots::{Activation, Body, Module, ModuleText, Side, Snapshot, State};
@@ -10,7 +11,7 @@ use self::excerpt::{Excerpt, Wanted};
 use super::changes::LostEdits;
 use super::shared::{self, Place, Standing};
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Code, Method, Result};
+use crate::api::{Call, Method};
 
 /// Room kept in a sized answer for what stands beside the text.
 const ENVELOPE_CHARS: usize = 1500;
@@ -87,7 +88,7 @@ impl Method for CodeRead {
         let place = Place::find(&snapshot, &request.at, request.state)?;
         let at = place.module()?.address.clone();
         if !place.layer.supplies(&place.module()?.row) {
-            return Err(ApiError::unsupported(format!("{NO_MODULES}, and no dump has {at}"), NAME_A_DUMP));
+            return Err(Problem::unsupported(format!("{NO_MODULES}, and no dump has {at}"), NAME_A_DUMP));
         }
         let (activation, versions) = versions(&snapshot, &at, request.state)?;
         let copies = if request.state == State::Both { versions.len() + 1 } else { 1 };
@@ -111,7 +112,7 @@ impl Method for CodeRead {
 impl Request {
     fn wanted<'a>(&'a self, place: &'a Place<'_>, max_chars: Option<usize>) -> Result<Wanted<'a>> {
         if self.routine_name.is_some() && place.routine_name().is_some() {
-            return Err(ApiError::invalid("both `at` and `routine_name` name a routine", "Leave `routine_name` out."));
+            return Err(Problem::invalid("both `at` and `routine_name` name a routine", "Leave `routine_name` out."));
         }
         let outline = self.outline || place.resolved.target == Target::Routine(None);
         Ok(Wanted {
@@ -139,7 +140,7 @@ fn versions<'a>(snapshot: &'a Snapshot, at: &Address, state: State) -> Result<(A
     Ok(match (state, activation) {
         (State::Save, Activation::Active) => {
             let message = format!("{at} has no saved changes");
-            return Err(ApiError::new(Code::NotFound, message, "Read it with state=working."));
+            return Err(Problem::new(Code::NotFound, message, "Read it with state=working."));
         }
         (State::Active, _) | (_, Activation::Active) | (State::Both, Activation::SavedDeleted) => {
             (activation, vec![running])
@@ -167,7 +168,7 @@ fn excerpts(at: &Address, versions: &[Version<'_>], wanted: &Wanted<'_>) -> Resu
 fn readable(module: &Module) -> Result<&ModuleText> {
     match &*module.body {
         Body::Text(text) => Ok(text),
-        Body::Protected { reason, .. } => Err(ApiError::new(
+        Body::Protected { reason, .. } => Err(Problem::new(
             Code::ProtectedModule,
             format!("{} is protected: {reason}", module.address()),
             "Only its vendor has the source. code.search shows how other modules call it.",

@@ -4,11 +4,11 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use onegate_metadata::{Address, Kind, ModuleRole, nearest_names, same_name};
+use onegate_base::{LooseName, Problem, Result, nearest_names};
+use onegate_metadata::{Address, Kind, ModuleRole};
 use onegate_snapshots::{Hit, Module, Routine, RoutineName, Snapshot, State};
 
 use super::Found;
-use crate::api::{ApiError, Result};
 use crate::methods::shared::Area;
 
 /// A misspelling is about as long as the name; comparing with all of half a million names would take seconds.
@@ -71,7 +71,7 @@ pub(super) fn the_routine<'a>(snapshot: &'a Snapshot, typed: &str, state: State)
     match &found[..] {
         [] => {
             let nearest = similar_names(&snapshot.modules(layers[0]).collect::<Vec<_>>(), &owner, name);
-            Err(ApiError::not_found(
+            Err(Problem::not_found(
                 format!("there is no routine `{typed}`"),
                 &nearest,
                 "Find it with `declaration` or modules.search.",
@@ -85,7 +85,7 @@ pub(super) fn the_routine<'a>(snapshot: &'a Snapshot, typed: &str, state: State)
                 .map(|(at, routine)| at.child(Kind::Method, routine.name))
                 .collect();
             let message = format!("{} modules declare `{typed}`", found.len());
-            Err(ApiError::invalid(message, "Give its address; `declaration` lists them all.").suggesting(&places))
+            Err(Problem::invalid(message, "Give its address; `declaration` lists them all.").suggesting(&places))
         }
     }
 }
@@ -124,12 +124,12 @@ impl Owner<'_> {
         match self {
             Self::Any => true,
             Self::Named(owner) => {
-                at.steps.iter().filter_map(|step| step.name.as_deref()).any(|name| same_name(name, owner))
+                at.steps.iter().filter_map(|step| step.name.as_deref()).any(|name| LooseName::same(name, owner))
             }
             Self::At { address, any_set } => {
                 let ancestor =
                     std::iter::successors(Some(at.clone()), Address::parent).any(|each| each.same_place(address));
-                ancestor && (*any_set || same_name(&at.set, &address.set))
+                ancestor && (*any_set || LooseName::same(&at.set, &address.set))
             }
         }
     }

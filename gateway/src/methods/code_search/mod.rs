@@ -5,6 +5,7 @@ mod subject;
 use std::ops::Range;
 
 use onegate_analysis::Via;
+use onegate_base::{Problem, Result};
 use onegate_metadata::Address;
 use onegate_snapshots::{Activation, Hit, Hits, Pattern, Side, State};
 use schemars::JsonSchema;
@@ -14,7 +15,7 @@ use tokio::task::block_in_place;
 use self::questions::Question;
 use super::shared::{self, Area, Standing};
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Method, Page, Paging, Result};
+use crate::api::{Call, Method, Page, Paging};
 
 /// A longer line is data pasted into code; code.read gives all of it.
 const MAX_LINE_CHARS: usize = 1000;
@@ -149,7 +150,7 @@ impl Request {
             (None, Some(regex), None, []) => Ok(Query::Lines(Pattern::regex(regex)?)),
             (None, None, Some(name), []) => Ok(Query::Declaration(name)),
             (None, None, None, [(question, typed)]) => Ok(Query::Question(*question, typed)),
-            _ => Err(ApiError::invalid(
+            _ => Err(Problem::invalid(
                 "a search takes exactly one query",
                 "Give `text`, `regex`, `declaration`, `callers_of`, `writers_of` or `uses_of`.",
             )),

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use onegate_analysis::{Event, NotAskable, Site, Usage, Via, callers, uses, writers};
+use onegate_analysis::{Event, Site, Usage, Via, callers, uses, writers};
+use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, Kind};
 use onegate_snapshots::indexes::{Gaps, Indexed, View, indexed};
 use onegate_snapshots::{Activation, Hit, Side, Snapshot, State};
@@ -11,7 +12,7 @@ use serde::Serialize;
 use tokio::task::block_in_place;
 
 use super::{Answer, Counts, Item, declarations, item, subject};
-use crate::api::{ApiError, Call, Page, Result};
+use crate::api::{Call, Page};
 use crate::methods::shared::Area;
 
 #[derive(Clone, Copy)]
@@ -44,12 +45,6 @@ pub(super) struct Asked<'a> {
     pub area: &'a Area<'a>,
     pub state: State,
     pub window: Range<usize>,
-}
-
-impl From<NotAskable> for ApiError {
-    fn from(error: NotAskable) -> Self {
-        Self::invalid(error, "For a routine use `callers_of`; for anything else, `text`.")
-    }
 }
 
 impl Asked<'_> {

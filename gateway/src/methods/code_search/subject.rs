@@ -1,9 +1,9 @@
 //! Finds an object or a field by an address, or by its name as code and queries spell it: `Справочник.Товары.Артикул`.
 
-use onegate_metadata::{Address, Kind, Standard, find_named, nearest_names};
+use onegate_base::{Problem, Result, find_named, nearest_names};
+use onegate_metadata::{Address, Kind, Standard};
 use onegate_snapshots::{Layer, State, Structure};
 
-use crate::api::{ApiError, Result};
 use crate::methods::shared::{Place, find_set};
 
 /// With no set named, the first one that has it: an extension may have added the field.
@@ -45,7 +45,7 @@ async fn descend(structure: &Structure, layer: &Layer, mut at: Address, mut word
                     .filter(|_| *kind == Kind::StandardAttribute)
                     .map_or(name.as_str(), |each| each.russian())
             });
-            return Err(ApiError::not_found(
+            return Err(Problem::not_found(
                 format!("{at} has no `{missing}`"),
                 &nearest_names(missing, spelled),
                 "metadata.view lists its fields.",

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use onegate_base::{Code, Problem, Result};
 use onegate_infobase::{Cell, Column, Flow, Limits, RowSink, Source, datum};
 use onegate_metadata::{Configuration, Object, StorageMap, Uuid};
 use onegate_query::{Datum, Engine, Environment, ErrorKind, Parameters, Statement};
@@ -13,7 +14,6 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::access::GuardAccess;
 use crate::access::Lens;
-use crate::api::{ApiError, Code, Result};
 use crate::base::Base;
 use crate::methods::shared;
 use crate::observe::Trace;
@@ -97,7 +97,7 @@ impl Prepared {
                 Question::Predefined(set, object, reply) => drop(reply.send(self.predefined(&set, object).await?)),
             }
         }
-        Ok((worker.await.map_err(ApiError::internal)??, dirty))
+        Ok((worker.await.map_err(Problem::internal)??, dirty))
     }
 
     fn engine(&self) -> Engine {
@@ -135,7 +135,7 @@ struct Collector {
     bytes: usize,
     /// The physical tables that the statements have named so far, for the audit.
     tables: BTreeSet<String>,
-    fault: Option<ApiError>,
+    fault: Option<Problem>,
 }
 
 impl RowSink for Collector {
@@ -148,9 +148,9 @@ impl RowSink for Collector {
             Some(row) if self.bytes <= MAX_HELD_BYTES => self.rows.push(row),
             Some(_) => {
                 let message = format!("the result is larger than the limit of {MAX_HELD_BYTES} bytes");
-                self.fault = Some(ApiError::new(Code::TooLarge, message, "Select fewer rows or fields."));
+                self.fault = Some(Problem::new(Code::TooLarge, message, "Select fewer rows or fields."));
             }
-            None => self.fault = Some(ApiError::internal("the database returned a value that no 1C field has")),
+            None => self.fault = Some(Problem::internal("the database returned a value that no 1C field has")),
         }
         if self.fault.is_some() { Flow::Stop } else { Flow::Continue }
     }

@@ -1,13 +1,13 @@
 //! A query's errors as the API gives them.
 
+use onegate_base::{Code, Problem};
 use onegate_metadata::Configuration;
 use onegate_query::{Error, ErrorKind, check_names};
 use onegate_snapshots::{Layer, Set};
 
 use super::bridge::Prepared;
-use crate::api::{ApiError, Code};
 
-pub fn explained(error: Error, query: &Prepared) -> ApiError {
+pub fn explained(error: Error, query: &Prepared) -> Problem {
     let error = error.suggesting_only(|name| query.lens.rules.may_suggest(name));
     let (code, usual_hint) = match error.kind {
         ErrorKind::Syntax => (Code::SyntaxError, "Fix the text there; docs/query-language.md has the grammar."),
@@ -19,13 +19,13 @@ pub fn explained(error: Error, query: &Prepared) -> ApiError {
         ErrorKind::Database => (Code::QueryFailed, "Try again."),
     };
     let mut explained = match error.kind == ErrorKind::UnknownName && is_saved_only(&error, query) {
-        true => ApiError::new(
+        true => Problem::new(
             code,
             format!("{error} yet: it is saved in the Designer, but not applied"),
             "Queries read the active configuration. Update the database configuration in the Designer first.",
         )
         .with("activation_state", "saved_only"),
-        false => ApiError::new(code, &error, error.hint.as_deref().unwrap_or(usual_hint)),
+        false => Problem::new(code, &error, error.hint.as_deref().unwrap_or(usual_hint)),
     };
     if !error.nearest.is_empty() {
         explained = explained.with("nearest", &error.nearest);

@@ -6,6 +6,7 @@ mod errors;
 
 use std::sync::{Arc, OnceLock};
 
+use onegate_base::{Problem, Result};
 use onegate_infobase::{Cell, Column, Delivery, Limits, Outcome, RowSink};
 use onegate_policy::Dialect;
 use onegate_query::{Datum, Parameters};
@@ -17,7 +18,7 @@ use serde_json::Value;
 use self::bridge::Prepared;
 use super::shared;
 use crate::access::Scope;
-use crate::api::{Answer, ApiError, Call, Method, Result};
+use crate::api::{Answer, Call, Method};
 use crate::named_queries::Via;
 use crate::table::{self, Format, RowSource, Table};
 
@@ -50,7 +51,7 @@ impl Method for DataQuery {
         let has_only_agent = call.base()?.infobase.source().is_agent();
         if request.via.map_or(has_only_agent, |via| via == Via::Agent) {
             if request.explain {
-                return Err(ApiError::invalid("1C shows no SQL for a query that it runs", "Leave `explain` out."));
+                return Err(Problem::invalid("1C shows no SQL for a query that it runs", "Leave `explain` out."));
             }
             return super::agent::query(call, &request.text, &request.params, request.format, request.limit).await;
         }

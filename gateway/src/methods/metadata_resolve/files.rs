@@ -1,11 +1,11 @@
 //! From an address to the files of a dump, and back.
 
+use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, Body, Kind, Origin, Target, xml};
 use onegate_snapshots::{Set, Structure};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::api::{ApiError, Result};
 use crate::methods::shared::Place;
 
 /// Paths start at the folder of the dump, or of its `v8project.yaml`.
@@ -80,6 +80,6 @@ pub fn address_of(structure: &Structure, path: &str) -> Result<Address> {
     let set = set.map_or(structure.main(), |(_, set)| set).readable()?;
     set.working.configuration.address_of_file(&path).ok_or_else(|| {
         let hint = "Give a path such as Catalogs/Товары/Ext/ObjectModule.bsl.";
-        ApiError::invalid("`path` is not the file of any object in a Designer dump", hint)
+        Problem::invalid("`path` is not the file of any object in a Designer dump", hint)
     })
 }

@@ -1,6 +1,7 @@
 mod files;
 mod tables;
 
+use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, Uuid};
 use onegate_snapshots::{Activation, State};
 use schemars::JsonSchema;
@@ -10,7 +11,7 @@ use self::files::Files;
 use self::tables::Storage;
 use super::shared::{self, Place, Standing};
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Method, Paging, Result};
+use crate::api::{Call, Method, Paging};
 
 pub struct MetadataResolve;
 
@@ -71,7 +72,7 @@ impl Method for MetadataResolve {
                 });
             }
             _ => {
-                return Err(ApiError::invalid(
+                return Err(Problem::invalid(
                     "give exactly one of `at`, `table` and `path`",
                     "`column` goes with `table`.",
                 ));

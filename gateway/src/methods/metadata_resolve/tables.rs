@@ -1,13 +1,14 @@
 //! From an address to tables and columns, and back. Tables follow the active configuration.
 
+use onegate_base::{Problem, Result, nearest_names};
 use onegate_formats::reference;
 use onegate_metadata::storage::{Column, Field, Meaning, Part, Stored, Table, TableRole};
-use onegate_metadata::{Address, Kind, Object, StorageMap, Target, Uuid, nearest_names};
+use onegate_metadata::{Address, Kind, Object, StorageMap, Target, Uuid};
 use onegate_snapshots::Structure;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::api::{ApiError, Call, Page, Paging, Result};
+use crate::api::{Call, Page, Paging};
 use crate::methods::shared::Place;
 
 /// A common attribute can be in thousands of tables.
@@ -86,7 +87,7 @@ impl<'a> Tables<'a> {
         let name = unquoted(table);
         let table = self.map.table(name).or_else(|| self.map.table(&format!("_{name}"))).ok_or_else(|| {
             let nearest = nearest_names(name, self.map.tables().iter().map(|table| &table.name));
-            ApiError::not_found(
+            Problem::not_found(
                 format!("the base has no table `{name}`"),
                 &nearest,
                 "Pass `at` to get an object's tables.",
@@ -100,7 +101,7 @@ impl<'a> Tables<'a> {
         };
         let (field, column) = table.column(name).or_else(|| table.column(&format!("_{name}"))).ok_or_else(|| {
             let nearest = nearest_names(name, table.columns().map(|(_, column)| &column.name));
-            ApiError::not_found(
+            Problem::not_found(
                 format!("{} has no column `{name}`", table.name),
                 &nearest,
                 "Leave `column` out to list them.",

@@ -1,5 +1,6 @@
 //! Describes what lies in an object's body: a form, predefined items, a composition schema or rights.
 
+use onegate_base::{Problem, Result};
 use onegate_metadata::{
     CompositionSchema, DataSet, Form, FormAttribute, FormItem, Handler, Kind, Object, ObjectRights, PredefinedItem,
     Rights, SchemaField,
@@ -7,7 +8,6 @@ use onegate_metadata::{
 
 use super::objects::Reader;
 use super::part::{Binding, Details, Entry, Part, Setting};
-use crate::api::{ApiError, Result};
 
 type Lists = Vec<(Kind, Vec<Part>)>;
 
@@ -23,7 +23,7 @@ impl Reader<'_> {
                     } else {
                         "the source does not have this form's layout"
                     };
-                    return Err(ApiError::unsupported(cause, "code.read with the form's address gives its module."));
+                    return Err(Problem::unsupported(cause, "code.read with the form's address gives its module."));
                 }
             },
             Some(Kind::Template | Kind::CommonTemplate) => {

@@ -6,6 +6,7 @@ mod render;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use onegate_base::{Code, Problem, Result};
 use onegate_metadata::{Address, Kind, Target};
 use onegate_snapshots::{Activation, Side, State, Structure};
 use schemars::JsonSchema;
@@ -16,7 +17,7 @@ use self::part::{Entry, Part, Subject};
 use self::render::{Shape, View};
 use super::shared::{self, Place, Standing};
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Code, Method, Page, Paging, Result, json_chars};
+use crate::api::{Call, Method, Page, Paging, json_chars};
 
 /// Room kept in a sized answer for its freshness and its comparison.
 const ENVELOPE_CHARS: usize = 600;
@@ -140,7 +141,7 @@ impl Versions {
         let may_use_second = matches!(request.state, State::Save | State::Both) && exists(second);
         if !exists(first) && !may_use_second {
             let missing = [first, second].into_iter().flatten().find_map(|found| found.subject.as_ref().err());
-            let mut error = missing.cloned().map_or_else(|| ApiError::internal("a place has no layer"), ApiError::from);
+            let mut error = missing.cloned().map_or_else(|| Problem::internal("a place has no layer"), Problem::from);
             if exists(second) {
                 error.hint = "Only the other layer has it; state=both shows it.".to_owned();
             }
@@ -193,7 +194,7 @@ impl Versions {
             views.push(view);
         }
         let unchanged = || {
-            ApiError::new(Code::NotFound, format!("{} has no saved changes", request.at), "View it with state=working.")
+            Problem::new(Code::NotFound, format!("{} has no saved changes", request.at), "View it with state=working.")
         };
         Ok(Shown::One {
             view: Box::new(views.first().ok_or_else(unchanged)?.clone()),

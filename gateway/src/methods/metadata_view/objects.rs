@@ -1,5 +1,6 @@
 //! Describes metadata objects, from their descriptors and their modules.
 
+use onegate_base::{Problem, Result};
 use onegate_metadata::{
     Address, Configuration, DeclaredTypes, Kind, Link, ModuleSlot, NotFound, Object, Property, Resolved, Target, Type,
     Value,
@@ -7,7 +8,6 @@ use onegate_metadata::{
 use onegate_snapshots::{Activation, Body, ChangedBodies, Layer, Set, Structure};
 
 use super::part::{Details, Entry, Part, Setting, Subject, snake_case};
-use crate::api::{ApiError, Result};
 
 /// Reads one layer of one set.
 pub struct Reader<'a> {
@@ -34,7 +34,7 @@ impl Reader<'_> {
         };
         if let (Target::Routine(_), Some(module)) = (&target, module) {
             let hint = "Pass the same address to code.read.";
-            return Err(ApiError::invalid(format!("routines of {} are code, not metadata", module.address), hint));
+            return Err(Problem::invalid(format!("routines of {} are code, not metadata", module.address), hint));
         }
         let (owner, steps) = (self.configuration().address(&path), &address.steps[path.len()..]);
         let wants =

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use onegate_metadata::{Address, CallType, Kind, NotFound, Step, Uuid, find_named};
+use onegate_base::find_named;
+use onegate_metadata::{Address, CallType, Kind, NotFound, Step, Uuid};
 use onegate_snapshots::{Activation, Side};
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -1,12 +1,13 @@
 //! Turns a part into an answer that fits, and says what it left out.
 
+use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, Kind};
 use onegate_snapshots::Activation;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::part::{Entry, Part, Setting, Subject, snake_case};
-use crate::api::{ApiError, Call, Paging, Result, json_chars};
+use crate::api::{Call, Paging, json_chars};
 
 /// The most types that an entry shows, and the most to a model.
 const MAX_TYPES: usize = 200;
@@ -57,7 +58,7 @@ pub fn view(call: &Call, subject: &Subject, paging: &Paging, room: usize) -> Res
             "Page one of its branches, such as {}.",
             subject.at.branch(subject.part.lists.first().map_or(Kind::Type, |list| list.0))
         );
-        return Err(ApiError::invalid(format!("{} is not a list, so it takes no `cursor`", subject.at), hint));
+        return Err(Problem::invalid(format!("{} is not a list, so it takes no `cursor`", subject.at), hint));
     }
     let text = whole_text.map(|text| text_from(text, window.start, room / 2));
     let mut shape = Shape { entries: paging.limit.unwrap_or(usize::MAX), ..Shape::new(call) };

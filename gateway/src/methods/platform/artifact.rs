@@ -2,6 +2,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use onegate_authoring::artifact::{self, Artifact, Specification};
+use onegate_base::{Problem, Result};
 use onegate_infobase::platform::{self, Sources, new_folder};
 use onegate_snapshots::Freshness;
 use schemars::JsonSchema;
@@ -10,7 +11,7 @@ use tokio::task::block_in_place;
 
 use super::work::{Build, Work};
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Effect, Method, Result};
+use crate::api::{Call, Effect, Method};
 use crate::jobs::{self, NewJob, Receipt, Wait};
 use crate::methods::shared;
 
@@ -89,7 +90,7 @@ impl Method for ArtifactBuild {
 
         let sources = Sources::at(&answer.folder.join(root))?;
         let work = Work::Build(Build { sources, folder: Some(home), host: None, needs_configuration });
-        let (id, known) = (super::new_id(), serde_json::to_value(&answer).map_err(ApiError::internal)?);
+        let (id, known) = (super::new_id(), serde_json::to_value(&answer).map_err(Problem::internal)?);
         let job = NewJob { id: id.clone(), operation: Self::NAME, known };
         jobs::start(call, job, |progress| work.run(base.clone(), platform, progress)).await?;
         Ok(Answer { job: Some(jobs::follow(call, &id, wait).await?.or_failure()?.without_known()), ..answer })

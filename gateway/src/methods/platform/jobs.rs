@@ -1,9 +1,10 @@
+use onegate_base::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::has_platform;
 use crate::access::Scope;
-use crate::api::{Call, Effect, Method, Result};
+use crate::api::{Call, Effect, Method};
 use crate::base::Base;
 use crate::gateway::Gateway;
 use crate::jobs::{self, Receipt, Wait};

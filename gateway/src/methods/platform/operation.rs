@@ -1,10 +1,10 @@
 //! The dictionary of the platform's operations: what each takes, and whether it can run on a base.
 
+use onegate_base::{Code, Problem, Result};
 use onegate_infobase::platform::Platform;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{ApiError, Code, Result};
 use crate::base::Base;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -104,7 +104,7 @@ impl Operation {
                 (Some(_), false) if !optional.contains(&name) => "takes no",
                 _ => continue,
             };
-            return Err(ApiError::invalid(format!("{} {fault} `{name}`", self.name()), hint));
+            return Err(Problem::invalid(format!("{} {fault} `{name}`", self.name()), hint));
         }
         Ok(())
     }
@@ -113,17 +113,13 @@ impl Operation {
     pub fn require_available(self, base: &Base, platform: &Platform, arguments: &Arguments) -> Result<()> {
         if self.changes_a_base() && !base.settings.test_base {
             let hint = "Use a test base. Dumps, checks, builds and check_proposal work here too.";
-            return Err(ApiError::new(
-                Code::WritesDisabled,
-                "a production base runs nothing that changes a base",
-                hint,
-            ));
+            return Err(Problem::new(Code::WritesDisabled, "a production base runs nothing that changes a base", hint));
         }
         if self != Self::DeleteScratch {
             platform.program()?;
         }
         if matches!(self, Self::CheckModules | Self::CheckProposal) && !platform.has_designer() {
-            return Err(ApiError::unsupported(
+            return Err(Problem::unsupported(
                 "ibcmd cannot do this",
                 "Name `designer` in the base's [platform] section.",
             ));

@@ -1,12 +1,13 @@
 //! Previews of operations that change a scratch base, and the tokens that start them.
 
 use chrono::{DateTime, SubsecRound, Utc};
+use onegate_base::{Code, Problem, Result};
 use onegate_changes::{PLAN_LIFETIME, Row, Statement};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::operation::{Arguments, Operation};
-use crate::api::{ApiError, Call, Code, Result};
+use crate::api::Call;
 
 #[derive(Serialize, Deserialize)]
 pub struct Previewed {
@@ -31,7 +32,7 @@ pub async fn keep(call: &Call, previewed: &Previewed) -> Result<(String, DateTim
             .text(&call.caller.name)
             .text(&call.base()?.name)
             .int((now + PLAN_LIFETIME).timestamp())
-            .text(serde_json::to_string(previewed).map_err(ApiError::internal)?);
+            .text(serde_json::to_string(previewed).map_err(Problem::internal)?);
     call.gateway.state.batch(vec![forget, keep]).await?;
     Ok((token, now + PLAN_LIFETIME))
 }
@@ -43,6 +44,6 @@ pub async fn find(call: &Call, id: &str) -> Result<Previewed> {
     call.gateway.state.query(find, Row::json).await?.pop().ok_or_else(|| {
         let message =
             format!("this caller has no such preview of this base; one lasts {} minutes", PLAN_LIFETIME.num_minutes());
-        ApiError::new(Code::Conflict, message, "Call the operation again for a new one.")
+        Problem::new(Code::Conflict, message, "Call the operation again for a new one.")
     })
 }

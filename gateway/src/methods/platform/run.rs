@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
+use onegate_base::{Code, Problem, Result};
 use onegate_infobase::platform::{Platform, Sources};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use super::operation::{Arguments, Described, Operation};
 use super::preview::{self, Previewed};
 use super::work::Work;
 use crate::access::Scope;
-use crate::api::{ApiError, Call, Code, Effect, Method, Result};
+use crate::api::{Call, Effect, Method};
 use crate::base::Base;
 use crate::gateway::Gateway;
 use crate::jobs::{self, NewJob, Receipt, Wait};
@@ -60,10 +61,10 @@ impl Method for PlatformRun {
                 start(call, super::new_id(), operation, work).await?
             }
             (_, None) => {
-                return Err(ApiError::invalid("there is no `operation`", "With no arguments, this lists them."));
+                return Err(Problem::invalid("there is no `operation`", "With no arguments, this lists them."));
             }
             (_, Some(_)) => {
-                return Err(ApiError::invalid("`execution_token` comes with other arguments", "Pass it alone."));
+                return Err(Problem::invalid("`execution_token` comes with other arguments", "Pass it alone."));
             }
         };
         jobs::follow(call, &id, wait).await?.or_failure().map(Answer::Job)
@@ -73,7 +74,7 @@ impl Method for PlatformRun {
 fn platform(base: &Base) -> Result<&Arc<Platform>> {
     base.changes.platform().ok_or_else(|| {
         let hint = "The operator can name 1cv8 or ibcmd with --platform, or in the base's [platform] section.";
-        ApiError::unsupported("no platform is configured for this base", hint)
+        Problem::unsupported("no platform is configured for this base", hint)
     })
 }
 
@@ -106,7 +107,7 @@ async fn execute(call: &Call, token: &str) -> Result<String> {
     let previewed = preview::find(call, &id).await?;
     let work = Work::of(base, platform(base)?, previewed.operation, &previewed.arguments).await?;
     if fingerprint(&work) != previewed.fingerprint {
-        return Err(ApiError::new(Code::Conflict, "the files have changed since the preview", "Ask for a new one."));
+        return Err(Problem::new(Code::Conflict, "the files have changed since the preview", "Ask for a new one."));
     }
     start(call, id, previewed.operation, work).await
 }

@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use onegate_base::{Code, Problem, Result, nearest_names};
 use onegate_changes::PlatformCheck;
 use onegate_infobase::platform::{Check, Finding, Platform, Run, Scratch, Sources, SourcesKind, Target, new_folder};
-use onegate_metadata::nearest_names;
 use serde::Serialize;
 
 use super::operation::{Arguments, Operation};
-use crate::api::{ApiError, Code, Result};
 use crate::base::Base;
 use crate::jobs::Progress;
 use crate::methods::shared::find_set;
@@ -62,7 +61,7 @@ pub struct Report {
 fn existing(platform: &Platform, name: &str) -> Result<Scratch> {
     Some(platform.scratch(name)?).filter(Scratch::exists).ok_or_else(|| {
         let nearest = nearest_names(name, platform.scratch_names());
-        ApiError::not_found(format!("there is no scratch base `{name}`"), &nearest, "create_scratch makes one.")
+        Problem::not_found(format!("there is no scratch base `{name}`"), &nearest, "create_scratch makes one.")
     })
 }
 
@@ -71,7 +70,7 @@ fn sources(platform: &Platform, from: &str, extension: Option<&String>) -> Resul
     let mut sources = tokio::task::block_in_place(|| Sources::at(&path))?;
     if let Some(name) = extension {
         if sources.kind != SourcesKind::Extension || !sources.is_package {
-            return Err(ApiError::invalid("beside `from`, `extension` only names a .cfe", "Leave it out."));
+            return Err(Problem::invalid("beside `from`, `extension` only names a .cfe", "Leave it out."));
         }
         sources.name.clone_from(name);
     }
@@ -100,11 +99,11 @@ impl Work {
         let (name, extension) = (arguments.scratch.as_deref().unwrap_or_default(), arguments.extension.as_ref());
         let sources = arguments.from.as_deref().map(|from| sources(platform, from, extension)).transpose()?;
         let subject = async || Subject::of(base, platform, arguments).await;
-        let refuse = |problem: &str, hint: &str| Err(ApiError::invalid(problem, hint));
+        let refuse = |problem: &str, hint: &str| Err(Problem::invalid(problem, hint));
         Ok(match (operation, sources) {
             (Operation::CreateScratch, _) if platform.scratch(name)?.exists() => {
                 let message = format!("there is already a scratch base `{name}`");
-                return Err(ApiError::new(Code::Conflict, message, "Use it, or delete it with delete_scratch."));
+                return Err(Problem::new(Code::Conflict, message, "Use it, or delete it with delete_scratch."));
             }
             (Operation::CreateScratch, _) => Self::Create(platform.scratch(name)?),
             (Operation::DeleteScratch, _) => Self::Delete(existing(platform, name)?),

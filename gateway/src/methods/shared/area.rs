@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
+use onegate_base::{Problem, Result};
 use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::{Address, MAIN, Target};
 use onegate_snapshots::{Module, Served, Set, Snapshot, State};
 
 use super::{Place, Standing, find_routine, find_set};
-use crate::api::{ApiError, Result};
 
 pub struct Area<'a> {
     snapshot: &'a Served<Snapshot>,
@@ -28,14 +28,14 @@ impl<'a> Area<'a> {
         let place = at.map(|at| Place::find(snapshot, &at, state)).transpose()?;
         let sets = match (&place, set) {
             (Some(place), Some(set)) if place.set.name != set.name => {
-                return Err(ApiError::invalid("`at` and `set` name different sets", "Leave `set` out."));
+                return Err(Problem::invalid("`at` and `set` name different sets", "Leave `set` out."));
             }
             (Some(place), _) => vec![place.set],
             (None, Some(set)) => vec![set],
             (None, None) => snapshot.sets().iter().collect(),
         };
         if !sets.iter().any(|set| set.working.has_modules()) {
-            return Err(ApiError::unsupported(NO_MODULES, NAME_A_DUMP));
+            return Err(Problem::unsupported(NO_MODULES, NAME_A_DUMP));
         }
         let routine = place.as_ref().and_then(Place::routine_name).map(str::to_owned);
         let under = place.map(|place| match (place.resolved.target, place.resolved.module) {

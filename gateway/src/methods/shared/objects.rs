@@ -1,12 +1,13 @@
 //! Finds objects by their kind and a part of their name.
 
-use onegate_metadata::{Address, Kind, Object, fold, nearest_names};
+use onegate_base::{LooseName, Problem, Result, nearest_names};
+use onegate_metadata::{Address, Kind, Object};
 use onegate_snapshots::{ChangedBodies, Listing, Served, Set, Side, State, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Standing;
-use crate::api::{ApiError, Call, Page, Paging, Result};
+use crate::api::{Call, Page, Paging};
 
 /// Goes into a request with `#[serde(flatten)]`.
 #[derive(Deserialize, JsonSchema)]
@@ -47,7 +48,7 @@ impl ObjectSearch<'_> {
     ) -> Result<FoundObjects<Item>> {
         let kind = filter.kind.as_deref().map(listable_kind).transpose()?;
         let name = filter.name.as_deref().unwrap_or_default().trim();
-        let (folded, mut found) = (fold(name), Vec::new());
+        let (folded, mut found) = (LooseName::new(name), Vec::new());
         let is_listed = |path: &[&Object]| {
             path.last()
                 .is_some_and(|last| kind.map_or(path.len() == 1, |kind| kind == last.kind) && mentions(last, &folded))
@@ -91,10 +92,10 @@ fn listable_kind(typed: &str) -> Result<Kind> {
         return Ok(kind);
     }
     let hint = "modules.search lists modules; metadata.view shows the root and the parts of one object.";
-    Err(ApiError::invalid(format!("{kind} is not a kind of metadata object"), hint))
+    Err(Problem::invalid(format!("{kind} is not a kind of metadata object"), hint))
 }
 
 fn mentions(object: &Object, folded: &str) -> bool {
     let mut names = std::iter::once(object.name.as_str()).chain(object.synonym.iter().map(|(_, text)| text));
-    folded.is_empty() || names.any(|name| fold(name).contains(folded))
+    folded.is_empty() || names.any(|name| LooseName::new(name).contains(folded))
 }

@@ -1,9 +1,8 @@
 //! From an address as a caller typed it to what it names.
 
-use onegate_metadata::{Address, Kind, ModuleSlot, NotFound, Resolved, Target, nearest_names};
+use onegate_base::{Code, Problem, Result, nearest_names};
+use onegate_metadata::{Address, Kind, ModuleSlot, NotFound, Resolved, Target};
 use onegate_snapshots::{Layer, ModuleText, Routine, Set, State, Structure};
-
-use crate::api::{ApiError, Code, Result};
 
 pub struct Place<'a> {
     pub set: &'a Set,
@@ -16,7 +15,7 @@ pub fn find_set<'a>(structure: &'a Structure, name: &str) -> Result<&'a Set> {
     let set = structure.set(name).ok_or_else(|| {
         let names = || structure.sets().iter().map(|set| set.name.as_str());
         let hint = format!("The sets are: {}.", names().collect::<Vec<_>>().join(", "));
-        ApiError::not_found(format!("there is no extension `{name}`"), &nearest_names(name, names()), &hint)
+        Problem::not_found(format!("there is no extension `{name}`"), &nearest_names(name, names()), &hint)
     })?;
     Ok(set.readable()?)
 }
@@ -32,7 +31,7 @@ impl<'a> Place<'a> {
             }
         }
         Err(missing
-            .map_or_else(|| ApiError::internal("a state has no layer"), |missing| explain(structure, set, at, missing)))
+            .map_or_else(|| Problem::internal("a state has no layer"), |missing| explain(structure, set, at, missing)))
     }
 
     /// The module that the place is, or lies in.
@@ -41,7 +40,7 @@ impl<'a> Place<'a> {
             let slots = self.layer.configuration.slots_of(&self.resolved.path);
             let modules: Vec<Address> = slots.into_iter().map(|slot| slot.address).collect();
             let hint = "modules.search with this `at` lists the modules under it.";
-            ApiError::invalid(format!("{} is not a module", self.resolved.address), hint).suggesting(&modules)
+            Problem::invalid(format!("{} is not a module", self.resolved.address), hint).suggesting(&modules)
         })
     }
 
@@ -52,9 +51,9 @@ impl<'a> Place<'a> {
 }
 
 /// Says where the place does exist, if anywhere, and whether an unreadable row may be the reason.
-fn explain(structure: &Structure, set: &Set, at: &Address, missing: Box<NotFound>) -> ApiError {
+fn explain(structure: &Structure, set: &Set, at: &Address, missing: Box<NotFound>) -> Problem {
     let has = |layer: &Layer| layer.configuration.resolve(at).ok().map(|found| found.address);
-    let elsewhere = |hint: &str| ApiError::new(Code::NotFound, &missing, hint);
+    let elsewhere = |hint: &str| Problem::new(Code::NotFound, &missing, hint);
     if has(&set.working).is_some() {
         return elsewhere("It is saved but not applied yet. Read it with state=working.");
     }
@@ -68,7 +67,7 @@ fn explain(structure: &Structure, set: &Set, at: &Address, missing: Box<NotFound
     let branch = missing.within.branch(missing.kind);
     let mut unread = set.problems(State::Both);
     unread.retain(|problem| problem.at == branch);
-    let mut error = ApiError::from(missing);
+    let mut error = Problem::from(missing);
     if let Some(problem) = unread.first() {
         error.message += &format!("; it may be in row {}, which could not be read: {}", problem.row, problem.message);
     }
@@ -83,6 +82,6 @@ pub fn find_routine<'a>(module: &Address, text: &'a ModuleText, typed: &str) -> 
         let nearest = nearest_names(name, text.routines().map(|routine| routine.name));
         let nearest: Vec<Address> = nearest.into_iter().map(|name| module.child(Kind::Method, name)).collect();
         let hint = "code.read with outline=true lists its routines; code.search with `declaration` looks everywhere.";
-        ApiError::not_found(format!("{module} has no routine `{name}`"), &nearest, hint)
+        Problem::not_found(format!("{module} has no routine `{name}`"), &nearest, hint)
     })
 }

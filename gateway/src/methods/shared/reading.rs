@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use onegate_base::{Code, Problem, Result};
 use onegate_metadata::Configuration;
 use onegate_snapshots::{Served, Snapshot, Structure};
 
-use crate::api::{ApiError, Call, Code, Result};
+use crate::api::Call;
 
 const MODEL_PATIENCE: Duration = Duration::from_secs(9);
 
@@ -36,7 +37,7 @@ async fn patiently<T>(call: &Call, read: impl Future<Output = onegate_snapshots:
         }
         if let Some(progress) = snapshots.progress() {
             let hint = "Call again in a few seconds: the reading goes on.";
-            return Err(ApiError::new(Code::BaseBusy, progress, hint).with("progress", progress));
+            return Err(Problem::new(Code::BaseBusy, progress, hint).with("progress", progress));
         }
     }
     Ok(read.await?)

@@ -1,7 +1,7 @@
 //! The findings that edits bring, in the edited modules and in those that call them.
 
 use foldhash::{HashMap, HashSet};
-use onegate_bsl::{fold, same_name};
+use onegate_base::ExactName;
 use onegate_metadata::Address;
 use rayon::prelude::*;
 
@@ -63,7 +63,9 @@ fn without_earlier(mut findings: Vec<Finding>, earlier: impl FnOnce() -> Vec<Fin
     if findings.is_empty() {
         return findings;
     }
-    let identity = |finding: &Finding| (finding.code, fold(&finding.name), finding.routine.as_deref().map(fold));
+    let identity = |finding: &Finding| {
+        (finding.code, ExactName::new(&finding.name), finding.routine.as_deref().map(ExactName::new))
+    };
     let mut known = HashMap::default();
     earlier().iter().for_each(|finding| *known.entry(identity(finding)).or_insert(0) += 1);
     findings.retain(|finding| {
@@ -84,5 +86,5 @@ fn declares(address: &Address, finding: &Finding) -> bool {
     let in_owner = finding.owner.as_ref().is_none_or(|owner| owner.same_place(&top));
     is_about_name
         && in_owner
-        && address.steps.iter().filter_map(|step| step.name.as_deref()).any(|name| same_name(name, &finding.name))
+        && address.steps.iter().filter_map(|step| step.name.as_deref()).any(|name| ExactName::same(name, &finding.name))
 }

@@ -1,8 +1,9 @@
 //! Checks names that stand first, with no dot before them.
 
+use onegate_base::LooseName;
 use onegate_bsl::Span;
 use onegate_bsl::tree::Step;
-use onegate_metadata::{Kind, ModuleRole, fold};
+use onegate_metadata::{Kind, ModuleRole};
 
 use super::{Checker, Code, Severity};
 use crate::infer::Value;
@@ -12,7 +13,7 @@ use crate::workspace::Entity;
 impl Checker<'_, '_> {
     /// The known names that differ from `name` by no more than a slip of the hand.
     pub(super) fn near_misses<S: AsRef<str>>(&self, name: &str, known: impl IntoIterator<Item = S>) -> Vec<String> {
-        let (folded, length) = (fold(name), name.chars().count());
+        let (folded, length) = (LooseName::new(name), name.chars().count());
         let slips = match length {
             ..4 => 0,
             4..9 => 1,
@@ -20,7 +21,7 @@ impl Checker<'_, '_> {
         };
         let is_near = |other: &S| {
             other.as_ref().chars().count().abs_diff(length) <= slips
-                && strsim::osa_distance(&folded, &fold(other.as_ref())) <= slips
+                && strsim::osa_distance(&folded, &LooseName::new(other.as_ref())) <= slips
         };
         self.nearest(name, known.into_iter().filter(is_near))
     }

@@ -1,7 +1,8 @@
 //! Checks that routines which metadata or an annotation names are there.
 
+use onegate_base::ExactName;
 use onegate_bsl::tree::Module;
-use onegate_bsl::{Interception, Span, same_name};
+use onegate_bsl::{Interception, Span};
 
 use super::{Checker, Code, Severity};
 use crate::questions::{bindings, drift};
@@ -15,10 +16,11 @@ impl Checker<'_, '_> {
         // An extension's form repeats the handlers of the form that it adopts.
         let elsewhere = self.workspace.with_texts([(at.clone(), String::new())]).interface(at);
         let is_declared =
-            |name: &str| declared.iter().any(|each| same_name(each, name)) || elsewhere.routine(name).is_some();
+            |name: &str| declared.iter().any(|each| ExactName::same(each, name)) || elsewhere.routine(name).is_some();
         let is_own = |binding: &&crate::questions::Binding| binding.at.set == at.set && !elsewhere.partial;
         for binding in bound.iter().filter(is_own).filter(|binding| !is_declared(&binding.routine)) {
-            let unbound = declared.iter().filter(|name| !bound.iter().any(|other| same_name(&other.routine, name)));
+            let unbound =
+                declared.iter().filter(|name| !bound.iter().any(|other| ExactName::same(&other.routine, name)));
             let nearest = self.nearest(&binding.routine, unbound);
             let message =
                 format!("`{}` is gone, but {} names it as its {}", binding.routine, binding.at.path(), binding.purpose);

@@ -1,6 +1,7 @@
 //! Checks the name after a dot.
 
-use onegate_bsl::{Span, same_name};
+use onegate_base::ExactName;
+use onegate_bsl::Span;
 use onegate_metadata::{Kind, Property};
 
 use super::{Checker, Code, Severity};
@@ -70,7 +71,7 @@ impl<'a> Checker<'_, 'a> {
             versions.flat_map(|(set, object)| set.linked(object, Property::RegisterRecords)).collect();
         let name = at.of(self.text);
         let all_known = REGISTERS.iter().all(|kind| self.workspace.knows_all(*kind));
-        if all_known && !registers.iter().any(|register| same_name(&register.name, name)) {
+        if all_known && !registers.iter().any(|register| ExactName::same(&register.name, name)) {
             let nearest = self.nearest(name, registers.iter().map(|register| &register.name));
             let message = format!("`{document}` does not post to a register `{name}`");
             self.report(Code::UnknownObject, at, message, nearest).unless_dynamic();

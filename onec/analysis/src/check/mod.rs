@@ -10,9 +10,10 @@ mod queries;
 mod strings;
 
 use foldhash::{HashMap, HashSet};
+use onegate_base::{ExactName, nearest_names};
 use onegate_bsl::tree::Module;
-use onegate_bsl::{LineIndex, Span, fold, outline, parse};
-use onegate_metadata::{Address, nearest_names};
+use onegate_bsl::{LineIndex, Span, outline, parse};
+use onegate_metadata::Address;
 
 pub use self::edits::added_findings;
 pub use self::finding::{Code, Finding, Severity, syntax_findings};
@@ -107,7 +108,7 @@ struct Checker<'c, 'a> {
     /// Names that the module tests for or creates.
     dynamic_names: HashSet<Key>,
     /// What the module replaces in strings, in lower case.
-    placeholders: HashSet<String>,
+    placeholders: HashSet<ExactName>,
     /// Each variable of the current routine: where it first appears, and whether it is ever read.
     variables: HashMap<Key, (Span, bool)>,
     /// The result columns of each query literal, where they are all known.
@@ -166,11 +167,11 @@ impl<'c, 'a> Checker<'c, 'a> {
         let name = &suspect.finding.name;
         match suspect.finding.code {
             Code::UnknownInQuery => {
-                let name = fold(name);
+                let name = ExactName::new(name);
                 let is_part = |placeholder: &str| placeholder.chars().count() > 3 && name.contains(placeholder);
                 self.placeholders
                     .iter()
-                    .any(|each| is_part(each) || crate::spelled::words(each).any(|word| word == name))
+                    .any(|each| is_part(each) || crate::spelled::words(each).any(|word| word == name.as_str()))
             }
             _ => self.dynamic_names.contains(&Key::of(name)),
         }

@@ -1,5 +1,6 @@
 //! Checks the query texts in a module, and the fields that are read from their results.
 
+use onegate_base::ExactName;
 use onegate_bsl::{Span, StringValue};
 use onegate_metadata::Object;
 use onegate_query::{ErrorKind, Position, check_names};
@@ -47,7 +48,7 @@ impl<'a> Checker<'_, 'a> {
         let (query, word) = (literal.of(self.text), name.of(self.text));
         !self.text[..name.start as usize].ends_with('.')
             && (query.contains(".(") || query.contains('{'))
-            && spelled::words(query).filter(|other| onegate_bsl::same_name(other, word)).nth(1).is_some()
+            && spelled::words(query).filter(|other| ExactName::same(other, word)).nth(1).is_some()
     }
 
     /// A text that does not parse is a fault only if it is run as it stands.
@@ -63,7 +64,7 @@ impl<'a> Checker<'_, 'a> {
     pub(super) fn column(&mut self, query: Span, at: Span) {
         let name = at.of(self.text);
         let Some(columns) = self.columns.get(&query) else { return };
-        if !columns.iter().any(|column| onegate_bsl::same_name(column, name) || spelled::same_standard(column, name)) {
+        if !columns.iter().any(|column| ExactName::same(column, name) || spelled::same_standard(column, name)) {
             let nearest = self.nearest(name, columns);
             self.report(Code::UnknownColumn, at, format!("the query selects no field `{name}`"), nearest);
         }

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
-use onegate_bsl::{StringValue, fold, is_identifier};
+use onegate_base::ExactName;
+use onegate_bsl::{StringValue, is_identifier};
 use onegate_metadata::Kind;
 
 use super::{Checker, Code};
@@ -68,7 +69,7 @@ impl<'a> Checker<'_, 'a> {
             }
             (Takes::Placeholder, _) => {
                 if let [_, Value::Text(literal), ..] = call.arguments {
-                    self.placeholders.insert(fold(&StringValue::read(text, *literal).text));
+                    self.placeholders.insert(ExactName::new(&StringValue::read(text, *literal).text));
                 }
             }
             (Takes::Types, Some(list)) => {

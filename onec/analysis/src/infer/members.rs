@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use onegate_bsl::same_name;
+use onegate_base::ExactName;
 use onegate_metadata::{Configuration, DeclaredTypes, FormAttribute, Kind, Object, Standard, Type};
 
 use super::{Data, FormPart, Place, Scope, Shape, Value};
@@ -184,7 +184,8 @@ impl<'a> Scope<'a> {
                 set.children(object, kind).for_each(|child| members.add(&child.name, Value::Foreign))
             }
             Shape::Row(section) => {
-                let sections = object.children_of(Kind::TabularSection).filter(|each| same_name(&each.name, section));
+                let sections =
+                    object.children_of(Kind::TabularSection).filter(|each| ExactName::same(&each.name, section));
                 sections.flat_map(Object::fields).for_each(|field| members.add_field(set, field));
             }
             Shape::RecordSet => members.add_both(["Отбор", "Filter"], Value::data(data.entity, Shape::Filter)),
@@ -226,7 +227,7 @@ fn add_form_columns<'a>(members: &mut Members<'a>, place: &'a Place<'a>, shape: 
     for (set, attribute) in place.form_attributes() {
         for (path, columns) in &attribute.added_columns {
             let last = path.rsplit('.').next().unwrap_or(path);
-            if shape == Shape::Record || matches!(shape, Shape::Row(section) if same_name(section, last)) {
+            if shape == Shape::Record || matches!(shape, Shape::Row(section) if ExactName::same(section, last)) {
                 members.add_columns(columns, set);
             }
         }

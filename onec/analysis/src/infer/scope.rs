@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
-use onegate_bsl::same_name;
+use onegate_base::ExactName;
 use onegate_metadata::{Address, Configuration, Form, FormAttribute, Kind, ModuleRole};
 
 use super::members::{MemberOwner, Members};
@@ -128,7 +128,7 @@ impl<'a> Scope<'a> {
 
     pub(super) fn parameter(&self, routine: &str, position: usize) -> Value<'a> {
         let handlers = self.place.into_iter().flat_map(|place| &place.forms).flat_map(|(_, form)| &form.handlers);
-        let mut events = handlers.filter(|handler| same_name(&handler.routine, routine));
+        let mut events = handlers.filter(|handler| ExactName::same(&handler.routine, routine));
         if events.any(|handler| OBJECT_EVENTS.contains(&(&handler.event, position))) {
             return self.form_object(|attribute| attribute.main);
         }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
-use onegate_bsl::same_name;
+use onegate_base::ExactName;
 use onegate_metadata::Kind;
 
 use super::{Data, FormPart, Scope, Shape, Value};
@@ -116,7 +116,7 @@ impl<'a> Scope<'a> {
 
     fn current_row(&self, item: &str) -> Option<Value<'a>> {
         let mut items = self.place?.forms.iter().flat_map(|(_, form)| form.all_items());
-        let path = items.find(|each| same_name(&each.name, item))?.data_path.as_deref()?;
+        let path = items.find(|each| ExactName::same(&each.name, item))?.data_path.as_deref()?;
         Some(path.split('.').fold(self.context.clone(), |owner, name| self.member(&owner, name)).element())
     }
 
@@ -137,7 +137,7 @@ impl<'a> Scope<'a> {
             }
             (Method::FormAttributeToValue, Value::This) => Some(Value::FormObject),
             (Method::FormAttributeToValue, Value::Form(FormPart::Whole)) => {
-                word().map(|name| self.form_object(|attribute| same_name(&attribute.name, name)))
+                word().map(|name| self.form_object(|attribute| ExactName::same(&attribute.name, name)))
             }
             (Method::Execute, Value::Query(text)) => Some(Value::QueryResult(*text)),
             (Method::Select, Value::QueryResult(Some(text)) | Value::QuerySelection(text)) => {

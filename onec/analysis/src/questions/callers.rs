@@ -1,6 +1,7 @@
 //! Who calls a routine. It is answered from the index, with no module parsed.
 
-use onegate_bsl::{outline, same_name};
+use onegate_base::ExactName;
+use onegate_bsl::outline;
 use onegate_metadata::{Address, Kind, ModuleRole};
 
 use super::{IndexedModule, Site, Usage, bindings, tidy};
@@ -59,7 +60,7 @@ pub fn callers<M: IndexedModule>(
 }
 
 fn in_metadata(workspace: &Workspace<'_>, at: &Address, routine: &str) -> Vec<Usage> {
-    let bound = bindings(workspace, at).into_iter().filter(|binding| same_name(&binding.routine, routine));
+    let bound = bindings(workspace, at).into_iter().filter(|binding| ExactName::same(&binding.routine, routine));
     let bound = bound.map(|binding| Usage::in_metadata(binding.at, binding.purpose, binding.via, true));
     bound.chain(intercepted(workspace, at, routine)).collect()
 }
@@ -67,7 +68,7 @@ fn in_metadata(workspace: &Workspace<'_>, at: &Address, routine: &str) -> Vec<Us
 /// The routine whose calls an extension's routine takes part in.
 fn intercepted(workspace: &Workspace<'_>, at: &Address, routine: &str) -> Option<Usage> {
     let (extended, text) = (workspace.extended_by(at)?, workspace.text(at)?);
-    let head = outline(&text).into_iter().find(|head| same_name(head.name.of(&text), routine))?;
+    let head = outline(&text).into_iter().find(|head| ExactName::same(head.name.of(&text), routine))?;
     let (_, target) = head.interception(&text)?;
     let annotations = head.annotations.iter().map(|annotation| annotation.span.of(&text)).collect::<Vec<_>>();
     Some(Usage::in_metadata(extended.child(Kind::Method, target), annotations.join(" "), Via::Extension, true))

@@ -1,6 +1,7 @@
 //! Compares an `&ИзменениеИКонтроль` copy with the routine that it was copied from.
 
-use onegate_bsl::{InstructionKind, LineIndex, RoutineHead, outline, same_name};
+use onegate_base::ExactName;
+use onegate_bsl::{InstructionKind, LineIndex, RoutineHead, outline};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -15,7 +16,8 @@ pub struct Drift {
 
 /// Blank lines and indentation do not count; comments and the names of parameters do.
 pub(crate) fn drift(original_text: &str, name: &str, copy_text: &str, copy: &RoutineHead) -> Option<Drift> {
-    let original = outline(original_text).into_iter().find(|head| same_name(head.name.of(original_text), name))?;
+    let original =
+        outline(original_text).into_iter().find(|head| ExactName::same(head.name.of(original_text), name))?;
     let (theirs, ours) = (controlled_lines(original_text, &original), controlled_lines(copy_text, copy));
     let differing = theirs.into_iter().zip(ours).find(|((_, original), (_, copy))| original != copy);
     differing.map(|((original_line, original), (copy_line, copy))| Drift { original_line, original, copy_line, copy })

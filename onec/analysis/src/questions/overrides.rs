@@ -1,6 +1,7 @@
 //! What runs when a routine is called, once extensions have had their say.
 
-use onegate_bsl::{Interception, RoutineHead, outline, same_name, token_spans};
+use onegate_base::ExactName;
+use onegate_bsl::{Interception, RoutineHead, outline, token_spans};
 use onegate_metadata::{Address, CallType, Kind};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -92,7 +93,7 @@ pub fn routine_runs(workspace: &Workspace<'_>, module: &Address, names: &[&str])
         let role = |head: &RoutineHead| {
             let bound = form_handlers
                 .iter()
-                .find(|(set, routine, _)| *set == at.set && same_name(routine, head.name.of(&text)));
+                .find(|(set, routine, _)| *set == at.set && ExactName::same(routine, head.name.of(&text)));
             let intercepting = head.interception(&text).filter(|(_, target)| is_any(target, names));
             let is_original = original_text.is_none() && is_any(head.name.of(&text), names);
             (intercepting.map(|(how, _)| role_of(how)))
@@ -179,8 +180,9 @@ pub fn interceptors(workspace: &Workspace<'_>, module: &Address) -> Vec<Run> {
             let run = in_chain.into_iter().flatten().find(|each| each.at == run.at).unwrap_or(run);
             return Some(Run { target: Some(target), ..run });
         }
-        let binding =
-            bound.iter().find(|each| each.at.set == module.set && same_name(&each.routine, head.name.of(&text)))?;
+        let binding = bound
+            .iter()
+            .find(|each| each.at.set == module.set && ExactName::same(&each.routine, head.name.of(&text)))?;
         let part = binding.at.name().filter(|_| binding.at.steps != module.steps).unwrap_or("the form");
         Some(Run {
             target: Some(format!("{} of {part}", binding.purpose)),

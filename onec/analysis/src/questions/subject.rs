@@ -1,6 +1,7 @@
 //! The object, or the part of one, that a question is about.
 
-use onegate_bsl::same_name;
+use onegate_base::ExactName;
+use onegate_base::Problem;
 use onegate_metadata::{Address, Kind, Standard};
 
 use super::IndexedModule;
@@ -14,6 +15,12 @@ use crate::workspace::Entity;
 pub struct NotAskable {
     pub at: Address,
     pub expected: &'static str,
+}
+
+impl From<NotAskable> for Problem {
+    fn from(error: NotAskable) -> Self {
+        Self::invalid(error, "For a routine use `callers_of`; for anything else, `text`.")
+    }
 }
 
 pub(super) struct Subject<'a> {
@@ -50,7 +57,7 @@ impl<'a> Subject<'a> {
     pub fn is_held_by(&self, data: &Data<'_>) -> bool {
         data.entity == self.entity
             && match (data.shape, self.section) {
-                (Shape::Row(name) | Shape::Table(name), Some(section)) => same_name(name, section),
+                (Shape::Row(name) | Shape::Table(name), Some(section)) => ExactName::same(name, section),
                 (Shape::Row(_) | Shape::Table(_), None) | (_, Some(_)) => false,
                 _ => true,
             }

@@ -1,6 +1,7 @@
 //! Who writes an attribute, a tabular section, a register or an object.
 
-use onegate_bsl::{Span, StringValue, same_name};
+use onegate_base::ExactName;
+use onegate_bsl::{Span, StringValue};
 use onegate_metadata::{Address, Kind, Property};
 
 use super::subject::{NotAskable, Subject};
@@ -111,12 +112,12 @@ fn writes_whole<'a>(subject: &Subject<'_>, text: &'a str, event: &Event<'_, 'a>)
             let name = call.name.of(text);
             let Some(Data { entity, shape, in_form }) = ours(call.receiver?) else {
                 let is_namesake =
-                    subject.section.is_some_and(|section| same_name(call.receiver_name.of(text), section));
+                    subject.section.is_some_and(|section| ExactName::same(call.receiver_name.of(text), section));
                 return (is_namesake && call.receiver == Some(&Value::Unknown) && is_any(name, CHANGE_ROWS))
                     .then_some((call.name, false));
             };
             // Posting writes what was put into `Движения` with no call of `Записать`.
-            let is_posting = same_name(call.receiver_name.of(text), entity.name);
+            let is_posting = ExactName::same(call.receiver_name.of(text), entity.name);
             let writes = match shape {
                 Shape::Table(_) => is_any(name, CHANGE_ROWS),
                 Shape::RecordSet => is_any(name, &STORE[..2]) || (is_posting && is_any(name, CHANGE_ROWS)),
@@ -181,7 +182,7 @@ fn form_fields(workspace: &Workspace<'_>, subject: &Subject<'_>) -> Vec<Usage> {
                 else {
                     continue;
                 };
-                if subject.is_named(field) && prefixes.iter().any(|each| same_name(each, prefix)) {
+                if subject.is_named(field) && prefixes.iter().any(|each| ExactName::same(each, prefix)) {
                     usages.push(Usage::in_metadata(
                         at.child(Kind::Item, &item.name),
                         path.clone(),

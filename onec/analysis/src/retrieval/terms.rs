@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
-use onegate_metadata::fold;
+use onegate_base::LooseName;
 use rust_stemmers::{Algorithm, Stemmer};
 
 use crate::key::{Key, table};
@@ -20,7 +20,7 @@ const MAX_CACHED_WORDS: usize = 100_000;
 
 impl Term {
     fn of_word(word: &str) -> Self {
-        let word = fold(word);
+        let word = LooseName::new(word);
         let stem = Stemmer::create(if word.is_ascii() { Algorithm::English } else { Algorithm::Russian }).stem(&word);
         let family: String = stem.chars().take(FAMILY_LETTERS).collect();
         Self((Key::of(&family).0 as u32) << STEM_BITS | Key::of(&stem).0 as u32 & ((1 << STEM_BITS) - 1))

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use onegate_analysis::{Facts, IndexedModule, ModuleSource, Sources, Workspace};
+use onegate_base::LooseName;
 use onegate_metadata::{
     Address, CallType, Choice, Configuration, Form, FormAttribute, FormItem, Handler, Kind, Link, Object, Property,
-    Type, Uuid, Value, fold,
+    Type, Uuid, Value,
 };
 
 pub const FORM: &str = "Document.Заказ.Form.Форма";
@@ -95,7 +96,7 @@ impl IndexedModule for &Module {
     }
 
     fn contains(&self, word: &str) -> bool {
-        fold(&self.1).contains(&fold(word))
+        LooseName::new(&self.1).contains(LooseName::new(word).as_str())
     }
 }
 

@@ -1,9 +1,9 @@
 //! Replaces a piece of text that occurs once.
 
 use memchr::memmem::Finder;
+use onegate_base::ExactName;
 
 use super::{EditError, MAX_LISTED_LINES, clean, the_routine};
-use crate::names::folded;
 use crate::span::{is_space, line_end, line_start};
 use crate::{LineIndex, Span};
 
@@ -47,7 +47,7 @@ fn occurrences(text: &str, fragment: &str) -> Vec<usize> {
 }
 
 fn similar_lines(text: &str, fragment: &str) -> Vec<u32> {
-    let squeeze = |text: &str| folded(text).filter(|&c| !is_space(c)).collect::<String>();
+    let squeeze = |text: &str| ExactName::letters(text).filter(|&c| !is_space(c)).collect::<String>();
     let (mut squeezed, mut starts) = (String::new(), vec![]);
     for line in text.split('\n') {
         starts.push(squeezed.len());

@@ -1,12 +1,14 @@
 //! Replaces or adds a whole routine.
 
+use onegate_base::ExactName;
+
 use super::placement::place_for_routine;
 use super::{EditError, clean, the_routine};
 use crate::lexer::Lexer;
 use crate::outline::loose;
 use crate::span::{count_breaks, is_space, line_end};
 use crate::token::Kind;
-use crate::{Directive, RoutineHead, outline, same_name};
+use crate::{Directive, RoutineHead, outline};
 
 /// The caller's text, known to be one routine with nothing but comments around it.
 struct NewRoutine {
@@ -88,7 +90,7 @@ fn ending(comments: &str, after: &str) -> String {
 pub fn add_routine(text: &str, name: &str, routine_text: &str) -> Result<String, EditError> {
     let new = NewRoutine::read(name, routine_text)?;
     let name = new.head.name.of(&new.text);
-    if let Some(existing) = outline(text).iter().find(|head| same_name(head.name.of(text), name)) {
+    if let Some(existing) = outline(text).iter().find(|head| ExactName::same(head.name.of(text), name)) {
         return Err(EditError::RoutineExists { name: existing.name.of(text).into(), line: existing.line });
     }
     let (before, after) =

@@ -11,8 +11,9 @@ use crate::error::{Fault, locate};
 use crate::preprocessor::{contexts_at, instructions};
 use crate::span::count_breaks;
 use crate::tree::Module;
-use crate::{Contexts, InstructionKind, RoutineHead, Span, SyntaxError, fold};
+use crate::{Contexts, InstructionKind, RoutineHead, Span, SyntaxError};
 use cursor::Parser;
+use onegate_base::ExactName;
 
 /// How deep blocks and expressions may nest, taken together.
 pub const MAX_NESTING: usize = 128;
@@ -84,11 +85,11 @@ fn number_lines<'a>(text: &str, heads: impl Iterator<Item = &'a mut RoutineHead>
 
 /// Routines of one name that are compiled together somewhere.
 fn duplicates(text: &str, module: &Module) -> Vec<Fault> {
-    let mut declared: HashMap<String, Vec<(Contexts, u32)>> = HashMap::new();
+    let mut declared: HashMap<ExactName, Vec<(Contexts, u32)>> = HashMap::new();
     let mut faults = vec![];
     for head in module.routines.iter().map(|routine| &routine.head) {
         let (name, contexts) = (head.name.of(text), contexts_at(&module.instructions, head.name.start));
-        let earlier = declared.entry(fold(name)).or_default();
+        let earlier = declared.entry(ExactName::new(name)).or_default();
         match earlier.iter().find(|(other, _)| other.overlaps(contexts)) {
             Some((_, line)) => faults.push(
                 Fault::new(head.name, format!("the routine `{name}` is already declared"))

@@ -5,10 +5,11 @@ mod parse;
 use std::borrow::Cow;
 use std::fmt;
 
+use onegate_base::LooseName;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use self::parse::{AddressError, MAX_ADDRESS_BYTES};
-use crate::{Kind, ModuleRole, same_name};
+use crate::{Kind, ModuleRole};
 
 /// The name of the main configuration's set.
 pub const MAIN: &str = "main";
@@ -91,7 +92,7 @@ impl Address {
     pub fn same_place(&self, other: &Self) -> bool {
         let same = |(mine, theirs): (&Step, &Step)| {
             mine.kind == theirs.kind
-                && same_name(mine.name.as_deref().unwrap_or(""), theirs.name.as_deref().unwrap_or(""))
+                && LooseName::same(mine.name.as_deref().unwrap_or(""), theirs.name.as_deref().unwrap_or(""))
         };
         self.steps.len() == other.steps.len() && self.steps.iter().zip(&other.steps).all(same)
     }

@@ -2,8 +2,10 @@
 
 use std::str::FromStr;
 
+use onegate_base::{LooseName, Problem, nearest_names};
+
 use super::{Address, MAIN, Step};
-use crate::{Kind, ModuleRole, fold, nearest_names};
+use crate::{Kind, ModuleRole};
 
 /// The longest address that is read.
 pub const MAX_ADDRESS_BYTES: usize = 4096;
@@ -95,7 +97,7 @@ fn split_set(text: &str) -> (Option<&str>, &str) {
 
 fn steps(mut words: &[&str]) -> Result<Vec<Step>, AddressError> {
     if let [first, rest @ ..] = words
-        && matches!(fold(first).as_str(), "configuration" | "конфигурация" | "metadata" | "метаданные")
+        && matches!(LooseName::new(first).as_str(), "configuration" | "конфигурация" | "metadata" | "метаданные")
     {
         words = rest;
     }
@@ -150,5 +152,11 @@ fn take_name<'a, 'b>(kind: Kind, words: &'a [&'b str]) -> Result<(Option<String>
             Ok((Some(words.join(".")), &[]))
         }
         _ => Ok((Some((*word).to_owned()), rest)),
+    }
+}
+
+impl From<AddressError> for Problem {
+    fn from(error: AddressError) -> Self {
+        Self::invalid(error, "metadata.list gives the addresses of objects.")
     }
 }

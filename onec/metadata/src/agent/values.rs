@@ -1,8 +1,10 @@
 //! Properties and types, from the platform's run-time spelling.
 
+use onegate_base::LooseName;
+
 use super::{Described, Setting};
 use crate::layout::Shape;
-use crate::{Choice, DeclaredTypes, Kind, Link, Property, Type, Value, fold};
+use crate::{Choice, DeclaredTypes, Kind, Link, Property, Type, Value};
 
 #[rustfmt::skip]
 const CHOICES: &[(Choice, &str)] = {
@@ -72,8 +74,10 @@ fn from_text(kind: Kind, property: Property, shape: Shape, text: &str) -> Option
 fn choice(text: &str) -> Option<Choice> {
     let exact = CHOICES.iter().find(|(_, russian)| *russian == text).map(|(choice, _)| *choice);
     exact.or_else(|| Choice::parse(text)).or_else(|| {
-        let word = fold(&text.replace([' ', '\''], ""));
-        let is_it = |(choice, russian): &&(Choice, &str)| fold(russian) == word || fold(choice.name()) == word;
+        let word = LooseName::new(&text.replace([' ', '\''], ""));
+        let is_it = |(choice, russian): &&(Choice, &str)| {
+            LooseName::new(russian) == word || LooseName::new(choice.name()) == word
+        };
         CHOICES.iter().find(is_it).map(|(choice, _)| *choice)
     })
 }

@@ -1,5 +1,7 @@
 //! From the path of a dump's file to an address. `slots.rs` goes the other way.
 
+use onegate_base::LooseName;
+
 use super::{Configuration, Origin};
 use crate::xml::{ROOT_FILE, path_key};
 use crate::{Address, Kind, ModuleRole};
@@ -25,7 +27,7 @@ impl Configuration {
             self.objects().filter(|object| matches!(object.kind, Kind::ExternalReport | Kind::ExternalDataProcessor));
         let object = objects.find(|object| match self.origin {
             Origin::Dump => path_key(self.descriptor_row(&[object])) == descriptor,
-            Origin::Rows => crate::same_name(&object.name, stem(word)),
+            Origin::Rows => LooseName::same(&object.name, stem(word)),
         })?;
         Some(self.address(&[object]))
     }

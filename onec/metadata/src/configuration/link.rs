@@ -3,10 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
+use onegate_base::LooseName;
 use uuid::Uuid;
 
 use super::{Configuration, Entry};
-use crate::{Kind, Listed, Object, fold};
+use crate::{Kind, Listed, Object};
 
 /// How a source names the bodies of its objects.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,7 +20,7 @@ pub enum Origin {
 
 /// A descriptor that could not be read in full. The rest of the configuration is unaffected.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
-pub struct Problem {
+pub struct Unread {
     /// The branch that lists it.
     pub at: crate::Address,
     pub row: String,
@@ -116,7 +117,7 @@ impl Configuration {
         self.by_uuid.insert(object.uuid, index);
         self.by_type_id.extend(object.type_ids.iter().map(|(facet, id)| (*id, (index, *facet))));
         if parent == 0 && index != 0 {
-            self.by_name.entry((object.kind, fold(&object.name))).or_default().push(index);
+            self.by_name.entry((object.kind, LooseName::new(&object.name))).or_default().push(index);
         }
         self.entries.push(Entry { kind: object.kind, object, parent, position, children: 0..0 });
     }
@@ -124,6 +125,6 @@ impl Configuration {
     fn report(&mut self, parent: usize, listed: &Listed, message: String) {
         let owner = self.path_to(self.entries[parent].object.uuid).unwrap_or_default();
         let at = self.address(&owner).branch(listed.kind);
-        self.problems.push(Problem { at, row: listed.row.to_string(), message });
+        self.problems.push(Unread { at, row: listed.row.to_string(), message });
     }
 }

@@ -10,11 +10,12 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
+use onegate_base::{LooseName, find_named, nearest_names};
 use uuid::Uuid;
 
-pub use self::link::{Origin, Problem, Source};
+pub use self::link::{Origin, Source, Unread};
 pub use self::resolve::{NotFound, Resolved, Target};
-use crate::{Address, Choice, Facet, Kind, Link, ModuleSlot, Object, Property, find_named, fold, nearest_names};
+use crate::{Address, Choice, Facet, Kind, Link, ModuleSlot, Object, Property};
 
 /// An object with a descriptor of its own. The root is the first.
 #[derive(Debug)]
@@ -35,9 +36,9 @@ pub struct Configuration {
     root_row: String,
     main: Option<Arc<Configuration>>,
     entries: Vec<Entry>,
-    problems: Vec<Problem>,
+    problems: Vec<Unread>,
     by_uuid: HashMap<Uuid, usize>,
-    by_name: HashMap<(Kind, String), Vec<usize>>,
+    by_name: HashMap<(Kind, LooseName), Vec<usize>>,
     by_type_id: HashMap<Uuid, (usize, Facet)>,
     /// The entry that holds each inline child. Most snapshots never need it.
     holders: OnceLock<HashMap<Uuid, usize>>,
@@ -64,7 +65,7 @@ impl Configuration {
     }
 
     /// The descriptors that could not be read, or are of an unknown class.
-    pub fn problems(&self) -> &[Problem] {
+    pub fn problems(&self) -> &[Unread] {
         &self.problems
     }
 
@@ -80,11 +81,16 @@ impl Configuration {
 
     /// A top-level object of this set, by its name in any letter case.
     pub fn object(&self, kind: Kind, name: &str) -> Option<&Object> {
-        let namesakes = self.by_name.get(&(kind, fold(name)))?;
+        let namesakes = self.by_name.get(&(kind, LooseName::new(name)))?;
         match namesakes[..] {
             [only] => Some(&self.entries[only].object),
             _ => find_named(namesakes.iter().map(|index| &*self.entries[*index].object), name, |each| &each.name),
         }
+    }
+
+    pub(crate) fn top_level(&self, uuid: Uuid) -> Option<&Object> {
+        let entry = &self.entries[*self.by_uuid.get(&uuid)?];
+        Some(&*entry.object).filter(|_| entry.parent == 0)
     }
 
     /// The names of top-level objects nearest to one that does not exist.

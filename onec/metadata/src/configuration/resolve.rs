@@ -1,7 +1,9 @@
 //! Finds what an address names.
 
+use onegate_base::{Problem, nearest_names};
+
 use super::Configuration;
-use crate::{Address, Kind, ModuleRole, ModuleSlot, Object, Standard, StandardAttribute, Step, nearest_names};
+use crate::{Address, Kind, ModuleRole, ModuleSlot, Object, Standard, StandardAttribute, Step};
 
 /// What an address names, relative to `Resolved::object`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -170,5 +172,16 @@ fn inner_kinds(object: &Object) -> &'static [Kind] {
         Constant | DefinedType | SessionParameter | EventSubscription => &[Type],
         kind if kind.is_field() => &[Type],
         _ => &[],
+    }
+}
+
+impl From<Box<NotFound>> for Problem {
+    fn from(error: Box<NotFound>) -> Self {
+        let hint = if error.within.steps.is_empty() {
+            "metadata.list shows what there is.".to_owned()
+        } else {
+            format!("metadata.view of {} shows what it has.", error.within)
+        };
+        Self::not_found(&error, &error.nearest, &hint)
     }
 }

@@ -9,13 +9,18 @@ use uuid::Uuid;
 use super::db_names::Name;
 use super::meaning::{self, SUFFIXES};
 use super::schema::{SchemaField, SchemaTable};
-use super::{Column, DbNames, Field, LiveTable, Meaning, Part, Schema, StorageMap, Stored, Table, TableRole};
+use super::{Column, DbNames, DbSchema, Field, LiveTable, Meaning, Part, StorageMap, Stored, Table, TableRole};
 use crate::{Address, Choice, Configuration, Facet, Kind, Object, Property, Standard, Type};
 
 impl StorageMap {
     /// Links the `live` tables with the active `configurations`, the main one first. With none, tables
     /// still get their roles and columns, but no addresses.
-    pub fn link(names: &[DbNames], schemas: &[Schema], live: &[LiveTable], configurations: &[&Configuration]) -> Self {
+    pub fn link(
+        names: &[DbNames],
+        schemas: &[DbSchema],
+        live: &[LiveTable],
+        configurations: &[&Configuration],
+    ) -> Self {
         let names = || names.iter().flat_map(|row| &row.0);
         let composed = |name: &Name| match name.uuid.is_nil() {
             true => name.token.to_ascii_lowercase(),

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use uuid::Uuid;
 
 pub use self::db_names::DbNames;
-pub use self::schema::Schema;
+pub use self::schema::DbSchema;
 pub use self::table::{Column, Field, LiveTable, Meaning, Part, Side, Stored, Table, TableRole};
 
 /// The tables of one infobase, tied to its active configuration and extensions.

@@ -28,9 +28,9 @@ pub(super) struct SchemaTable {
 
 /// `DBSchema.SerializedData`, or one `SchemaStorage.CurrentSchema`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Schema(pub(super) Vec<SchemaTable>);
+pub struct DbSchema(pub(super) Vec<SchemaTable>);
 
-impl Schema {
+impl DbSchema {
     /// Parses `{0, {count, table…}}`. A base that was never applied stores no bytes.
     pub fn parse(stored: &[u8]) -> Result<Self> {
         if stored.is_empty() {

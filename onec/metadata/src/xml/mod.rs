@@ -22,7 +22,7 @@ pub const MAX_DEPTH: usize = 200;
 /// The form in which paths are compared. Windows ignores letter case, so a folder may keep an old spelling of its
 /// object's name, and macOS decomposes letters. `ё` stays, because it can tell two objects apart.
 pub fn path_key(path: &str) -> String {
-    crate::names::lower(path, 'ё')
+    onegate_base::ExactName::composed(path).into()
 }
 
 fn parse(file: &[u8]) -> Result<Document<'_>> {

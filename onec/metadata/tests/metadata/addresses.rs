@@ -1,4 +1,5 @@
-use onegate_metadata::{Address, AddressError, Configuration, Kind, Target, Type, fold, nearest_names};
+use onegate_base::{LooseName, nearest_names};
+use onegate_metadata::{Address, AddressError, Configuration, Kind, Target, Type};
 use proptest::prelude::*;
 
 use crate::{attribute, configuration, object, seeded};
@@ -133,6 +134,6 @@ proptest! {
 
     #[test]
     fn folding_ignores_case(name in "[a-zа-яёі_0-9]{0,20}") {
-        prop_assert_eq!(fold(&name.to_uppercase()), name.replace('ё', "е"));
+        prop_assert_eq!(String::from(LooseName::new(&name.to_uppercase())), name.replace('ё', "е"));
     }
 }

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use onegate_metadata::storage::{DbNames, LiveTable, Meaning, Part, Schema, Stored, Table, TableRole};
+use onegate_metadata::storage::{DbNames, DbSchema, LiveTable, Meaning, Part, Stored, Table, TableRole};
 use onegate_metadata::{Adoption, Choice, Configuration, Kind, Object, Property, Standard, StorageMap, Value};
 
 use crate::{attribute, configuration, id, object, with_ids};
@@ -44,7 +44,7 @@ fn link(configurations: &[&Configuration]) -> StorageMap {
         LiveTable { name: words.next().unwrap(), columns: words.collect() }
     };
     let live: Vec<LiveTable> = LIVE.lines().map(table).collect();
-    StorageMap::link(&names, &[Schema::parse(SCHEMA.as_bytes()).unwrap()], &live, configurations)
+    StorageMap::link(&names, &[DbSchema::parse(SCHEMA.as_bytes()).unwrap()], &live, configurations)
 }
 
 fn map() -> StorageMap {

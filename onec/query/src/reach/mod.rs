@@ -9,7 +9,7 @@ mod tables;
 
 use std::collections::{BTreeSet, HashSet};
 
-use onegate_metadata::{Address, Configuration, Kind, Type, fold};
+use onegate_metadata::{Address, Configuration, Kind, Type};
 
 pub use self::shown::Shown;
 use self::tables::{Holder, Tables};
@@ -291,4 +291,8 @@ impl Walker<'_> {
         };
         self.exprs(operands).map(|_| Holders::new())
     }
+}
+
+fn fold(name: &str) -> String {
+    onegate_base::LooseName::new(name).into()
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use onegate_metadata::{Standard, fold};
+use super::fold;
+use onegate_metadata::Standard;
 
 use super::{Reached, Walker};
 use crate::Result;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use onegate_metadata::{Address, Configuration, Kind, Property, Standard, Type, fold};
+use super::fold;
+use onegate_metadata::{Address, Configuration, Kind, Property, Standard, Type};
 
 use super::{Holders, Reached};
 use crate::schema::{Entity, Origin, Schema, Section, StoredTable};

@@ -1,6 +1,7 @@
 //! ЗНАЧЕНИЕ, ТИП and the names of types.
 
-use onegate_metadata::{Kind, Standard, Uuid, find_named, same_name};
+use onegate_base::{LooseName, find_named};
+use onegate_metadata::{Kind, Standard, Uuid};
 
 use super::Resolver;
 use super::stored::stored_id;
@@ -101,7 +102,7 @@ impl<'a> Resolver<'a, '_> {
         let (_, uuid) = items
             .iter()
             .find(|(each, _)| same(each, name))
-            .or_else(|| items.iter().find(|(each, _)| same_name(each, name)))
+            .or_else(|| items.iter().find(|(each, _)| LooseName::same(each, name)))
             .ok_or_else(|| {
                 let known = items.iter().map(|(name, _)| name.as_str()).chain(["ПустаяСсылка", "EmptyRef"]);
                 Error::unknown(format!("{} has no predefined item {name}", entity.title()), name, known)

@@ -2,7 +2,8 @@
 
 use bigdecimal::BigDecimal;
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime};
-use onegate_metadata::{Facet, Kind, Standard, Type, Uuid, same_name};
+use onegate_base::LooseName;
+use onegate_metadata::{Facet, Kind, Standard, Type, Uuid};
 use serde_json::{Map, Value as Json};
 
 use super::constant::system_value;
@@ -64,7 +65,10 @@ fn date(text: &str) -> Result<Value> {
 impl<'a> Resolver<'a, '_> {
     pub(super) fn parameter_json(&self, name: &str) -> Result<&'a Json> {
         let found = self.parameters.get(name).or_else(|| {
-            self.parameters.iter().find(|(key, _)| same_name(key.trim_start_matches('&'), name)).map(|(_, value)| value)
+            self.parameters
+                .iter()
+                .find(|(key, _)| LooseName::same(key.trim_start_matches('&'), name))
+                .map(|(_, value)| value)
         });
         found.ok_or_else(|| {
             let given: Vec<&str> = self.parameters.keys().map(String::as_str).take(20).collect();

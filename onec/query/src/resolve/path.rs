@@ -1,6 +1,7 @@
 //! Finds the field that a path starts with.
 
-use onegate_metadata::{Kind, same_name};
+use onegate_base::LooseName;
+use onegate_metadata::Kind;
 
 use super::Resolver;
 use super::scope::{Column, Named, Relation};
@@ -39,7 +40,7 @@ pub(super) fn position_of<T, S: AsRef<str>>(items: &[T], wanted: &str, names: im
         // A name from the configuration wins over the English name of a standard field.
         (0..2).find_map(|language| items.iter().position(|item| equal(names(item)[language].as_ref(), wanted)))
     };
-    find(same).or_else(|| find(|name, wanted| name.len() == wanted.len() && same_name(name, wanted)))
+    find(same).or_else(|| find(|name, wanted| name.len() == wanted.len() && LooseName::same(name, wanted)))
 }
 
 pub(super) fn unknown_field<S: AsRef<str>>(title: &str, name: &Name, known: impl IntoIterator<Item = S>) -> Error {

@@ -1,4 +1,4 @@
-//! The one error that leaves the gateway: a stable code, the cause and the next step.
+//! The one refusal that a person or an agent reads: a stable code, the cause and the next step.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 const RETRY_AFTER: &str = "retry_after_seconds";
 const DEFAULT_RETRY_SECONDS: u64 = 2;
 
-pub type Result<T, E = ApiError> = std::result::Result<T, E>;
+pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -49,7 +49,7 @@ impl std::fmt::Display for Code {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("{message}")]
-pub struct ApiError {
+pub struct Problem {
     pub code: Code,
     /// The cause.
     pub message: String,
@@ -59,7 +59,7 @@ pub struct ApiError {
     pub details: Box<Map<String, Value>>,
 }
 
-impl ApiError {
+impl Problem {
     pub fn new(code: Code, message: impl ToString, hint: impl ToString) -> Self {
         Self { code, message: message.to_string(), hint: hint.to_string(), details: Box::default() }
     }

@@ -1,15 +1,15 @@
-//! How the refusals of the `changes` crate become the gateway's own errors.
+//! What a caller reads when a change is refused.
 
+use onegate_base::{Code, Problem, nearest_names};
 use onegate_bsl::edit::EditError;
-use onegate_changes::Error;
-use onegate_metadata::{Address, Kind, nearest_names};
+use onegate_metadata::{Address, Kind};
 use serde_json::json;
 
-use super::{ApiError, Code};
+use crate::Error;
 
 const MAX_LISTED_ERRORS: usize = 20;
 
-impl From<Error> for ApiError {
+impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let message = error.to_string();
         let new = |code, hint: &str| Self::new(code, &message, hint);
@@ -79,17 +79,17 @@ impl From<Error> for ApiError {
     }
 }
 
-fn of_edit(message: &str, at: &Address, cause: EditError) -> ApiError {
+fn of_edit(message: &str, at: &Address, cause: EditError) -> Problem {
     let scope = |routine: Option<String>| routine.map_or_else(|| at.clone(), |name| at.child(Kind::Method, name));
     match cause {
         EditError::RoutineNotFound { name, routines } => {
-            ApiError::not_found(message, &nearest_names(&name, routines), "To add a routine, pass `create: true`.")
+            Problem::not_found(message, &nearest_names(&name, routines), "To add a routine, pass `create: true`.")
         }
         EditError::AmbiguousRoutine { lines, .. } => {
-            let error = ApiError::new(Code::AmbiguousFragment, message, "Edit one of them with `old` and `new`.");
+            let error = Problem::new(Code::AmbiguousFragment, message, "Edit one of them with `old` and `new`.");
             error.with("scope", at).with("counts", json!({ "occurrences": lines.len() })).with("lines", lines)
         }
-        EditError::RoutineExists { .. } => ApiError::new(Code::Conflict, message, "Leave `create` out to replace it."),
+        EditError::RoutineExists { .. } => Problem::new(Code::Conflict, message, "Leave `create` out to replace it."),
         EditError::FragmentNotFound { routine, similar } => {
             let hint = match similar.first() {
                 Some(line) => format!(
@@ -97,24 +97,21 @@ fn of_edit(message: &str, at: &Address, cause: EditError) -> ApiError {
                 ),
                 None => "It may have been replaced already. Read the text again with code.read.".to_owned(),
             };
-            ApiError::new(Code::FragmentNotFound, message, hint)
+            Problem::new(Code::FragmentNotFound, message, hint)
                 .with("scope", scope(routine))
                 .with("similar_lines", similar)
         }
         EditError::AmbiguousFragment { routine, occurrences, lines } => {
-            let error = ApiError::new(
-                Code::AmbiguousFragment,
-                message,
-                "Add neighbouring lines to `old`, or name the routine.",
-            );
+            let error =
+                Problem::new(Code::AmbiguousFragment, message, "Add neighbouring lines to `old`, or name the routine.");
             error
                 .with("scope", scope(routine))
                 .with("counts", json!({ "occurrences": occurrences }))
                 .with("lines", lines)
         }
         EditError::EmptyFragment => {
-            ApiError::invalid(message, "To insert text, put a neighbouring line into both `old` and `new`.")
+            Problem::invalid(message, "To insert text, put a neighbouring line into both `old` and `new`.")
         }
-        _ => ApiError::invalid(message, "`routine_text` is one whole routine of that name. For more, use `edits`."),
+        _ => Problem::invalid(message, "`routine_text` is one whole routine of that name. For more, use `edits`."),
     }
 }
