@@ -11,10 +11,11 @@ use argon2::{Algorithm, Argon2, Params, Version};
 use aws_lc_rs::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use chrono::{DateTime, SubsecRound, Utc};
 use onegate_base::LooseName;
+use onegate_state::Statement;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Changes, Error, Result, Statement};
+use crate::{Changes, Error, Result};
 
 /// The public key lets anyone who reads the config try passphrases, so a short one is refused.
 pub const MIN_PASSPHRASE_CHARS: usize = 12;
@@ -141,13 +142,14 @@ impl Changes {
         let insert =
             "INSERT INTO approvals (subject, digest, approver, approved_at, signature) VALUES ($1, $2, $3, $4, $5)";
         let insert = Statement::new(insert).text(subject).text(digest).text(approver).int(now.timestamp());
-        self.0.state.execute(insert.bytes(signature)).await.map(drop)
+        self.0.state.execute(insert.bytes(signature)).await?;
+        Ok(())
     }
 
     pub(crate) async fn approval(&self, subject: &str, digest: &str) -> Result<Approval> {
         let find =
             Statement::new("SELECT approver, approved_at, signature FROM approvals WHERE subject = $1 ORDER BY 2");
-        let signer = |row: &mut crate::Row| {
+        let signer = |row: &mut onegate_state::Row| {
             let (approver, approved_at, signature) = (row.text()?, row.time()?, row.bytes()?.unwrap_or_default());
             let text = signed_text(subject, digest, &approver, approved_at);
             let is_signer = |key: &&ApproverKey| {

@@ -10,11 +10,13 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
+    Problem(#[from] onegate_base::Problem),
+    #[error(transparent)]
     Base(#[from] onegate_infobase::Error),
     #[error(transparent)]
     Snapshot(#[from] onegate_snapshots::Error),
     #[error(transparent)]
-    Platform(#[from] onegate_infobase::platform::Error),
+    Platform(#[from] onegate_platform::Error),
     #[error(transparent)]
     Address(#[from] Box<NotFound>),
     #[error("there is no {what}")]
@@ -25,10 +27,6 @@ pub enum Error {
     Unsupported { problem: String, hint: &'static str },
     #[error("this base cannot be edited: {0}")]
     WritesDisabled(&'static str),
-    #[error("the gateway cannot tell whether a Designer has this base open: {0}")]
-    DesignerUnknown(String),
-    #[error("a Designer has this base open: {0}")]
-    DesignerOpen(String),
     #[error("{at}: {cause}")]
     Edit { at: Address, cause: EditError },
     #[error("{at}: the fragment now stands only inside the new text, so this edit has already been made")]
@@ -53,8 +51,6 @@ pub enum Error {
     NotSaved,
     #[error("the Designer has run, but edit {edit_id} may or may not be saved: {cause}")]
     SaveUnknown { edit_id: String, cause: String },
-    #[error("the gateway's own state cannot be used: {problem}")]
-    State { problem: String, hint: &'static str },
     #[error("{0}")]
     Internal(String),
 }
@@ -85,8 +81,7 @@ impl Error {
     }
 
     pub(crate) fn damaged_state(cause: impl ToString) -> Self {
-        let problem = format!("a stored value is damaged: {}", cause.to_string());
-        Self::State { problem, hint: "Restore the state from a backup." }
+        onegate_state::damaged(cause).into()
     }
 
     pub(crate) fn internal(cause: impl ToString) -> Self {

@@ -4,7 +4,6 @@
 
 mod approval;
 pub mod compare;
-mod designer;
 pub mod diff;
 mod edit;
 mod error;
@@ -14,17 +13,17 @@ mod module;
 mod problem;
 mod proposal;
 mod scratch;
-mod state;
 mod write;
 
 use std::sync::Arc;
 
 use onegate_infobase::{Infobase, RowStore};
+use onegate_platform::Designer;
 use onegate_snapshots::Snapshots;
+use onegate_state::StateDb;
 use tokio::sync::Mutex;
 
 pub use approval::{Approval, ApproverKey, Approvers, MIN_PASSPHRASE_CHARS, Signer};
-pub use designer::{Designer, Rac};
 pub use edit::{Edit, MAX_EDITS, Operation};
 pub use error::{Error, Result};
 pub use handoff::Handoff;
@@ -34,7 +33,6 @@ pub use proposal::{
     ProposalRequest, ProposalSummary, ProposedModule, StoredProposal, Verdict,
 };
 pub use scratch::dump_path;
-pub use state::{Row, State, Statement};
 pub use write::{ModuleChange, PLAN_LIFETIME, Plan, Written};
 
 /// What the operator has said about a base.
@@ -43,7 +41,7 @@ pub struct Settings {
     pub test_base: bool,
     pub designer: Designer,
     pub approvers: Approvers,
-    pub platform: Option<Arc<onegate_infobase::platform::Platform>>,
+    pub platform: Option<Arc<onegate_platform::Platform>>,
 }
 
 #[derive(Clone)]
@@ -52,7 +50,7 @@ pub struct Changes(Arc<Shared>);
 struct Shared {
     infobase: Arc<Infobase>,
     snapshots: Snapshots,
-    state: State,
+    state: StateDb,
     settings: Settings,
     /// Writes of one process queue here, so that they do not spend the database's lock timeout on one another.
     turn: Mutex<()>,
@@ -61,7 +59,7 @@ struct Shared {
 }
 
 impl Changes {
-    pub fn new(infobase: Arc<Infobase>, snapshots: Snapshots, state: State, settings: Settings) -> Self {
+    pub fn new(infobase: Arc<Infobase>, snapshots: Snapshots, state: StateDb, settings: Settings) -> Self {
         Self(Arc::new(Shared {
             infobase,
             snapshots,

@@ -14,6 +14,7 @@ impl From<Error> for Problem {
         let message = error.to_string();
         let new = |code, hint: &str| Self::new(code, &message, hint);
         match error {
+            Error::Problem(problem) => problem,
             Error::Base(error) => error.into(),
             Error::Snapshot(error) => error.into(),
             Error::Platform(error) => error.into(),
@@ -25,14 +26,6 @@ impl From<Error> for Problem {
                 Code::WritesDisabled,
                 "Use changes.propose, which stores the edit for a person. Writing needs a test base and a writing login, or --platform for a file base.",
             ),
-            Error::DesignerUnknown(_) => new(
-                Code::DesignerUnknown,
-                "The operator must configure `rac`, or close the Designer and say so with --designer-closed.",
-            ),
-            Error::DesignerOpen(_) => {
-                new(Code::DesignerUnknown, "Ask that person to close the Designer, or use changes.propose.")
-                    .with("designer_open", true)
-            }
             Error::Edit { at, cause } => of_edit(&message, &at, cause).with("at", at),
             Error::AlreadyMade { at } => new(
                 Code::FragmentNotFound,
@@ -73,7 +66,6 @@ impl From<Error> for Problem {
                 new(Code::PlatformFailed, "Read the module again; changes.journal has the edit's texts.")
                     .with("edit_id", edit_id)
             }
-            Error::State { hint, .. } => new(Code::StateUnavailable, hint),
             Error::Internal(_) => Self::internal(message),
         }
     }

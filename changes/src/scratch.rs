@@ -1,8 +1,8 @@
 //! Copies a base's configuration into a scratch base of the platform.
 
 use onegate_infobase::Source;
-use onegate_infobase::platform::{self, ModuleFile, Platform, Run, Scratch, Sources};
 use onegate_metadata::{Address, Choice, Configuration, Kind, ModuleSlot, Property};
+use onegate_platform::{self as platform, ModuleFile, Platform, Run, Scratch, Sources};
 use onegate_snapshots::{Set, Structure};
 
 use crate::edit::find_set;

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use onegate_base::{LooseName, Problem, Result};
-use onegate_changes::{Approvers, Changes, Designer, State};
-use onegate_infobase::platform::Platform;
+use onegate_changes::{Approvers, Changes};
 use onegate_infobase::{Infobase, Options, Source};
+use onegate_platform::Designer;
+use onegate_platform::Platform;
 use onegate_snapshots::Snapshots;
 use onegate_snapshots::indexes::Indexes;
+use onegate_state::StateDb;
 use secrecy::ExposeSecret;
 use sha2::{Digest, Sha256};
 
@@ -39,7 +41,7 @@ impl Base {
         name: String,
         settings: BaseSettings,
         folder: &Path,
-        state: &State,
+        state: &StateDb,
         approvers: &Approvers,
     ) -> Result<Self> {
         let named = |error: Problem| Problem { message: format!("base `{name}`: {}", error.message), ..error };

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 use onegate_base::{LooseName, Problem, Result, nearest_names};
-use onegate_changes::State;
 use onegate_policy::SqlRules;
+use onegate_state::StateDb;
 use serde::Deserialize;
 
 use crate::access::Rights;
@@ -27,7 +27,7 @@ pub struct Config {
     pub stdio: Rights,
     pub audit: AuditSettings,
     state: StateSettings,
-    pub intake: onegate_authoring::intake::Settings,
+    pub intake: onegate_intake::Settings,
     #[serde(skip)]
     pub path: Option<PathBuf>,
     /// As it was written, to tell what a reload changes.
@@ -85,8 +85,8 @@ pub struct BaseSettings {
     pub dump: Option<String>,
     pub test_base: bool,
     pub designer_closed: bool,
-    pub platform: Option<onegate_infobase::platform::Settings>,
-    pub rac: Option<onegate_changes::Rac>,
+    pub platform: Option<onegate_platform::Settings>,
+    pub rac: Option<onegate_platform::Rac>,
     pub snapshot_ttl_seconds: Option<NonZeroU32>,
     pub query_timeout_seconds: Option<NonZeroU32>,
     pub concurrency: Option<NonZeroU16>,
@@ -130,10 +130,10 @@ impl Config {
     }
 
     /// Connects to nothing yet.
-    pub fn open_state(&self, state_dir: &Path) -> Result<State> {
+    pub fn open_state(&self, state_dir: &Path) -> Result<StateDb> {
         Ok(match &self.state.database {
-            Some(source) => State::in_postgres(source, &self.folder)?,
-            None => State::in_folder(state_dir),
+            Some(source) => StateDb::in_postgres(source, &self.folder)?,
+            None => StateDb::in_folder(state_dir),
         })
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use onegate_base::{Problem, Result, nearest_names};
-use onegate_changes::State;
+use onegate_state::StateDb;
 use tokio_rustls::TlsAcceptor;
 
 use crate::access::Rights;
@@ -15,7 +15,7 @@ use crate::tls;
 pub struct Gateway {
     pub config: Config,
     pub state_dir: PathBuf,
-    pub state: State,
+    pub state: StateDb,
     /// Of this config's named queries, so a reload forgets them.
     pub results: crate::named_queries::Cache,
     bases: Vec<Arc<Base>>,
@@ -42,7 +42,7 @@ impl Gateway {
         Ok(next)
     }
 
-    fn open_beside(config: Config, state: State, state_dir: PathBuf, old: Option<&Self>) -> Result<Arc<Self>> {
+    fn open_beside(config: Config, state: StateDb, state_dir: PathBuf, old: Option<&Self>) -> Result<Arc<Self>> {
         let mut bases = Vec::new();
         for (name, settings) in &config.bases {
             let base = Base::open(name.clone(), settings.clone(), &config.folder, &state, &config.approvers)?;

@@ -13,7 +13,6 @@ mod file;
 pub mod grants;
 pub mod layers;
 mod mssql;
-pub mod platform;
 mod postgres;
 mod replica;
 mod source;

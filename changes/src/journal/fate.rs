@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use onegate_base::Checksum;
 use onegate_formats::LayerIndex;
 use onegate_infobase::RowStore;
+use onegate_state::Statement;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Entry, EntryModule, Journal, Status, set_text, version_text};
+use crate::Result;
 use crate::module::{collides, text_in};
 use crate::write::view::{SetLayers, View};
-use crate::{Result, Statement};
 
 /// In order of how much it needs a person's attention; an edit of several modules has the greatest of theirs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]

@@ -7,12 +7,12 @@ use chrono::{DateTime, Utc};
 use onegate_base::Checksum;
 use onegate_formats::{RowVersion, row};
 use onegate_metadata::Address;
+use onegate_state::{Row, StateDb, Statement};
 
 pub use self::fate::Fate;
 pub use self::report::{EditDetails, EditReport, ModuleFate, Overwritten};
-use crate::state::Row;
 use crate::write::view::SetId;
-use crate::{Error, ModuleChange, Result, State, Statement, Written};
+use crate::{Error, ModuleChange, Result, Written};
 
 /// The replaced rows are kept for this many of a base's latest edits, since `versions` alone can be megabytes.
 /// Texts are kept for all.
@@ -46,7 +46,7 @@ impl Cause {
         }
     }
 
-    fn read(row: &mut Row) -> Result<Self> {
+    fn read(row: &mut Row) -> onegate_base::Result<Self> {
         let (name, id) = (row.text()?, row.text()?);
         let causes = [Self::Plan, Self::Rollback, Self::Restore, Self::Proposal].map(|cause| cause(id.clone()));
         Ok(causes.into_iter().find(|cause| cause.name() == name).unwrap_or(Self::Write))
@@ -128,7 +128,7 @@ pub(crate) struct EntryModule {
 
 /// One base's part of the journal.
 pub(crate) struct Journal {
-    pub state: State,
+    pub state: StateDb,
     pub base: String,
 }
 
@@ -179,10 +179,8 @@ impl Journal {
     }
 
     pub async fn confirm(&self, id: &str) -> Result<()> {
-        self.state
-            .execute(Statement::new("UPDATE edits SET status = 'committed' WHERE id = $1").text(id))
-            .await
-            .map(drop)
+        self.state.execute(Statement::new("UPDATE edits SET status = 'committed' WHERE id = $1").text(id)).await?;
+        Ok(())
     }
 
     /// Ends an edit that another program wrote, with the version that it gave each module's row.
@@ -193,7 +191,8 @@ impl Journal {
             let keep = Statement::new("UPDATE edit_modules SET row_version = $1 WHERE edit_id = $2 AND position = $3");
             statements.extend(version.map(|version| keep.text(version_text(version)).text(id).int(position)));
         }
-        self.state.batch(statements).await.map(drop)
+        self.state.batch(statements).await?;
+        Ok(())
     }
 
     pub async fn entry(&self, id: &str) -> Result<Entry> {
@@ -232,6 +231,7 @@ impl Journal {
         self.state
             .query(find.text(id), |row| Ok(StoredRow { table: row.text()?, name: row.text()?, previous: row.bytes()? }))
             .await
+            .map_err(Error::from)
     }
 
     /// The entries that meet a condition on `edits e` and `edit_modules m`, newest first, each with the modules that
@@ -254,7 +254,7 @@ impl Journal {
     }
 }
 
-fn read_entry(row: &mut Row) -> Result<Entry> {
+fn read_entry(row: &mut Row) -> onegate_base::Result<Entry> {
     Ok(Entry {
         id: row.text()?,
         sequence: row.int()?,

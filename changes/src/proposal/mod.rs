@@ -11,6 +11,7 @@ use onegate_base::Checksum;
 use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::{Address, MAIN, ModuleSlot};
 use onegate_snapshots::{Body, Snapshot};
+use onegate_state::Statement;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -22,7 +23,7 @@ pub use self::steps::{CheckedStep, MAX_STEPS, ManualStep};
 use crate::edit::{by_module, find_set};
 use crate::journal::Cause;
 use crate::write::locks;
-use crate::{Changes, Edit, Error, ModuleChange, Result, Statement, Written};
+use crate::{Changes, Edit, Error, ModuleChange, Result, Written};
 
 /// What an author asks for.
 #[derive(Debug, Clone, Default)]
@@ -218,7 +219,8 @@ impl Changes {
         );
         let insert = insert.text(&proposal.id).text(self.key().await?).int(proposal.created_at.timestamp());
         let content = serde_json::to_string(proposal).map_err(Error::internal)?;
-        self.0.state.execute(insert.text(&proposal.author).text(&proposal.title).text(content)).await.map(drop)
+        self.0.state.execute(insert.text(&proposal.author).text(&proposal.title).text(content)).await?;
+        Ok(())
     }
 
     /// A window of the proposals made on this base, newest first, and their total number.
@@ -226,7 +228,7 @@ impl Changes {
         let find = Statement::new(
             "SELECT id, title, author, created_at FROM proposals WHERE base = $1 ORDER BY created_at DESC, id",
         );
-        let read = |row: &mut crate::Row| {
+        let read = |row: &mut onegate_state::Row| {
             Ok(ProposalSummary {
                 proposal_id: row.text()?,
                 title: row.text()?,

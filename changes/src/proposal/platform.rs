@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 
 use chrono::{DateTime, SubsecRound, Utc};
-use onegate_infobase::platform::{self, Finding, ModuleFile, Run, Scratch};
+use onegate_platform::{self as platform, Finding, ModuleFile, Run, Scratch};
 use onegate_snapshots::Snapshot;
+use onegate_state::Statement;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Fit, Proposal};
 use crate::edit::find_set;
 use crate::scratch::{extension_name, loadable_sets, module_file};
-use crate::{Changes, Error, Result, Statement};
+use crate::{Changes, Error, Result};
 
 const MAX_KEPT_FINDINGS: usize = 200;
 

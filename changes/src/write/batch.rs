@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use onegate_formats::RowVersion;
-use onegate_infobase::platform::{ModuleFile, Platform};
+use onegate_platform::{ModuleFile, Platform};
 use onegate_snapshots::Structure;
 
 use super::draft::Draft;

@@ -77,7 +77,7 @@ impl Changes {
     }
 
     pub async fn require_designer_closed(&self) -> Result<()> {
-        self.0.settings.designer.require_closed().await
+        Ok(self.0.settings.designer.require_closed().await?)
     }
 
     /// The structure, unless it is stale. An apply in progress makes it stale too, and is the better reason to give.

@@ -2,12 +2,13 @@
 
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use onegate_base::Checksum;
+use onegate_state::Statement;
 use sha2::{Digest, Sha256};
 
 use super::draft::{self, Draft};
 use super::view::View;
 use crate::journal::Cause;
-use crate::{Changes, Edit, Error, ModuleChange, Operation, Result, Statement, Written};
+use crate::{Changes, Edit, Error, ModuleChange, Operation, Result, Written};
 
 pub const PLAN_LIFETIME: TimeDelta = TimeDelta::minutes(5);
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwapOption;
 use onegate_base::{Code, Problem, Result};
-use onegate_changes::State;
+use onegate_state::StateDb;
 
 use super::Caller;
 use super::tokens::{self, Token};
@@ -23,7 +23,7 @@ pub struct KnownToken {
 }
 
 pub struct KnownTokens {
-    state: State,
+    state: StateDb,
     latest: ArcSwapOption<Listing>,
     /// Held during a reading. It keeps the last failure, so that calls which waited share it instead of retrying.
     turn: tokio::sync::Mutex<Option<(Instant, Problem)>>,
@@ -36,7 +36,7 @@ struct Listing {
 }
 
 impl KnownTokens {
-    pub fn new(state: State) -> Self {
+    pub fn new(state: StateDb) -> Self {
         Self { state, latest: ArcSwapOption::empty(), turn: Default::default() }
     }
 

@@ -2,8 +2,8 @@
 
 use hmac::{Hmac, KeyInit, Mac};
 use onegate_base::{Problem, Result};
-use onegate_changes::{Row, State, Statement};
 use onegate_query::MASK;
+use onegate_state::{Row, StateDb, Statement};
 use sha2::Sha256;
 
 use super::tokens::random_secret;
@@ -17,7 +17,7 @@ pub struct Masker(Hmac<Sha256>);
 
 impl Masker {
     /// The first gateway that needs the key makes it, and all that share the state take that one.
-    pub async fn load(state: &State) -> Result<Self> {
+    pub async fn load(state: &StateDb) -> Result<Self> {
         let insert = Statement::new("INSERT INTO shared_keys (purpose, secret) VALUES ($1, $2) ON CONFLICT DO NOTHING");
         state.execute(insert.text(PURPOSE).text(random_secret().map_err(Problem::internal)?)).await?;
         let select = Statement::new("SELECT secret FROM shared_keys WHERE purpose = $1").text(PURPOSE);

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use onegate_base::{Code, Problem, Result};
-use onegate_changes::{Row, State, Statement};
+use onegate_state::{Row, StateDb, Statement};
 use sha2::{Digest, Sha256};
 
 use super::{COMMAND_LINE, Caller, DEFAULT_TOKEN, Rights, STDIO};
@@ -22,7 +22,7 @@ pub struct Token {
 }
 
 impl Token {
-    fn read(row: &mut Row) -> onegate_changes::Result<Self> {
+    fn read(row: &mut Row) -> Result<Self> {
         let unless_never = |time: DateTime<Utc>| (time.timestamp() != 0).then_some(time);
         Ok(Self {
             name: row.text()?,
@@ -51,7 +51,7 @@ pub fn looks_named(secret: &str) -> bool {
 }
 
 /// Gives the token itself, which cannot be had again. A name whose token has ended may be used anew.
-pub async fn create(state: &State, name: &str, rights: &Rights, expires_at: Option<DateTime<Utc>>) -> Result<String> {
+pub async fn create(state: &StateDb, name: &str, rights: &Rights, expires_at: Option<DateTime<Utc>>) -> Result<String> {
     check_name(name)?;
     rights.check()?;
     let (secret, now) = (PREFIX.to_owned() + &random_secret().map_err(Problem::internal)?, Utc::now().timestamp());
@@ -71,12 +71,12 @@ pub async fn create(state: &State, name: &str, rights: &Rights, expires_at: Opti
     }
 }
 
-pub async fn list(state: &State) -> Result<Vec<Token>> {
-    Ok(state.query(Statement::new(format!("SELECT {COLUMNS} FROM tokens ORDER BY name")), Token::read).await?)
+pub async fn list(state: &StateDb) -> Result<Vec<Token>> {
+    state.query(Statement::new(format!("SELECT {COLUMNS} FROM tokens ORDER BY name")), Token::read).await
 }
 
 /// When it returns, no gateway accepts the token.
-pub async fn revoke(state: &State, name: &str) -> Result<()> {
+pub async fn revoke(state: &StateDb, name: &str) -> Result<()> {
     let update = "UPDATE tokens SET revoked_at = CASE revoked_at WHEN 0 THEN $2 ELSE revoked_at END WHERE name = $1";
     if state.execute(Statement::new(update).text(name).int(Utc::now().timestamp())).await? > 0 {
         tokio::time::sleep(super::known_tokens::TRUSTED_FOR).await;
@@ -87,9 +87,9 @@ pub async fn revoke(state: &State, name: &str) -> Result<()> {
 }
 
 /// Every stored token by its digest, be it in force or not. One that cannot be read fails only its own caller.
-pub(super) async fn by_digest(state: &State) -> Result<Vec<(String, Result<Token>)>> {
+pub(super) async fn by_digest(state: &StateDb) -> Result<Vec<(String, Result<Token>)>> {
     let select = Statement::new(format!("SELECT digest, {COLUMNS} FROM tokens"));
-    Ok(state.query(select, |row| Ok((row.text()?, Token::read(row).map_err(Problem::from)))).await?)
+    state.query(select, |row| Ok((row.text()?, Token::read(row)))).await
 }
 
 impl From<Token> for Caller {

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use onegate_base::{Problem, Result};
 use onegate_infobase::agent::wire;
-use onegate_infobase::platform::{Platform, Settings, Sources};
+use onegate_platform::{Platform, Settings, Sources};
 
 use super::base_args::platform_settings;
 use super::print;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use clap::ArgGroup;
 use onegate_base::{Problem, Result};
-use onegate_changes::State;
-use onegate_infobase::platform;
+use onegate_platform as platform;
+use onegate_state::StateDb;
 
 use crate::config::{BaseSettings, Config};
 use crate::gateway::Gateway;
@@ -98,7 +98,7 @@ pub struct StateArgs {
 }
 
 impl StateArgs {
-    pub fn open(self) -> Result<(State, Option<Config>)> {
+    pub fn open(self) -> Result<(StateDb, Option<Config>)> {
         let config = self.config.as_deref().map(Config::load).transpose()?;
         Ok((config.as_ref().unwrap_or(&Config::default()).open_state(&state_dir::prepare()?)?, config))
     }

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use onegate_authoring::intake::Reader;
 use onegate_base::{Code, Problem, Result};
 use onegate_infobase::agent::{Agent, NAME_A_DUMP, NO_MODULES};
 use onegate_infobase::{Cell, Column, Error, Flow, Limits, RowSink, Source};
+use onegate_intake::Reader;
 use onegate_policy::{Dialect, Guard};
 use onegate_snapshots::{Body, Freshness, State};
 
@@ -100,13 +100,13 @@ fn report(topic: &str, findings: Result<Vec<Finding>>) -> Result<bool> {
     Ok(findings.iter().all(|finding| finding.grade != Grade::Failure))
 }
 
-async fn own_state(state: &onegate_changes::State) -> Result<Vec<Finding>> {
+async fn own_state(state: &onegate_state::StateDb) -> Result<Vec<Finding>> {
     if !state.exists() {
         return Ok(vec![Finding::ok("nothing is stored yet")]);
     }
     let named = crate::access::tokens::list(state).await?.iter().filter(|token| token.end().is_none()).count();
     // An empty transaction is not enough: a standby, or a login that may only read, accepts it.
-    state.execute(onegate_changes::Statement::new("DELETE FROM plans WHERE expires_at < 0")).await?;
+    state.execute(onegate_state::Statement::new("DELETE FROM plans WHERE expires_at < 0")).await?;
     Ok(vec![Finding::ok(format!("it can be written; named tokens in force: {named}"))])
 }
 

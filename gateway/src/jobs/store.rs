@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use onegate_base::{Code, Problem, Result};
-use onegate_changes::{Row, State, Statement};
+use onegate_state::{Row, StateDb, Statement};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -88,7 +88,7 @@ impl Receipt {
     }
 
     /// With the name of its base.
-    fn read(row: &mut Row) -> onegate_changes::Result<(String, Self)> {
+    fn read(row: &mut Row) -> Result<(String, Self)> {
         let (base, job_id, operation, status) = (row.text()?, row.text()?, row.text()?, row.text()?);
         let status = Status::ALL.into_iter().find(|known| known.name() == status).unwrap_or(Status::Lost);
         let (progress, created_at, updated_at) = (row.text()?, row.time()?, row.time()?);
@@ -101,7 +101,7 @@ impl Receipt {
 }
 
 pub(super) struct Store {
-    state: State,
+    state: StateDb,
     caller: Arc<Caller>,
 }
 
@@ -194,6 +194,6 @@ impl Store {
     }
 
     async fn update(&self, statement: Statement) -> Result<()> {
-        Ok(self.state.execute(statement).await.map(drop)?)
+        self.state.execute(statement).await.map(drop)
     }
 }

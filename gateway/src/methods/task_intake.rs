@@ -2,11 +2,11 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use onegate_authoring::intake::{
+use onegate_base::{Problem, Result};
+use onegate_intake::{
     Facts, File, Finding, LinkedFrame, LinkedRow, LinkedTable, Linker, MAX_LINKED_ROWS, Material, Reach, Text,
     TextKind, Workbook,
 };
-use onegate_base::{Problem, Result};
 use onegate_snapshots::State;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use onegate_base::{Code, Problem, Result};
-use onegate_changes::{Row, State, Statement};
+use onegate_state::{Row, StateDb, Statement};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::Notify;
@@ -37,7 +37,7 @@ const COLUMNS: [&str; 11] = [
 ];
 
 pub struct Audit {
-    state: State,
+    state: StateDb,
     gathered: Mutex<Vec<Record>>,
     arrived: Notify,
     /// Held while records are being stored.
@@ -71,7 +71,7 @@ pub struct Filter {
 }
 
 impl Audit {
-    pub fn new(state: State) -> Arc<Self> {
+    pub fn new(state: StateDb) -> Arc<Self> {
         let first_serial = (uuid::Uuid::new_v4().as_u64_pair().0 >> 2).cast_signed();
         Arc::new(Self {
             state,
@@ -157,7 +157,7 @@ impl Audit {
             "DELETE FROM audit WHERE started_at <= (SELECT max(started_at) FROM
              (SELECT started_at FROM audit WHERE started_at < $1 ORDER BY 1 LIMIT {ROWS_PER_TRANSACTION}) AS oldest)"
         );
-        Ok(self.state.execute(Statement::new(delete).int(oldest)).await?)
+        self.state.execute(Statement::new(delete).int(oldest)).await
     }
 
     /// The records at `window` of those that match, newest first, and how many match.
@@ -208,7 +208,7 @@ fn insert(records: &[Record], first_serial: i64) -> Statement {
     })
 }
 
-fn read(row: &mut Row) -> onegate_changes::Result<Record> {
+fn read(row: &mut Row) -> Result<Record> {
     Ok(Record {
         started_at: DateTime::from_timestamp_micros(row.int()?).unwrap_or_default(),
         request_id: row.text()?,

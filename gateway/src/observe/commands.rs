@@ -2,7 +2,7 @@
 
 use chrono::Utc;
 use onegate_base::{Problem, Result};
-use onegate_changes::State;
+use onegate_state::StateDb;
 
 use super::audit::Audit;
 use super::trace::OK;
@@ -10,7 +10,7 @@ use super::{Arrival, Record};
 use crate::access::COMMAND_LINE;
 use crate::api::Door;
 
-pub async fn record_command(state: &State, method: &str, subject: &str, failure: Option<&Problem>) -> Result<()> {
+pub async fn record_command(state: &StateDb, method: &str, subject: &str, failure: Option<&Problem>) -> Result<()> {
     let audit = Audit::new(state.clone());
     audit.push(Record {
         started_at: Utc::now(),

@@ -2,12 +2,12 @@
 
 use chrono::TimeDelta;
 use onegate_base::Result;
-use onegate_changes::{Row, State, Statement};
+use onegate_state::{Row, StateDb, Statement};
 
 const DEFAULT_DAYS: i64 = 90;
 
 /// A process whose config names no retention must not delete what another was told to keep.
-pub(super) async fn settle(state: &State, configured: Option<TimeDelta>) -> Result<TimeDelta> {
+pub(super) async fn settle(state: &StateDb, configured: Option<TimeDelta>) -> Result<TimeDelta> {
     if let Some(retention) = configured {
         let keep =
             "INSERT INTO audit_retention (id, days) VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET days = excluded.days";

@@ -23,7 +23,7 @@ pub struct Service {
     pub jobs: Jobs,
     pub tokens: KnownTokens,
     pub attempts: Attempts,
-    pub intake: onegate_authoring::intake::Desk,
+    pub intake: onegate_intake::Desk,
     limiter: Limiter,
     masker: tokio::sync::OnceCell<Masker>,
     warm: AtomicBool,

@@ -6,7 +6,7 @@ mod reader;
 
 use std::sync::Arc;
 
-use onegate_base::{Code, Problem, Result};
+use onegate_base::{Problem, Result};
 use onegate_metadata::storage::{Field, Table};
 use onegate_metadata::{Configuration, StorageMap};
 use onegate_policy::{ApprovedSql, DatabaseFacts, Dialect, Guard, Parameter, Refusal};

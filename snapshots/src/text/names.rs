@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 /// A routine's name, prepared once for a look-up in many modules.
 pub struct RoutineName {
-    pub(super) folded: String,
+    pub(super) folded: LooseName,
     pub(super) hash: u32,
 }
 

@@ -148,6 +148,18 @@ impl HeuristicFrequencyRank for SourceFrequency {
     }
 }
 
+impl From<PatternError> for Problem {
+    fn from(error: PatternError) -> Self {
+        let hint = match error {
+            PatternError::Regex(_) => {
+                "The syntax has no look-around or back-references. For a plain string use `text`."
+            }
+            _ => "Search for a part of one line.",
+        };
+        Self::invalid(error, hint)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -180,17 +192,5 @@ mod tests {
             let expected: Vec<_> = text.lines().filter(|line| plain.is_match(line)).collect();
             assert_eq!(found(Pattern::regex(source), text), expected, "{source}");
         }
-    }
-}
-
-impl From<PatternError> for Problem {
-    fn from(error: PatternError) -> Self {
-        let hint = match error {
-            PatternError::Regex(_) => {
-                "The syntax has no look-around or back-references. For a plain string use `text`."
-            }
-            _ => "Search for a part of one line.",
-        };
-        Self::invalid(error, hint)
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use onegate_analysis::{Event, Site, Usage, Via, callers, uses, writers};
-use onegate_base::{Problem, Result};
+use onegate_base::Result;
 use onegate_metadata::{Address, Kind};
 use onegate_snapshots::indexes::{Gaps, Indexed, View, indexed};
 use onegate_snapshots::{Activation, Hit, Side, Snapshot, State};

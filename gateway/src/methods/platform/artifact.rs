@@ -1,9 +1,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use onegate_authoring::artifact::{self, Artifact, Specification};
+use onegate_artifacts::{self as artifact, Artifact, Specification};
 use onegate_base::{Problem, Result};
-use onegate_infobase::platform::{self, Sources, new_folder};
+use onegate_platform::{self as platform, Sources, new_folder};
 use onegate_snapshots::Freshness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,7 @@
 //! The dictionary of the platform's operations: what each takes, and whether it can run on a base.
 
 use onegate_base::{Code, Problem, Result};
-use onegate_infobase::platform::Platform;
+use onegate_platform::Platform;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

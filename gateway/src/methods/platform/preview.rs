@@ -2,7 +2,8 @@
 
 use chrono::{DateTime, SubsecRound, Utc};
 use onegate_base::{Code, Problem, Result};
-use onegate_changes::{PLAN_LIFETIME, Row, Statement};
+use onegate_changes::PLAN_LIFETIME;
+use onegate_state::{Row, Statement};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use onegate_base::{Code, Problem, Result};
-use onegate_infobase::platform::{Platform, Sources};
+use onegate_platform::{Platform, Sources};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use onegate_base::{Code, Problem, Result, nearest_names};
 use onegate_changes::PlatformCheck;
-use onegate_infobase::platform::{Check, Finding, Platform, Run, Scratch, Sources, SourcesKind, Target, new_folder};
+use onegate_platform::{Check, Finding, Platform, Run, Scratch, Sources, SourcesKind, Target, new_folder};
 use serde::Serialize;
 
 use super::operation::{Arguments, Operation};

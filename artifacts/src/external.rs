@@ -1,0 +1,48 @@
+//! What external reports and processors have in common: the root descriptor and the modules that an author gives.
+
+use onegate_analysis::syntax_findings;
+use onegate_bsl::edit::add_routine;
+use onegate_metadata::Kind;
+
+use crate::xml::{Element, element};
+use crate::{Draft, Error, Result};
+
+const PROCESSOR_CLASS: &str = "c3831ec8-d8d5-4f93-8a22-f9bfae07327f";
+const REPORT_CLASS: &str = "e41aff26-25cf-4bb6-b6c1-3f478a75f374";
+
+impl Draft<'_> {
+    pub(super) fn add_external(
+        &mut self,
+        kind: Kind,
+        properties: impl IntoIterator<Item = Element>,
+        children: impl IntoIterator<Item = Element>,
+        module: String,
+    ) {
+        let name = &self.spec.name;
+        let class = if kind == Kind::ExternalReport { REPORT_CLASS } else { PROCESSOR_CLASS };
+        let internal = [self.contained_object(class), self.generated_type(&format!("{kind}Object.{name}"), "Object")];
+        let root = self.object(kind, name).with([
+            element("InternalInfo").with(internal),
+            self.properties(name, self.spec.title()).with(properties),
+            element("ChildObjects").with(children),
+        ]);
+        self.add_descriptor(format!("{name}.xml"), root);
+        if !module.trim().is_empty() {
+            self.add(format!("{name}/Ext/ObjectModule.bsl"), module);
+        }
+    }
+}
+
+/// An author's module with LF line ends. Routines can be added only to one that parses.
+pub(super) fn given_module(text: Option<&str>) -> Result<String> {
+    let text = onegate_snapshots::with_lf(text.unwrap_or_default().trim_start_matches('\u{feff}'));
+    let findings = syntax_findings(&text);
+    if findings.is_empty() { Ok(text) } else { Err(Error::Code(findings)) }
+}
+
+pub(super) fn with_routine(module: &str, name: &str, routine: &str) -> Result<String> {
+    add_routine(module, name, routine).map_err(|cause| {
+        let hint = "The gateway writes that routine itself. Remove yours, or rename the command.";
+        Error::invalid(format!("`{name}` cannot be added: {cause}"), hint)
+    })
+}

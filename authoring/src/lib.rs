@@ -1,4 +1,0 @@
-//! Tasks in, and artifacts out.
-
-pub mod artifact;
-pub mod intake;

@@ -1,0 +1,130 @@
+//! Reads a file by what it is, and keeps the result so that later pages need no second upload.
+
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
+
+use encoding_rs::{Encoding, UTF_8};
+use image::ImageFormat;
+use onegate_snapshots::Structure;
+use tokio::sync::Semaphore;
+use tokio::task::block_in_place;
+use uuid::Uuid;
+
+use crate::link::Names;
+use crate::{Error, Reader, Result, Screen, Settings, Text, Workbook};
+
+pub const MAX_FILE_BYTES: usize = 16 << 20;
+const KEPT_FOR: Duration = Duration::from_secs(30 * 60);
+const KEPT_BYTES: u64 = 256 << 20;
+/// What a screen or a text is counted as among the kept files.
+const SMALL_MATERIAL_BYTES: usize = 1 << 20;
+/// A read takes a core and up to a few hundred megabytes.
+const CONCURRENT_READS: usize = 2;
+
+const TEXT_EXTENSIONS: [&str; 6] = ["txt", "md", "log", "bsl", "os", "sdbl"];
+const FOREIGN: [(&[u8], &str); 6] = [
+    (b"%PDF", "a PDF"),
+    (b"MOXCEL", "a 1C spreadsheet document (mxl)"),
+    (b"GIF8", "a GIF image"),
+    (b"RIFF", "a WebP image or another RIFF file"),
+    (b"Rar!", "an archive"),
+    (b"{\\rtf", "an RTF document"),
+];
+
+pub struct File {
+    /// Only text has no signature, so only there does the extension decide.
+    pub name: String,
+    pub bytes: Vec<u8>,
+    /// Of a text with no byte order mark; UTF-8 unless given.
+    pub encoding: Option<String>,
+}
+
+pub enum Material {
+    Workbook(Workbook),
+    Screen(Screen),
+    Text(Text),
+}
+
+pub struct Desk {
+    kept: moka::sync::Cache<Uuid, Arc<Material>>,
+    turns: Semaphore,
+    names: Mutex<Vec<(Weak<Structure>, Arc<Names>)>>,
+}
+
+impl Default for Desk {
+    fn default() -> Self {
+        let weight = |_: &Uuid, material: &Arc<Material>| {
+            let bytes = if let Material::Workbook(workbook) = &**material { workbook.bytes } else { 0 };
+            u32::try_from(bytes.max(SMALL_MATERIAL_BYTES)).unwrap_or(u32::MAX)
+        };
+        let kept = moka::sync::Cache::builder().eviction_policy(moka::policy::EvictionPolicy::lru());
+        let kept = kept.max_capacity(KEPT_BYTES).weigher(weight).time_to_live(KEPT_FOR).build();
+        Self { kept, turns: Semaphore::new(CONCURRENT_READS), names: Mutex::default() }
+    }
+}
+
+impl Desk {
+    /// Gives the random id under which the result is kept.
+    pub async fn read(&self, file: File, settings: &Settings) -> Result<(Uuid, Arc<Material>)> {
+        if file.bytes.len() > MAX_FILE_BYTES {
+            return Err(Error::too_many_bytes("the file", MAX_FILE_BYTES));
+        }
+        let _turn = self.turns.acquire().await;
+        let material = Arc::new(match image::guess_format(&file.bytes) {
+            Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) => {
+                Material::Screen(Reader::of(settings).read(&file.bytes, format).await?)
+            }
+            _ => block_in_place(|| file.read_document())?,
+        });
+        let id = Uuid::new_v4();
+        self.kept.insert(id, material.clone());
+        Ok((id, material))
+    }
+
+    pub fn recall(&self, id: &str) -> Result<(Uuid, Arc<Material>)> {
+        let id = id.trim().parse().map_err(|_| Error::Forgotten)?;
+        Ok((id, self.kept.get(&id).ok_or(Error::Forgotten)?))
+    }
+
+    /// Built once for each version of a base's metadata.
+    pub(super) fn names(&self, structure: &Arc<Structure>) -> Arc<Names> {
+        let mut known = self.names.lock().unwrap_or_else(PoisonError::into_inner);
+        known.retain(|(owner, _)| owner.strong_count() > 0);
+        if let Some((_, names)) = known.iter().find(|(owner, _)| owner.as_ptr() == Arc::as_ptr(structure)) {
+            return names.clone();
+        }
+        let names = Arc::new(Names::new(structure.sets().iter().map(|set| set.working.configuration.clone())));
+        known.push((Arc::downgrade(structure), names.clone()));
+        names
+    }
+}
+
+impl File {
+    fn read_document(&self) -> Result<Material> {
+        if let Some(workbook) = Workbook::of_spreadsheet(&self.bytes) {
+            return workbook.map(Material::Workbook);
+        }
+        if let Some((_, format)) = FOREIGN.iter().find(|(signature, _)| self.bytes.starts_with(signature)) {
+            return Err(Error::Format(format));
+        }
+        let extension = self.name.trim().rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
+        match extension.as_deref().unwrap_or_default() {
+            _ if self.bytes.is_empty() => Err(Error::Empty),
+            "csv" | "tsv" => Workbook::of_delimited(&self.text()?).map(Material::Workbook),
+            extension if TEXT_EXTENSIONS.contains(&extension) => Text::new(&self.text()?).map(Material::Text),
+            "xls" | "xlsx" | "ods" => Err(Error::Format("a web page, XML or text under a workbook's name")),
+            "png" | "jpg" | "jpeg" => Err(Error::damaged("image", "it starts like neither PNG nor JPEG")),
+            _ => Err(Error::Format("of an unknown kind")),
+        }
+    }
+
+    fn text(&self) -> Result<std::borrow::Cow<'_, str>> {
+        let encoding = match &self.encoding {
+            Some(label) => Encoding::for_label(label.as_bytes())
+                .ok_or_else(|| Error::UnknownEncoding(super::shortened(label, 40)))?,
+            None => UTF_8,
+        };
+        let (text, used, has_errors) = encoding.decode(&self.bytes);
+        if has_errors || text.contains('\0') { Err(Error::Encoding(used.name())) } else { Ok(text) }
+    }
+}

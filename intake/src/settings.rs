@@ -1,0 +1,82 @@
+//! `[intake]` of the config, and the files that it opens to callers.
+
+use std::io::Read;
+use std::num::NonZeroU16;
+use std::path::{Component, Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::{Error, File, MAX_FILE_BYTES, Result};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// Where callers over HTTP may name a `path`.
+    pub folders: Vec<PathBuf>,
+    /// The program, when it is not on `PATH`.
+    pub tesseract: Option<PathBuf>,
+    pub vision: Option<Vision>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Vision {
+    /// The API's root, such as `http://127.0.0.1:11434/v1`.
+    pub url: String,
+    pub model: String,
+    /// The environment variable that holds the API key.
+    pub key_env: Option<String>,
+    pub timeout_seconds: Option<NonZeroU16>,
+}
+
+/// Which files a caller may name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// The caller started this process, and can read what it can.
+    Anywhere,
+    Folders,
+}
+
+impl Settings {
+    /// With its relative paths starting at `root`. A bare program name is left for `PATH`.
+    pub fn starting_at(&self, root: &Path) -> Self {
+        let program = |path: &PathBuf| if path.components().count() > 1 { root.join(path) } else { path.clone() };
+        Self {
+            folders: self.folders.iter().map(|folder| root.join(folder)).collect(),
+            tesseract: self.tesseract.as_ref().map(program),
+            vision: self.vision.clone(),
+        }
+    }
+
+    pub fn open(&self, typed: &str, reach: Reach) -> Result<File> {
+        // Windows Explorer copies a path with quotes around it.
+        let path = Path::new(typed.trim().trim_matches('"'));
+        let failed = |cause: &dyn ToString| Error::Path { path: typed.to_owned(), cause: cause.to_string() };
+        let real = if reach == Reach::Anywhere { path.to_owned() } else { self.inside_folders(path)? };
+        if !std::fs::metadata(&real).map_err(|error| failed(&error))?.is_file() {
+            return Err(failed(&"it is not a file"));
+        }
+        let mut bytes = Vec::new();
+        let read = |file: std::fs::File| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes);
+        std::fs::File::open(&real).and_then(read).map_err(|error| failed(&error))?;
+        Ok(File { name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(), bytes, encoding: None })
+    }
+
+    /// The spelling is checked before the disk is touched, so that nothing outside is even looked at: on Windows
+    /// that could reach another machine. Links are then followed, and the place is checked again.
+    fn inside_folders(&self, path: &Path) -> Result<PathBuf> {
+        let mut missing = None;
+        for folder in self.folders.iter().filter_map(|folder| std::path::absolute(folder).ok()) {
+            let relative = path.strip_prefix(&folder).unwrap_or(path);
+            if !relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+                continue;
+            }
+            match (folder.canonicalize(), folder.join(relative).canonicalize()) {
+                (Ok(folder), Ok(real)) if real.starts_with(&folder) => return Ok(real),
+                (_, Ok(_)) => {}
+                (_, Err(error)) => missing = Some(error.to_string()),
+            }
+        }
+        Err(missing.map_or(Error::PathDenied, |cause| Error::Path { path: path.display().to_string(), cause }))
+    }
+}

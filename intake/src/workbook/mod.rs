@@ -1,0 +1,60 @@
+//! Workbooks: every format becomes a grid, and the grid is cut into tables.
+
+mod delimited;
+mod grid;
+mod header;
+mod layout;
+mod markup;
+mod purpose;
+mod spreadsheet;
+mod table;
+mod value;
+
+pub(super) use self::grid::cell_name;
+use self::grid::{Budget, Sheet};
+pub(super) use self::purpose::{Heading, Purpose};
+pub use self::table::Table;
+pub(super) use self::table::{Column, Line, Role};
+pub(super) use self::value::{Value, ValueType, month};
+use crate::{Error, Result};
+
+const MAX_TABLES: usize = 1000;
+
+pub struct Workbook {
+    pub sheets: Vec<String>,
+    pub tables: Vec<Table>,
+    /// What was not read, or was read in one of several possible ways.
+    pub notes: Vec<String>,
+    /// About how much memory it holds.
+    pub(super) bytes: usize,
+}
+
+impl Workbook {
+    /// `None` if the bytes have no workbook's signature.
+    pub(super) fn of_spreadsheet(bytes: &[u8]) -> Option<Result<Self>> {
+        let (mut budget, mut notes) = (Budget::default(), Vec::new());
+        let sheets = spreadsheet::read(bytes, &mut budget, &mut notes)?;
+        Some(sheets.and_then(|sheets| Self::new(sheets, &budget, notes)))
+    }
+
+    pub(super) fn of_delimited(text: &str) -> Result<Self> {
+        let mut budget = Budget::default();
+        let sheet = delimited::read(text, &mut budget)?;
+        Self::new(vec![sheet], &budget, Vec::new())
+    }
+
+    fn new(sheets: Vec<Sheet>, budget: &Budget, mut notes: Vec<String>) -> Result<Self> {
+        let names = sheets.iter().map(|sheet| sheet.name.clone()).filter(|name| !name.is_empty()).collect();
+        let mut tables = Vec::new();
+        for sheet in sheets {
+            layout::cut(sheet, &mut tables, &mut notes)?;
+        }
+        if tables.is_empty() {
+            return Err(Error::Empty);
+        }
+        Ok(Self { sheets: names, tables, notes, bytes: budget.bytes() })
+    }
+}
+
+#[cfg(test)]
+mod tests;
