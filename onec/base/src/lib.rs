@@ -1,11 +1,13 @@
-//! What every other crate shares: names, problems and checksums.
+//! What every other crate shares: names, values, problems and checksums.
 
 mod checksum;
 mod name;
 mod problem;
 mod suggest;
+mod value;
 
 pub use checksum::Checksum;
 pub use name::{ExactName, LooseName, find_named};
 pub use problem::{Code, Problem, Result};
 pub use suggest::{MAX_SUGGESTIONS, nearest_names};
+pub use value::*;
