@@ -54,9 +54,7 @@ pub(crate) fn lines(text: &str) -> Vec<&str> {
 pub(crate) fn operations(before: &[&str], after: &[&str]) -> Vec<DiffOp> {
     let deadline = Instant::now() + DIFF_TIME;
     // Async code asks for diffs, and other calls must not wait for a long one.
-    tokio::task::block_in_place(|| {
-        similar::capture_diff_slices_deadline(Algorithm::Myers, before, after, Some(deadline))
-    })
+    onegate_work::compute(|| similar::capture_diff_slices_deadline(Algorithm::Myers, before, after, Some(deadline)))
 }
 
 /// The hunks of a unified diff. Each header names the routine in which the hunk's first change lies.

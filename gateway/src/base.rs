@@ -18,6 +18,7 @@ use sha2::{Digest, Sha256};
 use crate::config::BaseSettings;
 use crate::sql_guard::GuardKeeper;
 
+pub const DEFAULT_COMPUTE_TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_SNAPSHOT_TTL: Duration = Duration::from_secs(300);
 /// When the TTL ends, 1C describes its whole configuration again, which is slow.
 const DEFAULT_AGENT_TTL: Duration = Duration::from_secs(3600);
@@ -53,6 +54,10 @@ impl Base {
         let changes = Changes::new(infobase.clone(), snapshots.clone(), state.clone(), editing);
         let indexes = Indexes::new(folder, &settings.docs);
         Ok(Self { name, settings, infobase, snapshots, indexes, guards: GuardKeeper::default(), changes, passwords })
+    }
+
+    pub fn compute_timeout(&self) -> Duration {
+        self.settings.compute_timeout_seconds.map_or(DEFAULT_COMPUTE_TIMEOUT, seconds)
     }
 
     pub fn is_named(&self, name: &str) -> bool {

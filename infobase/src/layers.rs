@@ -80,7 +80,7 @@ async fn content(store: &dyn RowStore, table: RowTable, name: &str) -> Result<Op
 
 fn inflate(table: RowTable, name: &str, stored: &[u8]) -> Result<Vec<u8>> {
     let inflate = || row::inflate(stored).map(Into::into).map_err(damaged(table, name));
-    if stored.len() <= INLINE_BYTES { inflate() } else { tokio::task::block_in_place(inflate) }
+    if stored.len() <= INLINE_BYTES { inflate() } else { onegate_work::compute(inflate) }
 }
 
 fn damaged(table: RowTable, name: &str) -> impl Fn(onegate_formats::Error) -> Error {

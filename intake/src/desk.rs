@@ -6,8 +6,8 @@ use std::time::Duration;
 use encoding_rs::{Encoding, UTF_8};
 use image::ImageFormat;
 use onegate_snapshots::Structure;
+use onegate_work::compute;
 use tokio::sync::Semaphore;
-use tokio::task::block_in_place;
 use uuid::Uuid;
 
 use crate::link::Names;
@@ -74,7 +74,7 @@ impl Desk {
             Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) => {
                 Material::Screen(Reader::of(settings).read(&file.bytes, format).await?)
             }
-            _ => block_in_place(|| file.read_document())?,
+            _ => compute(|| file.read_document())?,
         });
         let id = Uuid::new_v4();
         self.kept.insert(id, material.clone());

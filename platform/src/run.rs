@@ -42,7 +42,7 @@ pub struct Run {
 impl Drop for Run {
     /// The files may be a whole dump, and other calls must not wait for their removal.
     fn drop(&mut self) {
-        tokio::task::block_in_place(|| fs::remove_dir_all(self.work.path()).ok());
+        onegate_work::blocking(|| fs::remove_dir_all(self.work.path()).ok());
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use tokio::task::block_in_place;
+use onegate_work::blocking;
 
 use crate::command::{Action, Step};
 use crate::{Error, Finding, Result, Run, Scratch, Sources, Target};
@@ -33,7 +33,7 @@ impl Run {
 
     pub fn delete(&mut self, scratch: &Scratch) -> Result<()> {
         self.steps.push("deleting the scratch base".to_owned());
-        block_in_place(|| fs::remove_dir_all(&scratch.folder)).map_err(Error::file(&scratch.folder))
+        blocking(|| fs::remove_dir_all(&scratch.folder)).map_err(Error::file(&scratch.folder))
     }
 
     /// An empty base that is removed with this run.
@@ -109,5 +109,5 @@ impl Run {
 
 /// A file gets its place only after its step has passed. That place may be on another disk.
 fn deliver(made: &Path, file: &Path) -> Result<()> {
-    fs::rename(made, file).or_else(|_| block_in_place(|| fs::copy(made, file)).map(drop)).map_err(Error::file(file))
+    fs::rename(made, file).or_else(|_| blocking(|| fs::copy(made, file)).map(drop)).map_err(Error::file(file))
 }

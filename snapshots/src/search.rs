@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use crate::{Module, ModuleText, Pattern};
 
 /// One matching line.
@@ -43,7 +41,7 @@ impl<'m, 'p> Hits<'m, 'p> {
             };
             (matched.count > 0).then_some(matched)
         };
-        Self { pattern, modules: modules.par_iter().filter_map(scan).collect() }
+        Self { pattern, modules: onegate_work::flat_map(modules, scan) }
     }
 
     /// The modules that match, in order, with their numbers of lines.

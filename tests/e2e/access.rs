@@ -22,7 +22,8 @@ const METHODS: &[(&str, &str)] = &[
     ("sql", "sql.query sql.check"),
     ("edit", "code.write changes.rollback changes.restore changes.propose changes.stage"),
     ("edit", "artifact.build"),
-    ("platform", "platform.run job.get job.result job.cancel"),
+    ("code", "job.get job.result job.cancel"),
+    ("platform", "platform.run"),
     ("admin", "changes.approve audit.list config.reload"),
 ];
 

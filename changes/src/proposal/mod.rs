@@ -149,7 +149,7 @@ impl Changes {
                 return Err(Error::Unsupported { problem, hint: NAME_A_DUMP });
             }
             let before = module_text(&snapshot, &module.slot.address, true)?;
-            let after = tokio::task::block_in_place(|| module.apply(&before))?;
+            let after = onegate_work::compute(|| module.apply(&before))?;
             let extended = module.extended_slot().and_then(|slot| module_text(&snapshot, &slot.address, true).ok());
             let warnings = module.warnings(&before, &after, extended.as_deref());
             checks.extend(warnings.into_iter().map(|warning| Check::new("interceptors", false, warning)));

@@ -48,7 +48,7 @@ async fn draft(view: &mut View<'_>, structure: &Structure, module: &ModuleEdits<
     let layers = view.layers(set).await?.unwrap_or_default();
     require_owner(view, &layers, &slot).await?;
     let before = StoredModule::read(view.store, &layers.working, &slot).await?;
-    let after = tokio::task::block_in_place(|| module.apply(&before.text))?;
+    let after = onegate_work::compute(|| module.apply(&before.text))?;
     let is_due =
         after != before.text || (module.are_kept() && collides(view.store, &layers.working, &slot.row).await?);
     if is_due {

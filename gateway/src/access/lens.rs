@@ -6,7 +6,7 @@ use onegate_policy::{DataRules, View};
 use onegate_query::MASK;
 
 use super::Masker;
-use crate::api::Call;
+use crate::api::{Audience, Call};
 use crate::base::Base;
 
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub struct Lens {
 impl Call {
     /// What a model reads goes on to its vendor, so the preset is on for it unless the rights say otherwise.
     pub fn rules_on(&self, base: &Base) -> DataRules {
-        self.caller.rights.data_rules(self.for_model && !base.settings.test_base)
+        self.caller.rights.data_rules(self.audience == Audience::Model && !base.settings.test_base)
     }
 
     /// `configurations` are the active ones of the call's base.

@@ -1,43 +1,24 @@
 //! A method is declared once. Its REST route, MCP tool, OpenAPI entry and reference page come from the declaration.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use onegate_base::Result;
+use onegate_work::Limit;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
 
-use super::{Answer, Params, Reply};
+use super::{Answer, Audience, Budget, JobUse, Params, Progress, Reply};
 use crate::access::{Caller, Scope};
 use crate::base::Base;
 use crate::gateway::Gateway;
 use crate::observe::Trace;
 use crate::service::Service;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Door {
-    Rest,
-    /// With the size in characters that the answer must stay under.
-    Mcp {
-        max_chars: usize,
-    },
-    Cli,
-}
-
-impl Door {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Rest => "rest",
-            Self::Mcp { .. } => "mcp",
-            Self::Cli => "cli",
-        }
-    }
-
-    pub fn max_chars(self) -> Option<usize> {
-        if let Self::Mcp { max_chars } = self { Some(max_chars) } else { None }
-    }
-}
+/// How many times the usual limit a long method may compute.
+const LONG_FACTOR: u32 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -55,6 +36,8 @@ pub trait Method: 'static {
     const EFFECT: Effect = Effect::Reads;
     /// REST and the command line have every method; MCP has those that an agent has a use for.
     const ON_MCP: bool = true;
+    /// Whether it may rightly take minutes. It then has more time, and reports its progress.
+    const IS_LONG: bool = false;
     /// Other names of parameters, as `(other, own)`.
     const ALIASES: &'static [(&'static str, &'static str)] = &[];
     /// The parameter that takes a file as base64. Over REST the file may be the request's body instead.
@@ -80,10 +63,14 @@ pub struct Call {
     pub gateway: Arc<Gateway>,
     pub caller: Arc<Caller>,
     pub trace: Arc<Trace>,
-    /// Whether the answer goes to a model's context, which makes the default limits smaller.
-    pub for_model: bool,
-    /// The size in characters that the answer must stay under.
-    pub max_chars: Option<usize>,
+    // The door's terms.
+    pub audience: Audience,
+    pub budget: Budget,
+    pub is_local: bool,
+    pub jobs: JobUse,
+    pub progress: Progress,
+    /// How long the call, or a job that it starts, may compute.
+    pub limit: Limit,
     pub base_name: Option<String>,
 }
 
@@ -91,6 +78,11 @@ impl Call {
     /// The base that the call names, or the only one.
     pub fn base(&self) -> Result<&Arc<Base>> {
         self.gateway.base(self.base_name.as_deref(), &self.caller.rights)
+    }
+
+    /// The same call, for a part of its answer that has only this much room.
+    pub fn within(&self, budget: Budget) -> Self {
+        Self { budget, ..self.clone() }
     }
 
     /// The bases that the caller may use.
@@ -106,6 +98,7 @@ pub struct Entry {
     pub scope: Scope,
     pub effect: Effect,
     pub on_mcp: bool,
+    pub is_long: bool,
     pub aliases: &'static [(&'static str, &'static str)],
     pub upload: Option<&'static str>,
     pub is_offered: fn(&Gateway, &Base) -> bool,
@@ -123,6 +116,7 @@ impl Entry {
             scope: M::SCOPE,
             effect: M::EFFECT,
             on_mcp: M::ON_MCP,
+            is_long: M::IS_LONG,
             aliases: M::ALIASES,
             upload: M::UPLOAD,
             is_offered: M::is_offered,
@@ -150,6 +144,15 @@ impl Entry {
     pub fn requires(&self, parameter: &str) -> bool {
         let required = self.request_schema().get("required").and_then(|required| required.as_array());
         required.is_some_and(|required| required.iter().any(|name| name == parameter))
+    }
+
+    /// A write that is done must not end in `timeout` while its answer is made, so its steps are not added up.
+    pub fn limit(&self, usual: Duration) -> Limit {
+        match self.effect {
+            Effect::Reads if self.is_long => Limit::Total(usual * LONG_FACTOR),
+            Effect::Reads => Limit::Total(usual),
+            Effect::Writes => Limit::EachStep(usual),
+        }
     }
 
     pub async fn run(&self, call: &Call, params: Params) -> Result<Reply> {

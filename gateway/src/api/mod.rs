@@ -1,11 +1,17 @@
 //! What every method shares and no door knows the inside of: the method table, paging and replies.
 
+mod budget;
+mod door;
 mod method;
 mod paging;
 mod params;
+mod progress;
 mod reply;
 
-pub use method::{Call, Door, Effect, Entry, Method};
-pub use paging::{Page, Paging, json_chars};
+pub use budget::{Budget, json_chars};
+pub use door::{Audience, ByAudience, Door, JobUse};
+pub use method::{Call, Effect, Entry, Method};
+pub use paging::{Page, Paging};
 pub use params::Params;
+pub use progress::{Progress, Stage};
 pub use reply::{Answer, Caveats, Reply};

@@ -7,10 +7,9 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Call;
+use super::{Budget, ByAudience, Call};
 
-const DEFAULT_LIMIT: usize = 50;
-const DEFAULT_LIMIT_FOR_MODEL: usize = 20;
+const DEFAULT_LIMIT: ByAudience<usize> = ByAudience { model: 20, program: 50 };
 const MAX_LIMIT: usize = 10_000;
 /// Room kept in a sized answer for what stands beside the items.
 const ENVELOPE_CHARS: usize = 600;
@@ -42,7 +41,7 @@ pub struct Page<T> {
 impl Paging {
     /// The positions in the whole list that this page asks for.
     pub fn window(&self, call: &Call) -> Result<Range<usize>> {
-        let limit = self.limit.unwrap_or(if call.for_model { DEFAULT_LIMIT_FOR_MODEL } else { DEFAULT_LIMIT });
+        let limit = self.limit.unwrap_or(call.audience.choose(DEFAULT_LIMIT));
         if !(1..=MAX_LIMIT).contains(&limit) {
             let hint = "Ask for fewer items, and follow `next_cursor` for the rest.";
             return Err(Problem::invalid(format!("`limit` must be from 1 to {MAX_LIMIT}"), hint));
@@ -73,23 +72,17 @@ impl Paging {
 }
 
 impl<T: Serialize> Page<T> {
-    /// `items` stand from `start` on in a list of `total`. Those that do not fit the call's size go to the next page.
-    pub fn new(call: &Call, start: usize, mut items: Vec<T>, total: usize) -> Self {
-        if let Some(max_chars) = call.max_chars {
-            let mut used = ENVELOPE_CHARS;
-            let fitting = items.iter().take_while(|item| {
-                used += json_chars(item) + 1;
-                used <= max_chars
-            });
-            items.truncate(fitting.count().max(1));
-        }
-        call.trace.rows(items.len() as u64);
+    /// The call's answer, of `items` that stand from `start` on in a list of `total`.
+    pub fn new(call: &Call, start: usize, items: Vec<T>, total: usize) -> Self {
+        let page = Self::within(call.budget, start, items, total);
+        call.trace.rows(page.items.len() as u64);
+        page
+    }
+
+    /// The items that do not fit the budget go to the next page.
+    pub fn within(budget: Budget, start: usize, mut items: Vec<T>, total: usize) -> Self {
+        items.truncate(budget.less(ENVELOPE_CHARS).fitting(&items));
         let end = start + items.len();
         Self { items, total, truncated: end < total, next_cursor: (end < total).then(|| end.to_string()) }
     }
-}
-
-/// The characters that `value` takes in an answer.
-pub fn json_chars(value: &(impl Serialize + ?Sized)) -> usize {
-    serde_json::to_string(value).map_or(0, |json| json.chars().count())
 }

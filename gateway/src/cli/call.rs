@@ -4,12 +4,13 @@ use std::io::Read;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use onegate_base::{Code, Problem, Result};
+use tokio::io::AsyncWriteExt;
 
-use super::{BaseArgs, print, progress};
+use super::{BaseArgs, print, progress, signals, unwritable};
 use crate::access::{COMMAND_LINE, Caller, Rights};
-use crate::api::{Door, Params, Reply};
+use crate::api::{Door, Entry, Params, Progress, Reply};
 use crate::doors::http::MAX_BODY_BYTES;
 use crate::methods;
 use crate::observe::Arrival;
@@ -32,30 +33,45 @@ pub async fn run(Args { base, method, params }: Args) -> Result<ExitCode> {
         Ok(gateway) => Service::start(gateway),
         Err(error) => return fail(&error),
     };
-    let printed = match progress::shown_during(&service.gateway(), call(&service, &method, params.as_deref())).await {
-        Ok(reply) => print_reply(reply).await.map(|()| ExitCode::SUCCESS),
-        Err(error) => fail(&error),
+    let method = match methods::find(&method) {
+        Ok(method) => method,
+        Err(error) => return fail(&error),
+    };
+    // Before the signals are taken over, since Ctrl+C must end this wait too.
+    let json = if params.as_deref() == Some("-") { read_stdin() } else { Ok(params.unwrap_or_default().into()) };
+    let printed = tokio::select! {
+        printed = call(&service, method, json.and_then(|json| Params::from_json(&json))) => printed,
+        () = signals::stop_requested()? => Err(Problem::invalid("the call was interrupted", "Its output is not whole.")),
     };
     service.finish().await.and(printed)
 }
 
-async fn call(service: &Arc<Service>, method: &str, params: Option<&str>) -> Result<Reply> {
-    let method = methods::find(method)?;
-    let json = if params == Some("-") { read_stdin() } else { Ok(params.unwrap_or_default().into()) };
+async fn call(service: &Arc<Service>, method: &'static Entry, params: Result<Params>) -> Result<ExitCode> {
     let caller = Arc::new(Caller { name: COMMAND_LINE.to_owned(), rights: Rights::default() });
-    let visitor = Visitor { caller, arrival: Arrival::new(None) };
-    service.call(visitor, Door::Cli, method, json.and_then(|json| Params::from_json(&json))).await
+    let (visitor, (progress, stages)) = (Visitor { caller, arrival: Arrival::new(None) }, Progress::watched());
+    let reply = service.call(visitor, Door { progress, ..Door::command_line() }, method, params);
+    match progress::shown_during(&service.gateway(), Some(stages), reply).await {
+        Ok(reply) => print_reply(reply).await.map(|()| ExitCode::SUCCESS),
+        Err(error) => fail(&error),
+    }
 }
 
 async fn print_reply(reply: Reply) -> Result<()> {
-    match reply {
-        Reply::Json(answer) => print([&answer[..], b"\n"].concat()),
+    let mut chunks = match reply {
+        Reply::Json(answer) => stream::iter([Ok(answer), Ok("\n".into())]).boxed(),
         // Caveats, and a failure in mid-stream, go to standard error, where they cannot pass for a row.
         Reply::Stream { caveats, chunks, .. } => {
             caveats.iter().for_each(|(name, value)| eprintln!("{name}: {value}"));
-            chunks.try_for_each(|chunk| async { print(chunk) }).await
+            chunks
         }
+    };
+    // Not `print`: a reader that takes nothing must not keep a signal from being seen.
+    let mut stdout = tokio::io::stdout();
+    while let Some(chunk) = chunks.try_next().await? {
+        stdout.write_all(&chunk).await.map_err(unwritable)?;
+        stdout.flush().await.map_err(unwritable)?;
     }
+    Ok(())
 }
 
 fn fail(error: &Problem) -> Result<ExitCode> {

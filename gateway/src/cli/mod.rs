@@ -9,6 +9,7 @@ mod grants;
 mod progress;
 mod review;
 mod serve;
+mod signals;
 mod stdio;
 mod token;
 mod welcome;
@@ -161,7 +162,9 @@ fn start_logging(command: &Command) -> Result<()> {
 /// Writes to standard output. Unlike `print!`, it does not panic when the reader has gone.
 fn print(output: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    stdout.write_all(output.as_ref()).and_then(|()| stdout.flush()).map_err(|error| {
-        Problem::invalid(format!("cannot write the output: {error}"), "Check the file or the program that takes it.")
-    })
+    stdout.write_all(output.as_ref()).and_then(|()| stdout.flush()).map_err(unwritable)
+}
+
+fn unwritable(error: std::io::Error) -> Problem {
+    Problem::invalid(format!("cannot write the output: {error}"), "Check the file or the program that takes it.")
 }

@@ -3,11 +3,12 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use onegate_base::{Problem, Result};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use super::{BaseArgs, print, welcome};
+use super::{BaseArgs, print, signals, welcome};
 use crate::access::DefaultToken;
 use crate::config::HttpSettings;
 use crate::doors;
@@ -27,7 +28,10 @@ pub async fn run(base: BaseArgs, listen: Option<SocketAddr>, stop: CancellationT
     service.warm_up();
     let watching = service.clone();
     tokio::spawn(async move { watching.tokens.keep_current().await });
-    tokio::spawn(obey_signals(service.clone(), stop.clone()).map_err(Problem::internal)?);
+    let stopping = stop.clone();
+    tokio::spawn(signals::stop_requested()?.map(move |()| stopping.cancel()));
+    #[cfg(unix)]
+    reload_on_hang_up(service.clone())?;
     print(welcome::text(&service.gateway(), address, token.as_ref(), is_demo))?;
     doors::listener::serve(listener, doors::http::router(service.clone(), token), service.clone(), stop).await;
     service.finish().await
@@ -49,20 +53,17 @@ async fn bind(chosen: Option<SocketAddr>, settings: &HttpSettings) -> Result<Tcp
 
 /// SIGHUP reloads the config. A gateway without one stops on it, as any program whose terminal has closed.
 #[cfg(unix)]
-fn obey_signals(service: Arc<Service>, stop: CancellationToken) -> std::io::Result<impl Future<Output = ()>> {
+fn reload_on_hang_up(service: Arc<Service>) -> Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut hang_up = service.gateway().config.path.as_ref().map(|_| signal(SignalKind::hangup())).transpose()?;
-    Ok(async move {
-        loop {
-            tokio::select! {
-                _ = terminate.recv() => break stop.cancel(),
-                _ = interrupt.recv() => break stop.cancel(),
-                Some(()) = async { hang_up.as_mut()?.recv().await } => reload(&service),
+    if service.gateway().config.path.is_some() {
+        let mut hang_up = signal(SignalKind::hangup()).map_err(Problem::internal)?;
+        tokio::spawn(async move {
+            while hang_up.recv().await.is_some() {
+                reload(&service);
             }
-        }
-    })
+        });
+    }
+    Ok(())
 }
 
 #[cfg(unix)]
@@ -75,13 +76,4 @@ fn reload(service: &Arc<Service>) {
         Ok(_) => tracing::info!("the config is reloaded"),
         Err(error) => tracing::error!("the old config stays: {}. {}", error.message, error.hint),
     }
-}
-
-#[cfg(windows)]
-fn obey_signals(_: Arc<Service>, stop: CancellationToken) -> std::io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-        stop.cancel();
-    })
 }

@@ -3,7 +3,7 @@
 use onegate_base::Result;
 use reqwest::Url;
 
-use super::BaseArgs;
+use super::{BaseArgs, signals};
 use crate::access::DefaultToken;
 use crate::service::Service;
 use crate::{doors, state_dir};
@@ -24,6 +24,9 @@ pub async fn run(args: Args) -> Result<()> {
     }
     let service = Service::start(args.base.open()?);
     service.warm_up();
-    let served = doors::mcp::serve_stdio(service.clone()).await;
+    let served = tokio::select! {
+        served = doors::mcp::serve_stdio(service.clone()) => served,
+        () = signals::stop_requested()? => Ok(()),
+    };
     served.and(service.finish().await)
 }

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use futures_util::StreamExt;
 use onegate_base::{Problem, Result};
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Client, Url};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sse_stream::SseStream;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Stdout};
 use tokio::sync::Mutex;
 use tokio::task::{AbortHandle, JoinSet};
@@ -90,28 +92,34 @@ impl Bridge {
     }
 
     async fn pass(self: Arc<Self>, envelope: Envelope, message: String) {
-        let answers = self.send(&envelope, message).await.unwrap_or_else(|message| {
-            let error =
-                json!({ "jsonrpc": "2.0", "id": envelope.id, "error": { "code": SERVER_ERROR, "message": message } });
-            if envelope.id.is_null() { Vec::new() } else { vec![error.to_string()] }
-        });
-        if envelope.method == "initialize" {
-            let agreed = answers
-                .iter()
-                .find_map(|answer| serde_json::from_str::<Envelope>(answer).ok()?.result.protocol_version);
-            agreed.map(|version| self.version.set(version));
+        if let Err(message) = self.exchange(&envelope, message).await
+            && !envelope.id.is_null()
+        {
+            let error = json!({ "code": SERVER_ERROR, "message": message });
+            self.answer(&envelope, json!({ "jsonrpc": "2.0", "id": envelope.id, "error": error }).to_string()).await;
+        }
+    }
+
+    /// Gives the client one of the messages that `request` brought.
+    async fn answer(self: &Arc<Self>, request: &Envelope, message: String) {
+        if request.method == "initialize"
+            && let Ok(Envelope { result: Routing { protocol_version: Some(agreed), .. }, .. }) =
+                serde_json::from_str(&message)
+        {
+            self.version.set(agreed).ok();
         }
         // A task of its own, so that a cancellation never leaves half a line.
+        let bridge = self.clone();
         let written = tokio::spawn(async move {
-            let mut output = self.output.lock().await;
-            output.write_all(answers.into_iter().map(|answer| answer + "\n").collect::<String>().as_bytes()).await?;
+            let mut output = bridge.output.lock().await;
+            output.write_all((message + "\n").as_bytes()).await?;
             output.flush().await
         });
         written.await.ok();
     }
 
-    /// The messages that the gateway answers with, or what to tell the client instead.
-    async fn send(&self, envelope: &Envelope, message: String) -> Result<Vec<String>, String> {
+    /// Passes on the gateway's messages as they come. An error is what to tell the client instead.
+    async fn exchange(self: &Arc<Self>, envelope: &Envelope, message: String) -> Result<(), String> {
         let params = &envelope.params;
         let headers = [
             ("mcp-protocol-version", params.meta.version.as_ref().or(self.version.get())),
@@ -132,14 +140,23 @@ impl Bridge {
         let response = request.send().await.map_err(unreachable)?;
         let is_stream =
             response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
-        let (status, body) = (response.status(), response.text().await.map_err(unreachable)?);
         if is_stream {
-            let events = body.lines().filter_map(|line| line.strip_prefix("data:")).map(str::trim);
-            return Ok(events.filter(|data| !data.is_empty()).map(str::to_owned).collect());
+            let mut events = SseStream::new(reqwest::Body::from(response));
+            while let Some(event) = events.next().await {
+                let event = event.map_err(|error| format!("{} broke off its answer: {error}", self.url))?;
+                if let Some(data) = event.data.filter(|data| !data.is_empty()) {
+                    self.answer(envelope, data).await;
+                }
+            }
+            return Ok(());
         }
+        let (status, body) = (response.status(), response.text().await.map_err(unreachable)?);
         match serde_json::from_str::<Value>(&body) {
-            Ok(answer) if answer.get("jsonrpc").is_some() => Ok(vec![answer.to_string()]),
-            _ if status.is_success() && body.is_empty() => Ok(Vec::new()),
+            Ok(answer) if answer.get("jsonrpc").is_some() => {
+                self.answer(envelope, answer.to_string()).await;
+                Ok(())
+            }
+            _ if status.is_success() && body.is_empty() => Ok(()),
             _ => Err(format!("{} answered {status}: {}", self.url, body.chars().take(500).collect::<String>())),
         }
     }

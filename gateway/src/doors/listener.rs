@@ -27,17 +27,18 @@ const UNREAD_ANSWER: Duration = Duration::from_secs(60);
 const STOP_GRACE: Duration = Duration::from_secs(10);
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
-/// Serves until `stop`, and then until the running calls have ended.
+/// Serves until `stop`, and then until the running calls have ended or are cut off.
 pub async fn serve(listener: TcpListener, router: Router, service: Arc<Service>, stop: CancellationToken) {
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS as usize));
+    let cut_off = CancellationToken::new();
     let accept = || async { (places.clone().acquire_owned().await, listener.accept().await) };
     while let Some((place, accepted)) = stop.run_until_cancelled(accept()).await {
         match accepted {
             Ok((socket, peer)) => {
                 let connection = Connection { peer, router: router.clone(), stop: stop.clone() };
-                let service = service.clone();
+                let (service, cut_off) = (service.clone(), cut_off.child_token());
                 tokio::spawn(async move {
-                    connection.open(socket, &service).await;
+                    cut_off.run_until_cancelled(connection.open(socket, &service)).await;
                     drop(place);
                 });
             }
@@ -50,6 +51,9 @@ pub async fn serve(listener: TcpListener, router: Router, service: Arc<Service>,
     drop(listener);
     if tokio::time::timeout(STOP_GRACE, places.acquire_many(MAX_CONNECTIONS)).await.is_err() {
         tracing::warn!("calls that were still running are cut off");
+        cut_off.cancel();
+        // Dropping a connection stops its call, which then leaves its record.
+        drop(places.acquire_many(MAX_CONNECTIONS).await);
     }
 }
 

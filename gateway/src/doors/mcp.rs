@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::http::request::Parts;
-use futures_util::TryStreamExt;
 use onegate_base::{Code, Problem, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CancelTaskParams, CreateTaskResult, GetTaskParams,
@@ -17,16 +16,14 @@ use serde_json::{Value, json};
 
 use super::http::MAX_BODY_BYTES;
 use super::mcp_tasks::Receipt;
-use super::{mcp_size, mcp_tools};
+use super::{mcp_progress, mcp_tools};
 use crate::access::{Caller, STDIO};
-use crate::api::{Door, Entry, Params, Reply};
+use crate::api::{Budget, Door, Entry, JobUse, Params, Progress, Reply};
 use crate::jobs::Status;
 use crate::methods;
 use crate::observe::Arrival;
 use crate::service::{Service, Visitor};
 
-const DEFAULT_MAX_CHARS: usize = 39_000;
-const MAX_CHARS_RANGE: std::ops::RangeInclusive<usize> = 2_000..=10_000_000;
 const INSTRUCTIONS: &str = include_str!("mcp_instructions.txt");
 
 #[derive(Clone)]
@@ -66,13 +63,23 @@ impl Server {
         over_http.or_else(over_stdio).ok_or_else(|| ErrorData::internal_error("the request has no caller", None))
     }
 
-    async fn answer(&self, visitor: Visitor, method: &'static Entry, params: Params) -> Result<Value> {
-        serde_json::from_str(&call(&self.service, visitor, method, params).await?).map_err(Problem::internal)
+    fn door(&self) -> Door {
+        Door { is_local: self.stdio_caller.is_some(), ..Door::mcp() }
+    }
+
+    async fn answer(&self, visitor: Visitor, door: Door, method: &'static Entry, params: Params) -> Result<Value> {
+        serde_json::from_str(&call(&self.service, visitor, door, method, params).await?).map_err(Problem::internal)
     }
 
     async fn of_job(&self, context: &RequestContext<RoleServer>, method: &str, params: Value) -> Result<Value> {
         let visitor = self.visitor(context).map_err(Problem::internal)?;
-        self.answer(visitor, methods::find(method)?, Params(params.as_object().cloned().unwrap_or_default())).await
+        self.answer(
+            visitor,
+            self.door(),
+            methods::find(method)?,
+            Params(params.as_object().cloned().unwrap_or_default()),
+        )
+        .await
     }
 }
 
@@ -80,27 +87,22 @@ impl Server {
 pub(super) async fn call(
     service: &Arc<Service>,
     visitor: Visitor,
-    method: &Entry,
+    mut door: Door,
+    method: &'static Entry,
     mut params: Params,
 ) -> Result<String> {
-    let size = take_max_chars(&mut params);
-    let max_chars = size.clone().unwrap_or(DEFAULT_MAX_CHARS);
-    let answer = match service.call(visitor, Door::Mcp { max_chars }, method, size.map(|_| params)).await? {
-        Reply::Json(bytes) if bytes.len() <= max_chars => {
-            return String::from_utf8(bytes.into()).map_err(Problem::internal);
-        }
-        Reply::Json(bytes) => serde_json::from_slice(&bytes).map_err(Problem::internal)?,
-        Reply::Stream { content_type, caveats, chunks } => {
-            let export =
-                [("content_type", json!(content_type)), ("text", whole_export(chunks, max_chars).await?.into())];
-            caveats.into_iter().chain(export).collect()
-        }
-    };
-    Ok(mcp_size::fit(answer, max_chars).to_string())
+    let params = params.take("max_chars").and_then(|max_chars| {
+        door.budget = max_chars.map_or(Ok(door.budget), Budget::of)?;
+        Ok(params)
+    });
+    match service.call(visitor, door, method, params).await? {
+        Reply::Json(bytes) => String::from_utf8(bytes.into()).map_err(Problem::internal),
+        Reply::Stream { .. } => Err(Problem::internal("an answer with a budget came as a stream")),
+    }
 }
 
 pub(super) fn failure(error: &Problem) -> Value {
-    mcp_size::fit(error.to_json(), DEFAULT_MAX_CHARS)
+    Budget::FOR_MODEL.fit_problem(error)
 }
 
 /// Some clients show only the text and some only the structured half, so both hold the whole answer.
@@ -116,35 +118,6 @@ fn task_error(error: Problem) -> ErrorData {
         Code::NotFound | Code::Forbidden => ErrorData::invalid_params(error.to_string(), Some(error.to_json())),
         _ => ErrorData::internal_error(error.to_string(), Some(error.to_json())),
     }
-}
-
-fn take_max_chars(params: &mut Params) -> Result<usize> {
-    Some(params.take("max_chars")?.unwrap_or(DEFAULT_MAX_CHARS))
-        .filter(|size| MAX_CHARS_RANGE.contains(size))
-        .ok_or_else(|| {
-            let message = format!("`max_chars` must be from {} to {}", MAX_CHARS_RANGE.start(), MAX_CHARS_RANGE.end());
-            Problem::invalid(message, "Leave it out, or give a value in that range.")
-        })
-}
-
-/// An export is whole or it fails, here too.
-async fn whole_export(
-    mut chunks: impl futures_util::Stream<Item = Result<bytes::Bytes>> + Unpin,
-    max_chars: usize,
-) -> Result<String> {
-    let too_large = || {
-        let hint = "Set `limit`, raise `max_chars`, or export over REST.";
-        Problem::new(Code::TooLarge, format!("the export is longer than {max_chars} characters"), hint)
-    };
-    let mut export = Vec::new();
-    while let Some(chunk) = chunks.try_next().await? {
-        export.extend_from_slice(&chunk);
-        if export.len() > max_chars * char::MAX_LEN_UTF8 {
-            return Err(too_large());
-        }
-    }
-    let text = String::from_utf8(export).map_err(Problem::internal)?;
-    if crate::api::json_chars(&text) + 150 > max_chars { Err(too_large()) } else { Ok(text) }
 }
 
 impl ServerHandler for Server {
@@ -175,15 +148,21 @@ impl ServerHandler for Server {
         let visitor = self.visitor(&context)?;
         let method = mcp_tools::find(&request.name).ok_or_else(|| {
             let error = Problem::new(Code::NotFound, format!("there is no tool {}", request.name), "");
-            let error = self.service.refuse(&visitor.caller.name, &visitor.arrival, "mcp", error);
+            let error = self.service.refuse(&visitor.caller.name, &visitor.arrival, self.door().name, error);
             ErrorData::invalid_params(format!("{error}; tools/list names them all"), None)
         })?;
-        let answer = self.answer(visitor, method, Params(request.arguments.unwrap_or_default()));
-        // Dropping the call is what cancels its statement on the database server.
-        let outcome = context.ct.run_until_cancelled(answer).await;
-        let outcome = outcome.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
-        // The job tools are the other way to follow a job, so they always answer at once.
         let takes_tasks = context.client_capabilities().is_some_and(|client| client.supports_tasks());
+        let (progress, stages) = Progress::watched();
+        let door =
+            Door { progress, jobs: if takes_tasks { JobUse::Preferred } else { JobUse::OnRequest }, ..self.door() };
+        let token = context.meta.get_progress_token();
+        let outcome = tokio::select! {
+            outcome = self.answer(visitor, door, method, Params(request.arguments.unwrap_or_default())) => outcome,
+            Some(never) = async { mcp_progress::notify(&context.peer, token?, stages).await } => never,
+            // Dropping the call is what stops its work.
+            () = context.ct.cancelled() => return Err(ErrorData::internal_error("the call was cancelled", None)),
+        };
+        // The job tools are the other way to follow a job, so they always answer at once.
         let answer = outcome.as_ref().ok().filter(|_| takes_tasks && !method.name.starts_with("job."));
         Ok(match answer.and_then(Receipt::of).filter(|receipt| receipt.status == Status::Running) {
             Some(receipt) => CallToolResponse::Task(CreateTaskResult::new(receipt.task())),

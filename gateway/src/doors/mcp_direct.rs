@@ -1,5 +1,5 @@
 //! Answers a plain `tools/call` without the MCP library, which starts a server for each stateless request and so costs
-//! as much as a short query. Any other message, and any call with something to negotiate or to refuse, goes on to it.
+//! as much as a short query. Any other message, and any call with something to negotiate, refuse or report, goes on to it.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::{mcp, mcp_tools};
-use crate::api::{Params, Reply};
+use crate::api::{Door, Params, Reply};
 use crate::service::{Service, Visitor};
 
 /// The revisions in which a request carries no capabilities and a result has no type.
@@ -33,14 +33,15 @@ struct Call<'a> {
     name: &'a str,
     #[serde(default)]
     arguments: Map<String, Value>,
-    _meta: Option<Meta>,
+    #[serde(rename = "_meta")]
+    meta: Option<Meta>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Meta {
     #[serde(rename = "progressToken")]
-    _progress_token: Option<IgnoredAny>,
+    progress_token: Option<IgnoredAny>,
 }
 
 #[derive(Serialize)]
@@ -74,7 +75,10 @@ pub async fn answer(service: &Arc<Service>, head: &Parts, body: &[u8]) -> Option
         return None;
     }
     let (visitor, tool) = (head.extensions.get::<Visitor>()?.clone(), mcp_tools::find(params.name)?);
-    let outcome = mcp::call(service, visitor, tool, Params(params.arguments)).await;
+    if tool.is_long && params.meta.is_some_and(|meta| meta.progress_token.is_some()) {
+        return None;
+    }
+    let outcome = mcp::call(service, visitor, Door::mcp(), tool, Params(params.arguments)).await;
     let is_error = outcome.is_err();
     let text = outcome.unwrap_or_else(|error| mcp::failure(&error).to_string());
     let encode = || {

@@ -6,7 +6,7 @@ pub mod http;
 pub mod listener;
 pub mod mcp;
 mod mcp_direct;
-mod mcp_size;
+mod mcp_progress;
 mod mcp_tasks;
 mod mcp_tools;
 mod named_query;

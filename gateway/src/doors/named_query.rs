@@ -22,7 +22,7 @@ pub async fn get(
     RawQuery(query): RawQuery,
 ) -> Result<Reply, Refusal> {
     let params = request(name.map(|Path(name)| name).unwrap_or_default(), query.as_deref().unwrap_or_default());
-    Ok(service.call(visitor, Door::Rest, methods::find("queries.run")?, params).await?)
+    Ok(service.call(visitor, Door::rest(), methods::find("queries.run")?, params).await?)
 }
 
 /// A repeated name makes a list.

@@ -31,7 +31,7 @@ pub async fn post(
     request: Request,
 ) -> Result<Reply, Refusal> {
     let method = find(&service, &visitor, name)?;
-    Ok(service.call(visitor, Door::Rest, method, read_params(method, request).await).await?)
+    Ok(service.call(visitor, Door::rest(), method, read_params(method, request).await).await?)
 }
 
 pub async fn get(
@@ -43,16 +43,16 @@ pub async fn get(
     let method = find(&service, &visitor, name)?;
     if method.effect == Effect::Writes {
         let error = Problem::invalid(format!("{} changes something, which a GET may not", method.name), "Use POST.");
-        let refused = service.call(visitor, Door::Rest, method, Err(error)).await.map_err(Refusal);
+        let refused = service.call(visitor, Door::rest(), method, Err(error)).await.map_err(Refusal);
         return Ok((StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")], refused).into_response());
     }
     let params = query_string::parse(method, query.as_deref().unwrap_or_default());
-    Ok(service.call(visitor, Door::Rest, method, params).await?.into_response())
+    Ok(service.call(visitor, Door::rest(), method, params).await?.into_response())
 }
 
 fn find(service: &Service, visitor: &Visitor, name: MethodName) -> Result<&'static Entry> {
     methods::find(&name.map(|Path(name)| name).unwrap_or_default())
-        .map_err(|error| service.refuse(&visitor.caller.name, &visitor.arrival, Door::Rest.name(), error))
+        .map_err(|error| service.refuse(&visitor.caller.name, &visitor.arrival, Door::rest().name, error))
 }
 
 /// With a query string, the body of a method that takes a file is the file itself.

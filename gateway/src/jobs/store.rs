@@ -1,6 +1,7 @@
 //! The rows of jobs, as one caller may see them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use onegate_base::{Code, Problem, Result};
@@ -9,14 +10,22 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::NewJob;
 use crate::access::Caller;
-use crate::api::Call;
 
 pub const KEPT_FOR: TimeDelta = TimeDelta::days(7);
+/// A running job renews its row at least this often.
+pub(super) const HEARTBEAT: Duration = Duration::from_secs(2);
 /// The silence after which a job's gateway counts as dead. It allows for clocks that differ a little.
 const LOST_AFTER: TimeDelta = TimeDelta::seconds(30);
 const MAX_RUNNING_PER_CALLER: i64 = 8;
+
+pub struct NewJob<'a> {
+    /// A job whose id is taken is not started again.
+    pub id: String,
+    pub operation: &'a str,
+    /// Fields that every answer about the job repeats.
+    pub known: Value,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -106,8 +115,8 @@ pub(super) struct Store {
 }
 
 impl Store {
-    pub fn of(call: &Call) -> Self {
-        Self { state: call.gateway.state.clone(), caller: call.caller.clone() }
+    pub fn new(state: StateDb, caller: Arc<Caller>) -> Self {
+        Self { state, caller }
     }
 
     /// The statement that adds a job, unless the caller has too many. Old jobs are forgotten here.
@@ -151,7 +160,7 @@ impl Store {
             return Ok(receipt);
         }
         // The state itself may have been away, and then the job's gateway speaks up as soon as it is back.
-        tokio::time::sleep(super::HEARTBEAT).await;
+        tokio::time::sleep(HEARTBEAT).await;
         // It is final: a gateway that was only suspended finds this and stops the work.
         let lose =
             Statement::new("UPDATE jobs SET status = 'lost' WHERE id = $1 AND status = 'running' AND updated_at < $2");
@@ -171,15 +180,12 @@ impl Store {
         })
     }
 
-    pub async fn is_wanted(&self, id: &str) -> Result<bool> {
-        let find = Statement::new("SELECT id FROM jobs WHERE id = $1 AND status = 'running' AND cancel_requested = 0");
-        Ok(!self.state.query(find.text(id), Row::text).await?.is_empty())
-    }
-
-    pub async fn beat(&self, id: &str, progress: &str) -> Result<()> {
-        let beat =
-            Statement::new("UPDATE jobs SET progress = $2, updated_at = $3 WHERE id = $1 AND status = 'running'");
-        self.update(beat.text(id).text(progress).int(Utc::now().timestamp())).await
+    /// False if the job is no longer wanted.
+    pub async fn beat(&self, id: &str, progress: &str) -> Result<bool> {
+        let beat = Statement::new(
+            "UPDATE jobs SET progress = $2, updated_at = $3 WHERE id = $1 AND status = 'running' AND cancel_requested = 0",
+        );
+        Ok(self.state.execute(beat.text(id).text(progress).int(Utc::now().timestamp())).await? > 0)
     }
 
     pub async fn request_cancel(&self, id: &str) -> Result<()> {

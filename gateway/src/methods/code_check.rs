@@ -1,16 +1,18 @@
+use std::ops::Range;
+
 use onegate_analysis::{Draft, Finding, Severity, Workspace, check, check_draft, syntax_findings};
 use onegate_base::{Problem, Result};
 use onegate_metadata::Address;
 use onegate_snapshots::indexes::View;
 use onegate_snapshots::{Module, Served, Side, Snapshot, State};
-use rayon::prelude::*;
+use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::task::block_in_place;
 
 use super::shared::{self, Area, Place, Standing};
 use crate::access::Scope;
-use crate::api::{Call, Method, Page, Paging};
+use crate::api::{Budget, Call, Method, Page, Paging, Progress};
+use crate::jobs::{self, Outcome, Receipt};
 
 pub struct CodeCheck;
 
@@ -26,10 +28,20 @@ pub struct Request {
     paging: Paging,
     #[serde(default)]
     syntax_only: bool,
+    /// Seconds, after which it goes on as a job
+    wait: Option<u64>,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Answer {
+#[serde(untagged)]
+pub enum Answer {
+    Checked(Checked),
+    /// The check goes on, and job.result gives the rest as its `result`.
+    Job(Receipt),
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Checked {
     /// Errors, then warnings.
     #[serde(flatten)]
     page: Page<Finding>,
@@ -44,27 +56,47 @@ impl Method for CodeCheck {
     const DESCRIPTION: &'static str =
         "Checks syntax, and that objects, attributes, routines and query fields exist. Suggests the real names.";
     const SCOPE: Scope = Scope::Code;
+    const IS_LONG: bool = true;
     type Request = Request;
     type Answer = Answer;
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
-        let (mut findings, standing) = match (&request.text, &request.at) {
+        let (window, budget) = (request.paging.window(call)?, call.budget);
+        let outcome = match (&request.text, &request.at) {
             (None, None) => return Err(Problem::invalid("there is nothing to check", "Give `at`, `text` or both.")),
-            (Some(text), _) if request.syntax_only => (block_in_place(|| syntax_findings(text)), None),
+            (Some(text), _) if request.syntax_only => {
+                Outcome::Done(Checked::new(compute(|| syntax_findings(text)), None, window, budget))
+            }
             _ => {
                 let snapshot = shared::snapshot(call).await?;
                 let snapshot = if request.syntax_only { snapshot } else { snapshot.require_fresh()? };
-                let (findings, standing) = block_in_place(|| match &request.text {
-                    Some(text) => of_text(&snapshot, &request, text),
-                    None => of_stored(&snapshot, &request),
-                })?;
-                (findings, Some(standing))
+                let wait = request.wait;
+                let check = |progress| async move {
+                    let (findings, standing) = compute(|| match &request.text {
+                        Some(text) => of_text(&snapshot, &request, text),
+                        None => of_stored(&snapshot, &request, &progress),
+                    })?;
+                    Ok(Checked::new(findings, Some(standing), window, budget))
+                };
+                jobs::run_or_hand_over(call, Self::NAME, wait, check).await?
             }
         };
+        Ok(match outcome {
+            Outcome::Done(checked) => {
+                call.trace.rows(checked.page.items.len() as u64);
+                Answer::Checked(checked)
+            }
+            Outcome::Job(receipt) => Answer::Job(*receipt),
+        })
+    }
+}
+
+impl Checked {
+    fn new(mut findings: Vec<Finding>, standing: Option<Standing>, window: Range<usize>, budget: Budget) -> Self {
         findings.sort_by_key(|finding| finding.severity != Severity::Error);
-        let errors = findings.partition_point(|finding| finding.severity == Severity::Error);
-        let warnings = findings.len() - errors;
-        Ok(Answer { page: request.paging.page(call, findings, |finding| finding)?, errors, warnings, standing })
+        let (total, errors) = (findings.len(), findings.partition_point(|finding| finding.severity == Severity::Error));
+        let shown = findings.into_iter().skip(window.start).take(window.len()).collect();
+        Self { page: Page::within(budget, window.start, shown, total), errors, warnings: total - errors, standing }
     }
 }
 
@@ -82,19 +114,21 @@ fn of_text(snapshot: &Served<Snapshot>, request: &Request, text: &str) -> Result
     Ok((findings, standing.without_each(view.gaps()?)))
 }
 
-fn of_stored(snapshot: &Served<Snapshot>, request: &Request) -> Result<(Vec<Finding>, Standing)> {
+fn of_stored(snapshot: &Served<Snapshot>, request: &Request, progress: &Progress) -> Result<(Vec<Finding>, Standing)> {
     let area = Area::new(snapshot, request.at.as_deref(), None, request.state)?;
     let views = [State::Working, State::Active].map(|state| View::new(snapshot, state));
     let [working, active] = views.each_ref().map(View::workspace);
-    let findings = area.modules.par_iter().flat_map_iter(|module| {
+    progress.count("checking modules", area.modules.len());
+    let findings = onegate_work::flat_map(&area.modules, |module| {
+        onegate_work::checkpoint();
         let is_working = matches!(request.state, State::Working) || module.side == Side::Saved;
         let lines = area.lines_of(module);
         let found = of_module(module, if is_working { &working } else { &active }, request.syntax_only);
+        progress.advance();
         let in_area =
             found.into_iter().filter(move |finding| lines.as_ref().is_none_or(|lines| lines.contains(&finding.line)));
         in_area.map(|finding| finding.in_module(module.address()))
     });
-    let findings = findings.collect();
     let holds_saved = area.modules.iter().any(|module| module.side == Side::Saved);
     Ok((
         findings,

@@ -69,7 +69,7 @@ impl Method for ResolveOverrides {
         let snapshot = shared::snapshot(call).await?;
         let subject = subject(&snapshot, &request)?;
         let view = View::new(&snapshot, state);
-        let (runs, mut added) = tokio::task::block_in_place(|| {
+        let (runs, mut added) = onegate_work::compute(|| {
             let workspace = view.workspace_of(is_enabled);
             match &subject {
                 Subject::Event(at, event) => (event_runs(&workspace, at, *event), vec![]),

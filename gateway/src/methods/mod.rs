@@ -11,6 +11,7 @@ mod data_query;
 mod data_sizes;
 mod docs_search;
 mod extension_objects_find;
+mod jobs;
 mod metadata_list;
 mod metadata_resolve;
 mod metadata_resolve_overrides;
@@ -61,9 +62,9 @@ static TABLE: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         // Artifacts and the platform
         Entry::of::<platform::ArtifactBuild>(),
         Entry::of::<platform::PlatformRun>(),
-        Entry::of::<platform::JobGet>(),
-        Entry::of::<platform::JobResult>(),
-        Entry::of::<platform::JobCancel>(),
+        Entry::of::<jobs::JobGet>(),
+        Entry::of::<jobs::JobResult>(),
+        Entry::of::<jobs::JobCancel>(),
         // Data
         Entry::of::<data_query::DataQuery>(),
         Entry::of::<data_sizes::DataSizes>(),

@@ -94,7 +94,7 @@ impl Method for ModulesSearch {
             }
         };
         let page = match &request.query {
-            Some(phrase) => tokio::task::block_in_place(|| {
+            Some(phrase) => onegate_work::compute(|| {
                 let in_area = |found: &Match<'_>| {
                     area.lines_of(found.module.module)
                         .is_none_or(|lines| found.routine().is_some_and(|routine| lines.contains(&routine.line)))

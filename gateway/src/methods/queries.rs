@@ -13,7 +13,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::access::{Caller, PersonalData, Scope};
-use crate::api::{Call, Method, Page, Paging, Params, Reply};
+use crate::api::{Audience, Budget, Call, Method, Page, Paging, Params, Reply};
 use crate::base::Base;
 use crate::gateway::Gateway;
 use crate::named_queries::{FORMAT, Key, NamedQuery, Outcome, Parameter};
@@ -136,7 +136,7 @@ fn on_behalf_of(call: &Call, query: &NamedQuery) -> Result<Call> {
     // The operator wrote the text, so it may read the configuration's tables.
     rights.scopes = vec![Scope::Code];
     let caller = Arc::new(Caller { name: call.caller.name.clone(), rights });
-    Ok(Call { caller, for_model: false, max_chars: None, ..call })
+    Ok(Call { caller, audience: Audience::Program, budget: Budget::UNLIMITED, ..call })
 }
 
 /// A chart of a part of the rows would be wrong without looking so.

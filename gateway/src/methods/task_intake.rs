@@ -8,14 +8,14 @@ use onegate_intake::{
     TextKind, Workbook,
 };
 use onegate_snapshots::State;
+use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::task::block_in_place;
 use uuid::Uuid;
 
 use super::shared::{self, Standing};
-use crate::access::{COMMAND_LINE, STDIO, Scope};
-use crate::api::{Call, Method, Page, Paging, json_chars};
+use crate::access::Scope;
+use crate::api::{Call, Method, Page, Paging};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -96,7 +96,7 @@ impl Method for TaskIntake {
         shared::snapshot(call).await?;
         let (file_id, material) = material(call, &request).await?;
         let snapshot = shared::snapshot(call).await?;
-        block_in_place(|| {
+        compute(|| {
             let linker = Linker::new(&call.service.intake, &snapshot);
             let (kind, mut facts, sheets) = match &*material {
                 Material::Workbook(workbook) => {
@@ -111,8 +111,7 @@ impl Method for TaskIntake {
             let standing =
                 Standing::new(&snapshot.freshness).without_objects(snapshot.sets(), State::Working, |_| true);
             let standing = standing.without_each(std::mem::take(&mut facts.gaps));
-            let beside = json_chars(&(&facts, &sheets));
-            let call = Call { max_chars: call.max_chars.map(|max| max.saturating_sub(beside)), ..call.clone() };
+            let call = call.within(call.budget.beside(&(&facts, &sheets)));
             let page = match &*material {
                 Material::Workbook(workbook) => workbook_page(&call, &request, &linker, workbook)?,
                 _ => {
@@ -143,16 +142,14 @@ async fn material(call: &Call, request: &Request) -> Result<(Option<Uuid>, Arc<M
     let settings = config.intake.starting_at(&config.folder);
     let file = match (&request.text, &request.path, &request.content_base64, &request.file_id) {
         (Some(text), None, None, None) => {
-            return Ok((None, Material::Text(block_in_place(|| Text::new(text))?).into()));
+            return Ok((None, Material::Text(compute(|| Text::new(text))?).into()));
         }
         (None, None, None, Some(id)) => return Ok(desk.recall(id).map(|(id, material)| (Some(id), material))?),
         (None, Some(path), None, None) => {
-            // No stored token can have these names.
-            let is_local = [STDIO, COMMAND_LINE].contains(&call.caller.name.as_str());
-            block_in_place(|| settings.open(path, if is_local { Reach::Anywhere } else { Reach::Folders }))?
+            compute(|| settings.open(path, if call.is_local { Reach::Anywhere } else { Reach::Folders }))?
         }
         (None, None, Some(content), None) => {
-            let bytes = block_in_place(|| decoded(content))?;
+            let bytes = compute(|| decoded(content))?;
             File { name: request.name.clone().unwrap_or_default(), bytes, encoding: None }
         }
         _ => {

@@ -16,7 +16,7 @@ pub async fn record_command(state: &StateDb, method: &str, subject: &str, failur
         started_at: Utc::now(),
         request_id: Arrival::new(None).request_id.to_string(),
         caller: COMMAND_LINE.to_owned(),
-        door: Door::Cli.name().to_owned(),
+        door: Door::command_line().name.to_owned(),
         method: method.to_owned(),
         subject: subject.replace(char::is_control, ""),
         outcome: failure.map_or_else(|| OK.to_owned(), |error| error.code.to_string()),

@@ -99,9 +99,6 @@ impl Drop for Trace {
     fn drop(&mut self) {
         let mut record = std::mem::take(&mut *self.record());
         record.microseconds = self.started.elapsed().as_micros().try_into().unwrap_or(i64::MAX);
-        if std::thread::panicking() {
-            record.outcome = Code::Internal.to_string();
-        }
         self.observers.metrics.running.dec();
         self.observers.observe(record);
     }

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::Service;
 use crate::access::{Caller, Turn};
 use crate::api::{Call, Door, Entry, Params, Reply};
+use crate::base::DEFAULT_COMPUTE_TIMEOUT;
 use crate::observe::{Arrival, Trace};
 
 /// Parameters that say what a call is about and cannot hold data.
@@ -28,14 +29,26 @@ impl Service {
         self: &Arc<Self>,
         visitor: Visitor,
         door: Door,
-        method: &Entry,
+        method: &'static Entry,
         params: Result<Params>,
     ) -> Result<Reply> {
         let Visitor { caller, arrival } = visitor;
-        let trace = Arc::new(Trace::start(&self.observers, &arrival, &caller.name, door.name(), method.name));
-        let max_chars = door.max_chars();
-        let (service, gateway, for_model) = (self.clone(), self.gateway(), max_chars.is_some());
-        let call = Call { service, gateway, caller, trace: trace.clone(), for_model, max_chars, base_name: None };
+        let Door { name, audience, budget, is_local, jobs, progress } = door;
+        let _running = self.calls.token();
+        let trace = Arc::new(Trace::start(&self.observers, &arrival, &caller.name, name, method.name));
+        let call = Call {
+            service: self.clone(),
+            gateway: self.gateway(),
+            caller,
+            trace: trace.clone(),
+            audience,
+            budget,
+            is_local,
+            jobs,
+            progress,
+            limit: method.limit(DEFAULT_COMPUTE_TIMEOUT),
+            base_name: None,
+        };
         let (reply, turn) = self.run(call, method, params).await.inspect_err(|error| trace.end(Some(error)))?;
         Ok(match reply {
             Reply::Json(_) => {
@@ -63,7 +76,7 @@ impl Service {
         error
     }
 
-    async fn run(&self, mut call: Call, method: &Entry, params: Result<Params>) -> Result<(Reply, Turn)> {
+    async fn run(&self, mut call: Call, method: &'static Entry, params: Result<Params>) -> Result<(Reply, Turn)> {
         let params = params.and_then(|params| params.checked(method)).and_then(|mut params| {
             call.base_name = params.take("base")?;
             Ok(params)
@@ -82,7 +95,15 @@ impl Service {
         self.observers.audit.require_room()?;
         refuse_absent_layer(&call, &params)?;
         let turn = self.limiter.admit(&call.caller, method.scope).await?;
-        Ok((method.run(&call, params).await?, turn))
+        if let Ok(base) = call.base() {
+            call.limit = method.limit(base.compute_timeout());
+        }
+        // The turn goes with the work, so it is free only once the work has really stopped.
+        let (limit, work) = (call.limit, async move {
+            let reply = method.run(&call, params).await?;
+            Ok((call.budget.fit(reply).await?, turn))
+        });
+        onegate_work::spawn(limit, self.calls.track_future(work)).await?
     }
 }
 

@@ -4,9 +4,11 @@ mod dispatch;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use onegate_base::{Problem, Result};
+use tokio_util::task::TaskTracker;
 
 use crate::access::{Attempts, KnownTokens, Limiter, Masker};
 use crate::config::Config;
@@ -17,6 +19,9 @@ use crate::observe::{Metrics, Observers};
 
 pub use self::dispatch::Visitor;
 
+/// How long a call that was cut off may take to stop and leave its record.
+const LAST_RECORDS: Duration = Duration::from_secs(5);
+
 pub struct Service {
     current: ArcSwap<Gateway>,
     pub observers: Arc<Observers>,
@@ -25,6 +30,7 @@ pub struct Service {
     pub attempts: Attempts,
     pub intake: onegate_intake::Desk,
     limiter: Limiter,
+    calls: TaskTracker,
     masker: tokio::sync::OnceCell<Masker>,
     warm: AtomicBool,
 }
@@ -41,6 +47,7 @@ impl Service {
             attempts: Attempts::default(),
             intake: Default::default(),
             limiter: Limiter::default(),
+            calls: TaskTracker::new(),
             masker: Default::default(),
             warm: false.into(),
         });
@@ -83,8 +90,12 @@ impl Service {
         Ok(new)
     }
 
-    /// Stops the jobs and stores the rest of the audit. Call it before the process ends.
+    /// Stops the jobs and stores the rest of the audit. Call it once the doors have dropped their calls.
     pub async fn finish(&self) -> Result<()> {
+        self.calls.close();
+        if tokio::time::timeout(LAST_RECORDS, self.calls.wait()).await.is_err() {
+            tracing::warn!("a call has not stopped, so the audit lacks its record");
+        }
         self.jobs.stop().await;
         self.observers.audit.flush().await
     }

@@ -47,7 +47,7 @@ impl BaseGuard {
     /// Approves SQL compiled from a 1C query, which must filter by the area `facts.data_area`, or else by 0.
     pub async fn approve_compiled(&self, base: &Base, sql: &str) -> Result<ApprovedSql> {
         let check = || self.guard.check_compiled(sql, base.infobase.dialect());
-        let approved = if sql.len() <= INLINE_BYTES { check() } else { tokio::task::block_in_place(check) }?;
+        let approved = if sql.len() <= INLINE_BYTES { check() } else { onegate_work::compute(check) }?;
         self.require_one_area(base, &approved).await?;
         Ok(approved)
     }

@@ -29,10 +29,10 @@ pub async fn collect(call: &Call, format: Format, limit: u64, source: impl RowSo
         writer: RowWriter::new(format),
         body: Vec::with_capacity(1024),
         is_empty: true,
-        chars_left: call.max_chars.map(|chars| chars.saturating_sub(ENVELOPE_CHARS)),
+        chars_left: call.budget.less(ENVELOPE_CHARS).chars(),
     };
     let outcome = source.run(Limits { rows: Some(limit), time: None }, &mut sink).await?;
-    let hint = match call.max_chars {
+    let hint = match call.budget.chars() {
         _ if outcome.rows == limit => "There are more rows. Raise `limit`, or narrow the query.",
         Some(_) => "More rows do not fit the answer. Select fewer columns, or raise `max_chars`.",
         None => "More rows do not fit the answer. Export them with `format` csv or ndjson.",

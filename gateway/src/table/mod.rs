@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::buffered::MAX_ANSWER_BYTES;
-use crate::api::{Answer, Call, Reply};
+use crate::api::{Answer, ByAudience, Call, Reply};
 
 const DEFAULT_ROWS: u64 = 1000;
 const DEFAULT_ROWS_FOR_MODEL: u64 = 100;
@@ -72,7 +72,8 @@ pub async fn answer(call: &Call, format: Option<Format>, limit: Option<u64>, sou
     if format.is_export() {
         return export::stream(format, limit, source).await.map(Table);
     }
-    let limit = limit.unwrap_or(if call.for_model { DEFAULT_ROWS_FOR_MODEL } else { DEFAULT_ROWS });
+    let limit =
+        limit.unwrap_or(call.audience.choose(ByAudience { model: DEFAULT_ROWS_FOR_MODEL, program: DEFAULT_ROWS }));
     buffered::collect(call, format, limit, source).await.map(Table)
 }
 

@@ -11,7 +11,6 @@ use foldhash::HashMap;
 use onegate_formats::{BOM, LayerIndex, RowRef, row};
 use onegate_metadata::xml::{ROOT_FILE, path_key};
 use onegate_metadata::{Kind, Listed, Origin};
-use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::project::folder_of;
@@ -115,9 +114,8 @@ impl Tree {
             if self.watcher.as_mut().is_some_and(|watcher| !level.iter().all(|path| watcher.watch(path))) {
                 self.watcher = None;
             }
-            let listed: Vec<_> = level.into_par_iter().map(|path| (self.list(&path), path)).collect();
-            level = Vec::new();
-            for (folder, path) in listed {
+            let listed = onegate_work::map(&level, |path| self.list(path));
+            for (path, folder) in std::mem::take(&mut level).into_iter().zip(listed) {
                 level.extend(folder.folders.iter().filter(|each| deep || !self.folders.contains_key(*each)).cloned());
                 moved |= self.replace(path, folder);
             }

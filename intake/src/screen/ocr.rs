@@ -47,8 +47,7 @@ pub(super) async fn check(program: &Path) -> Result<()> {
 }
 
 pub(super) async fn read(program: &Path, bytes: &[u8], format: ImageFormat) -> Result<Passes> {
-    let picture =
-        tokio::task::block_in_place(|| prepare(bytes, format)).map_err(|error| Error::damaged("image", error))?;
+    let picture = onegate_work::compute(|| prepare(bytes, format)).map_err(|error| Error::damaged("image", error))?;
     let languages = LANGUAGES.join("+");
     let pass = async |mode: &'static str| {
         let arguments = ["stdin", "stdout", "-l", &languages, "--psm", mode, "-c", "tessedit_create_tsv=1"];

@@ -1,10 +1,11 @@
 //! One state of a base as analysis sees it: the configuration and its extensions as one namespace.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use onegate_base::ExactName;
 use onegate_metadata::{Address, Configuration, Form, Kind, MAIN, ModuleRole, Object, Property, Step};
+use parking_lot::Mutex;
 
 use crate::interface::Interface;
 
@@ -164,8 +165,7 @@ impl<'a> Workspace<'a> {
 
     /// What a module declares together with its parts in extensions.
     pub(crate) fn interface(&self, at: &Address) -> Arc<Interface> {
-        let cache = || self.interfaces.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = cache().get(&at.steps) {
+        if let Some(known) = self.interfaces.lock().get(&at.steps) {
             return known.clone();
         }
         let mut interface = Interface::default();
@@ -173,7 +173,7 @@ impl<'a> Workspace<'a> {
         if self.configurations.first().is_some_and(|first| first.root().is_adopted()) {
             interface.add(ModuleSource::Unreadable, false);
         }
-        cache().entry(at.steps.clone()).or_insert(Arc::new(interface)).clone()
+        self.interfaces.lock().entry(at.steps.clone()).or_insert(Arc::new(interface)).clone()
     }
 
     /// Whether what a module exports is called by its bare name from anywhere.

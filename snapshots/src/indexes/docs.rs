@@ -1,13 +1,14 @@
 //! The configuration's help pages and the operator's doc folders, cut into passages for a search.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use onegate_analysis::retrieval::{Analyzer, Group, Ranked, TermTable, Title, passages, rank};
 use onegate_formats::RowRef;
 use onegate_metadata::{Address, Object};
+use parking_lot::Mutex;
 use regex::Regex;
 use walkdir::{DirEntry, WalkDir};
 
@@ -107,8 +108,7 @@ impl Indexes {
         for folder in
             self.folders.iter().filter(|folder| only.is_none_or(|only| only == DocumentSource::Folder(&folder.name)))
         {
-            let folder = folder.clone();
-            library = tokio::task::spawn_blocking(move || folder.add_to(library)).await?;
+            onegate_work::compute(|| folder.add_to(&mut library));
         }
         Ok(library)
     }
@@ -149,11 +149,13 @@ fn help_text(html: &str) -> String {
 
 /// A file's size and time of change.
 type Stamp = (u64, Option<SystemTime>);
+/// Each page is kept as soon as it is made, so a search that is stopped leaves its work to the next.
+type Pages = Mutex<HashMap<PathBuf, (Stamp, Arc<Page>)>>;
 
 pub(super) struct Folder {
     name: String,
     path: PathBuf,
-    pages: Mutex<HashMap<PathBuf, (Stamp, Arc<Page>)>>,
+    pages: Pages,
 }
 
 impl Folder {
@@ -162,28 +164,28 @@ impl Folder {
     }
 
     /// Links are not followed, so nothing outside the folder is read.
-    fn add_to(&self, mut library: Library) -> Library {
-        let mut pages = self.pages.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mut earlier, mut analyzer) = (std::mem::take(&mut *pages), Analyzer::default());
+    fn add_to(&self, library: &mut Library) {
+        let (mut found, mut analyzer) = (HashSet::default(), Analyzer::default());
         let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
         for entry in WalkDir::new(&self.path).sort_by_file_name().into_iter().filter_entry(is_visible) {
+            onegate_work::checkpoint();
             let path =
                 self.relative(entry.as_ref().map_or_else(|error| error.path().unwrap_or(&self.path), DirEntry::path));
             let mut skip = |cause: String| library.unread_files.push((format!("{}/{path}", self.name), cause));
-            if pages.len() >= MAX_DOCUMENTS {
+            if found.len() >= MAX_DOCUMENTS {
                 skip(format!("the folder has over {MAX_DOCUMENTS} documents; those from here on are left out"));
                 break;
             }
-            match entry.map_err(std::io::Error::from).and_then(|entry| read_page(&entry, &mut earlier, &mut analyzer)) {
+            match entry.map_err(std::io::Error::from).and_then(|entry| read_page(&entry, &self.pages, &mut analyzer)) {
                 Ok(None) => {}
-                Ok(Some((file, stamp, page))) => {
-                    pages.insert(file, (stamp, page.clone()));
+                Ok(Some((file, page))) => {
+                    found.insert(file);
                     library.documents.push(Document { origin: Origin::File { folder: self.name.clone(), path }, page });
                 }
                 Err(error) => skip(error.to_string()),
             }
         }
-        library
+        self.pages.lock().retain(|file, _| found.contains(file));
     }
 
     fn relative(&self, path: &Path) -> String {
@@ -195,9 +197,9 @@ impl Folder {
 /// `None` for an entry that is not a document.
 fn read_page(
     entry: &DirEntry,
-    earlier: &mut HashMap<PathBuf, (Stamp, Arc<Page>)>,
+    known: &Pages,
     analyzer: &mut Analyzer,
-) -> std::io::Result<Option<(PathBuf, Stamp, Arc<Page>)>> {
+) -> std::io::Result<Option<(PathBuf, Arc<Page>)>> {
     let extension = entry.path().extension().map(|extension| extension.to_string_lossy().to_lowercase());
     let is_html = match extension.as_deref().filter(|_| entry.file_type().is_file()) {
         Some("html" | "htm") => true,
@@ -209,8 +211,8 @@ fn read_page(
     };
     let metadata = entry.metadata()?;
     let stamp = (metadata.len(), metadata.modified().ok());
-    if let Some((_, page)) = earlier.remove(entry.path()).filter(|(known, _)| *known == stamp) {
-        return Ok(Some((entry.path().to_owned(), stamp, page)));
+    if let Some((_, page)) = known.lock().get(entry.path()).filter(|(known, _)| *known == stamp) {
+        return Ok(Some((entry.path().to_owned(), page.clone())));
     }
     if metadata.len() > MAX_DOCUMENT_BYTES {
         return Err(std::io::Error::other(format!("it is over {} MiB", MAX_DOCUMENT_BYTES >> 20)));
@@ -219,7 +221,9 @@ fn read_page(
         String::from_utf8(std::fs::read(entry.path())?).map_err(|_| std::io::Error::other("save it as UTF-8"))?;
     let text = if is_html { nanohtml2text::html2text(&text) } else { text };
     let name = entry.path().file_stem().unwrap_or_default().to_string_lossy();
-    Ok(Some((entry.path().to_owned(), stamp, Page::new(analyzer, &name, &text).into())))
+    let page = Arc::new(Page::new(analyzer, &name, &text));
+    known.lock().insert(entry.path().to_owned(), (stamp, page.clone()));
+    Ok(Some((entry.path().to_owned(), page)))
 }
 
 #[cfg(test)]

@@ -24,13 +24,13 @@ pub type Gaps = Vec<(onegate_metadata::Address, String)>;
 pub struct Indexes {
     bodies: RowCache<BodyUses>,
     help: RowCache<docs::Page>,
-    folders: Vec<std::sync::Arc<docs::Folder>>,
+    folders: Vec<docs::Folder>,
 }
 
 impl Indexes {
     /// `doc_folders` start at `root` unless they are absolute.
     pub fn new(root: &Path, doc_folders: &[PathBuf]) -> Self {
-        let folders = doc_folders.iter().map(|path| docs::Folder::new(root, path).into()).collect();
+        let folders = doc_folders.iter().map(|path| docs::Folder::new(root, path)).collect();
         Self { bodies: RowCache::default(), help: RowCache::default(), folders }
     }
 }

@@ -1,11 +1,11 @@
 //! The indexes of one module. They are kept with its text, which snapshots share.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use onegate_analysis::retrieval::{Analyzer, Group, TermTable, Title, rank};
 use onegate_analysis::{Facts, IndexedModule};
 use onegate_metadata::Address;
-use rayon::prelude::*;
+use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Module, ModuleText, Pattern, Routine};
@@ -33,7 +33,7 @@ pub fn indexed<'a>(modules: impl IntoIterator<Item = &'a Module>) -> Vec<Indexed
     let mut missing = Vec::new();
     let all =
         with_text(modules).inspect(|each| missing.extend(each.module.facts.get().is_none().then_some(*each))).collect();
-    missing.par_iter().for_each(|each| _ = each.facts());
+    onegate_work::map(&missing, |each| _ = each.facts());
     all
 }
 
@@ -68,8 +68,7 @@ impl<'a> Indexed<'a> {
             .iter()
             .flat_map(|owner| [owner.name.as_str()].into_iter().chain(owner.synonym.iter().map(|(_, text)| text)));
         let text = words.collect::<Vec<_>>().join(" ");
-        let (hash, mut kept) =
-            (xxh3_64(text.as_bytes()), self.text().indexes.title.lock().unwrap_or_else(PoisonError::into_inner));
+        let (hash, mut kept) = (xxh3_64(text.as_bytes()), self.text().indexes.title.lock());
         kept.take_if(|(known, _)| *known != hash);
         kept.get_or_insert_with(|| (hash, Title::new(analyzer, &text).into())).1.clone()
     }
@@ -99,9 +98,11 @@ pub fn rank_routines<'a>(modules: &[&'a Module], phrase: &str) -> impl Iterator<
             each.title(analyzer),
         )
     };
-    // Long runs let each analyzer reuse its stems.
-    let prepared: Vec<_> =
-        modules.par_iter().with_min_len(modules.len() / 32 + 1).map_init(Analyzer::default, prepare).collect();
+    let prepared = onegate_work::map_runs(&modules, |_, run| {
+        // One for the whole run, since it remembers its stems.
+        let mut analyzer = Analyzer::default();
+        run.iter().map(|each| prepare(&mut analyzer, each)).collect()
+    });
     let groups: Vec<Group<'_>> = prepared.iter().map(|(table, title)| Group { table, title }).collect();
     let ranked = rank(phrase, &groups, true);
     ranked.into_iter().map(move |found| Match {

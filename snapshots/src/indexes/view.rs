@@ -1,15 +1,16 @@
 //! One layer of a snapshot, as the source of what analysis asks for.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use onegate_analysis::{ModuleSource, Sources, Workspace};
 use onegate_metadata::{Address, Form, Object};
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 
 use super::Gaps;
 use crate::{Error, Layer, Result, Set, Snapshot, State};
 
-/// Forms and predefined items are fetched while analysis waits, so use it off the async threads.
+/// Forms and predefined items are fetched while analysis waits, so use it inside `compute`.
 pub struct View<'a> {
     snapshot: &'a Snapshot,
     state: State,
@@ -35,7 +36,7 @@ impl<'a> View<'a> {
 
     /// The damaged bodies that analysis had to do without. Any other failure spoils the whole answer.
     pub fn gaps(&self) -> Result<Gaps> {
-        let mut failures = std::mem::take(&mut *self.failures.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut failures = std::mem::take(&mut *self.failures.lock());
         failures.sort_by(|left, right| left.0.cmp(&right.0));
         failures.dedup_by(|left, right| left.0 == right.0);
         let gap =
@@ -44,14 +45,14 @@ impl<'a> View<'a> {
     }
 
     fn fetch<T>(&self, at: &Address, read: impl AsyncFnOnce(&Layer, &[&Object]) -> Result<T>) -> Option<T> {
-        let failures = || self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+        let failures = || self.failures.lock();
         // A base that is down must not be waited for once for each form.
         if failures().iter().any(|(_, error)| !error.is_damage()) {
             return None;
         }
         let layer = self.snapshot.set(&at.set)?.layers(self.state).next()?;
         let path = layer.configuration.resolve(at).ok()?.path;
-        self.runtime.block_on(read(layer, &path)).map_err(|error| failures().push((at.clone(), error))).ok()
+        onegate_work::wait(&self.runtime, read(layer, &path)).map_err(|error| failures().push((at.clone(), error))).ok()
     }
 }
 

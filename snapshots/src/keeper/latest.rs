@@ -1,10 +1,11 @@
 //! The newest value of one kind that was read from a base, and the turn to replace it.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, SubsecRound, Utc};
 use onegate_infobase::Token;
+use parking_lot::Mutex;
 
 use crate::{Error, Freshness, Result, Served};
 
@@ -47,17 +48,13 @@ impl<T> Latest<T> {
         Self { held: Mutex::new(None), turn: tokio::sync::Mutex::new(None) }
     }
 
-    fn held(&self) -> MutexGuard<'_, Option<Held<T>>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn value(&self) -> Option<Arc<T>> {
-        self.held().as_ref().map(|held| held.value.clone())
+        self.held.lock().as_ref().map(|held| held.value.clone())
     }
 
     /// The held value, if the base has just shown `version` and its tables were listed within `ttl`.
     pub fn confirm(&self, version: Token, ttl: Duration) -> Option<Served<T>> {
-        let mut held = self.held();
+        let mut held = self.held.lock();
         let held = held.as_mut().filter(|held| held.version == version && held.listed.elapsed() < ttl)?;
         (held.confirmed, held.confirmed_at) = (Instant::now(), Utc::now());
         Some(held.serve(false, None))
@@ -65,7 +62,7 @@ impl<T> Latest<T> {
 
     /// The held value, when `cause` keeps the base from confirming it. `seen` is the version that the base did show.
     pub fn unconfirmed(&self, cause: Error, seen: Option<Token>, ttl: Duration) -> Result<Served<T>> {
-        let held = self.held();
+        let held = self.held.lock();
         let Some(held) = held.as_ref() else { return Err(cause) };
         let stale = held.confirmed.elapsed() >= ttl || seen.is_some_and(|seen| seen != held.version);
         Ok(held.serve(stale, Some(cause.to_string())))
@@ -79,6 +76,6 @@ impl<T> Latest<T> {
             return Err(error.clone());
         }
         let held = load.await.inspect_err(|error| *failure = Some((Instant::now(), error.clone())))?;
-        Ok(self.held().insert(held).serve(false, None))
+        Ok(self.held.lock().insert(held).serve(false, None))
     }
 }

@@ -57,7 +57,7 @@ impl Contents {
             Err(onegate_infobase::Error::Corrupt(cause)) => return Ok(Body::Unreadable(cause).into()),
             content => content?,
         };
-        let body = Arc::new(tokio::task::block_in_place(|| Body::decode(is_plain_text(row), &content)));
+        let body = Arc::new(onegate_work::compute(|| Body::decode(is_plain_text(row), &content)));
         self.modules.insert(row.clone(), (body.clone(), content.len()));
         Ok(body)
     }

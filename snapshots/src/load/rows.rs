@@ -46,7 +46,7 @@ pub async fn decode_each<Key: Send + 'static, T: Send + 'static>(
             }
             tasks.spawn_blocking(task(std::mem::take(&mut batch)));
             batch_bytes = 0;
-            if tasks.len() > rayon::current_num_threads() {
+            if tasks.len() > onegate_work::cores() {
                 decoded.extend(tasks.join_next().await.transpose()?.into_iter().flatten());
             }
         }

@@ -1,6 +1,7 @@
 //! One module's text as a snapshot holds it: packed, with its checksum and the places of its routines.
 
 mod grams;
+mod line_regex;
 mod names;
 mod packed;
 mod pattern;

@@ -5,14 +5,13 @@ use std::ops::Range;
 use memchr::arch::all::packedpair::HeuristicFrequencyRank;
 use memchr::memmem::{Finder, FinderBuilder};
 use onegate_base::Problem;
-use regex::{Regex, RegexBuilder};
 use regex_syntax::hir::{Hir, HirKind};
 use unicode_normalization::UnicodeNormalization;
 
+use super::line_regex::LineRegex;
 use super::packed::{PackedText, fold};
 
 pub const MAX_PATTERN_BYTES: usize = 4096;
-const MAX_REGEX_PROGRAM_BYTES: usize = 8 << 20;
 /// A shorter literal is on most lines, so looking for it first saves nothing.
 const MIN_USEFUL_LITERAL: usize = 2;
 const MAX_LITERALS: usize = 16;
@@ -33,7 +32,7 @@ pub enum Pattern {
     Literal(Box<Finder<'static>>),
     /// A line can match only if it holds one of `literals`; with none, every line is tried.
     Regex {
-        regex: Regex,
+        regex: LineRegex,
         literals: Vec<Finder<'static>>,
     },
 }
@@ -49,8 +48,8 @@ impl Pattern {
     pub fn regex(source: &str) -> Result<Self, PatternError> {
         check(source)?;
         let source: String = source.nfc().collect();
-        let regex = RegexBuilder::new(&source).case_insensitive(true).size_limit(MAX_REGEX_PROGRAM_BYTES).build()?;
-        let required = regex_syntax::parse(&source).ok().and_then(|tree| required_literals(&tree));
+        let tree = regex_syntax::parse(&source).ok();
+        let (regex, required) = (LineRegex::new(&source, tree.as_ref())?, tree.as_ref().and_then(required_literals));
         Ok(Self::Regex { regex, literals: required.iter().flatten().map(|literal| finder(literal)).collect() })
     }
 
@@ -60,6 +59,7 @@ impl Pattern {
         match self {
             Self::Literal(finder) if text.has_combining_marks() => all_lines(folded)
                 .filter(|line| {
+                    onegate_work::checkpoint();
                     let composed = fold(text.restore(line.clone()).nfc());
                     finder.find(&composed).or_else(|| finder.find(&folded[line.clone()])).is_some()
                 })
@@ -68,13 +68,15 @@ impl Pattern {
             Self::Regex { regex, literals } if literals.is_empty() => {
                 let whole = text.restore(0..folded.len());
                 let lines = all_lines(folded).zip(whole.split('\n'));
-                lines.filter(|(_, line)| regex.is_match(line)).map(|(range, _)| range).collect()
+                let mut is_match = regex.matcher();
+                lines.filter(|(_, line)| is_match(line)).map(|(range, _)| range).collect()
             }
             Self::Regex { regex, literals } => {
                 let mut lines: Vec<_> = literals.iter().flat_map(|literal| lines_with(literal, text)).collect();
                 lines.sort_unstable_by_key(|line| line.start);
                 lines.dedup();
-                lines.retain(|line| regex.is_match(&text.restore(line.clone())));
+                let mut is_match = regex.matcher();
+                lines.retain(|line| is_match(&text.restore(line.clone())));
                 lines
             }
         }
@@ -188,7 +190,7 @@ mod tests {
         let text = "Если А Тогда\n\nИначеЕсли Б Тогда\n  возврат 1;\nКонецЕсли;\n";
         for source in [r"^если|возврат\s+\d", r"(Иначе)?Если .", r"^$", r"(?-i)Возврат", r"\d;$", r"(Тогда){0,1}$"]
         {
-            let plain = RegexBuilder::new(source).case_insensitive(true).build().unwrap();
+            let plain = regex::RegexBuilder::new(source).case_insensitive(true).build().unwrap();
             let expected: Vec<_> = text.lines().filter(|line| plain.is_match(line)).collect();
             assert_eq!(found(Pattern::regex(source), text), expected, "{source}");
         }

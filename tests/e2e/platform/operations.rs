@@ -48,7 +48,7 @@ fn the_dictionary_says_what_can_run_here() {
     );
 
     let bare = crate::onegate().demo().serve();
-    assert_eq!((available(&bare), own_tools(&bare).len()), (String::new(), 1));
+    assert_eq!((available(&bare), own_tools(&bare).len()), (String::new(), 3));
     bare.refusal("platform.run", json!({ "operation": "dump" }), "unsupported");
     assert!(fake.world().calls.is_empty());
 }

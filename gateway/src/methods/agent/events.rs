@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::params;
 use super::rules::Rules;
 use crate::access::Scope;
-use crate::api::{Call, Method};
+use crate::api::{Audience, ByAudience, Call, Method};
 use crate::base::Base;
 use crate::gateway::Gateway;
 
@@ -48,26 +48,22 @@ impl Method for EventsList {
     }
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
-        let (agent, request) = (super::agent(call)?, request.checked(call.for_model)?);
+        let (agent, request) = (super::agent(call)?, request.checked(call.audience)?);
         let rules = Rules::of(call).await?;
         let wire::Events { since, events: mut items, truncated } = agent.events(&request).await?;
         for event in items.iter_mut().filter(|event| !rules.shows_event(&event.metadata)) {
             (event.data, event.comment) = (HIDDEN.to_owned(), HIDDEN.to_owned());
         }
-        let (found, mut size) = (items.len(), ENVELOPE_CHARS);
-        items.retain(|event| {
-            let is_first = size == ENVELOPE_CHARS;
-            size += serde_json::to_string(event).map_or(0, |json| json.chars().count() + 1);
-            is_first || call.max_chars.is_none_or(|max| size <= max)
-        });
+        let found = items.len();
+        items.truncate(call.budget.less(ENVELOPE_CHARS).fitting(&items));
         call.trace.rows(items.len() as u64);
         Ok(Answer { truncated: truncated || items.len() < found, items, since })
     }
 }
 
 impl Request {
-    fn checked(self, for_model: bool) -> Result<wire::EventsRequest> {
-        let limit = self.limit.unwrap_or(if for_model { 20 } else { 50 });
+    fn checked(self, audience: Audience) -> Result<wire::EventsRequest> {
+        let limit = self.limit.unwrap_or(audience.choose(ByAudience { model: 20, program: 50 }));
         if !(1..=MAX_EVENTS).contains(&limit) {
             return Err(Problem::invalid(format!("`limit` must be from 1 to {MAX_EVENTS}"), "Page with `until`."));
         }

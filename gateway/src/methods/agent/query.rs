@@ -9,8 +9,8 @@ use onegate_infobase::{Delivery, Limits, Outcome, RowSink};
 use onegate_metadata::Address;
 use onegate_query::{ErrorKind, Parameters};
 use onegate_snapshots::Freshness;
+use onegate_work::compute;
 use serde::Serialize;
-use tokio::task::block_in_place;
 
 use super::rules::{Rules, Treatment};
 use super::{cells, params};
@@ -30,9 +30,9 @@ pub async fn answer(
     let (structure, rules) = (shared::structure(call).await?.require_fresh()?, Rules::of(call).await?);
     let active = shared::active(&structure);
     let (params, types) = params::convert(params, &active)?;
-    let reach = block_in_place(|| onegate_query::reach(&text, &active, &types))
+    let reach = compute(|| onegate_query::reach(&text, &active, &types))
         .map_err(|error| unchecked(error.suggesting_only(|name| rules.caller.rules.may_suggest(name))))?;
-    let treatments = block_in_place(|| rules.admit(&reach, &active))?;
+    let treatments = compute(|| rules.admit(&reach, &active))?;
     let object = |at: &Address| Address { steps: at.steps.iter().take(1).cloned().collect(), ..at.clone() }.path();
     let objects = reach
         .used

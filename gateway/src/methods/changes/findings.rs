@@ -42,12 +42,12 @@ impl AddedFindings {
         }
         let snapshot = shared::snapshot(call).await?.require_fresh()?;
         let view = View::new(&snapshot, State::Working);
-        let mut findings = tokio::task::block_in_place(|| {
+        let mut findings = onegate_work::try_compute(|| {
             let before =
                 view.workspace().with_texts(changes.iter().map(|change| (change.at.clone(), change.before.clone())));
             let after: Vec<_> = changes.iter().map(|change| (change.at.clone(), change.after.clone())).collect();
             added_findings(&before, &after, declared, || indexed(snapshot.modules(State::Working)))
-        });
+        })?;
         findings.sort_by_key(|finding| finding.severity != Severity::Error);
         let findings_total = Some(findings.len()).filter(|total| *total > MAX_LISTED_FINDINGS);
         findings.truncate(MAX_LISTED_FINDINGS);

@@ -8,7 +8,7 @@ use onegate_snapshots::{ModuleText, Routine};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::api::json_chars;
+use crate::api::Budget;
 use crate::methods::shared::find_routine;
 
 /// Shown on each side of a line that lies in no routine.
@@ -21,7 +21,7 @@ pub struct Wanted<'a> {
     pub lines: Option<u32>,
     pub outline: bool,
     pub text: bool,
-    pub max_chars: Option<usize>,
+    pub budget: Budget,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -72,12 +72,12 @@ impl Wanted<'_> {
             truncated: false,
             hint: routine.and_then(|routine| namesakes(module, routine)),
         };
-        if let Some(max_chars) = self.max_chars {
-            let is_whole = routine.is_none() && self.from_line.or(self.lines).or(self.around_line).is_none();
-            if is_whole && module.routines().len() > 1 && json_chars(&excerpt.text) > max_chars {
-                excerpt.replace_text_by_outline(module);
-            }
-            excerpt.fit(max_chars);
+        let is_whole = routine.is_none() && self.from_line.or(self.lines).or(self.around_line).is_none();
+        if is_whole && module.routines().len() > 1 && !self.budget.holds(&excerpt.text) {
+            excerpt.replace_text_by_outline(module);
+        }
+        if self.budget != Budget::UNLIMITED {
+            excerpt.fit(self.budget);
         }
         Ok(excerpt)
     }
@@ -106,16 +106,16 @@ impl Excerpt {
         self.cut("The module is too long for one answer, so this is its outline. Read a part by `routine_name`, or by `from_line` and `lines`.");
     }
 
-    fn fit(&mut self, max_chars: usize) {
-        let share = if self.text.is_some() && self.outline.is_some() { max_chars / 2 } else { max_chars };
+    fn fit(&mut self, budget: Budget) {
+        let share = if self.text.is_some() && self.outline.is_some() { budget.share(2) } else { budget };
         if let Some(outline) = &mut self.outline {
-            let kept = fitting(outline.iter(), share);
+            let kept = share.fitting(outline.iter());
             if let Some(next) = outline.split_off(kept).first() {
                 self.cut(&format!("For more routines, call with outline=true and from_line={}.", next.from_line));
             }
         }
         if let Some(text) = &mut self.text {
-            let kept = fitting(text.split_inclusive('\n'), share);
+            let kept = share.fitting(text.split_inclusive('\n'));
             let bytes = text.split_inclusive('\n').take(kept).map(str::len).sum();
             if bytes < text.len() {
                 text.truncate(bytes);
@@ -129,15 +129,6 @@ impl Excerpt {
         self.truncated = true;
         self.hint = Some(self.hint.take().map_or_else(|| hint.to_owned(), |earlier| format!("{earlier} {hint}")));
     }
-}
-
-/// How many of `parts` fit, and at least one so that a reader always moves on.
-fn fitting(parts: impl Iterator<Item = impl Serialize>, max_chars: usize) -> usize {
-    let sizes = parts.scan(0, |used, part| {
-        *used += json_chars(&part) + 1;
-        Some(*used)
-    });
-    sizes.enumerate().take_while(|(index, used)| *index == 0 || *used <= max_chars).count()
 }
 
 fn outline(module: &ModuleText, range: &RangeInclusive<u32>) -> Vec<OutlineItem> {

@@ -11,7 +11,7 @@ use self::excerpt::{Excerpt, Wanted};
 use super::changes::LostEdits;
 use super::shared::{self, Place, Standing};
 use crate::access::Scope;
-use crate::api::{Call, Method};
+use crate::api::{Budget, Call, Method};
 
 /// Room kept in a sized answer for what stands beside the text.
 const ENVELOPE_CHARS: usize = 1500;
@@ -92,7 +92,7 @@ impl Method for CodeRead {
         }
         let (activation, versions) = versions(&snapshot, &at, request.state)?;
         let copies = if request.state == State::Both { versions.len() + 1 } else { 1 };
-        let wanted = request.wanted(&place, call.max_chars.map(|max| max.saturating_sub(ENVELOPE_CHARS) / copies))?;
+        let wanted = request.wanted(&place, call.budget.less(ENVELOPE_CHARS).share(copies))?;
         let layers = excerpts(&at, &versions, &wanted)?;
         let LayerExcerpt { source, excerpt } = layers[0].clone();
         let both = request.state == State::Both;
@@ -110,7 +110,7 @@ impl Method for CodeRead {
 }
 
 impl Request {
-    fn wanted<'a>(&'a self, place: &'a Place<'_>, max_chars: Option<usize>) -> Result<Wanted<'a>> {
+    fn wanted<'a>(&'a self, place: &'a Place<'_>, budget: Budget) -> Result<Wanted<'a>> {
         if self.routine_name.is_some() && place.routine_name().is_some() {
             return Err(Problem::invalid("both `at` and `routine_name` name a routine", "Leave `routine_name` out."));
         }
@@ -122,7 +122,7 @@ impl Request {
             lines: self.lines.map(Into::into),
             outline,
             text: self.include_text.unwrap_or(!outline),
-            max_chars,
+            budget,
         })
     }
 }

@@ -8,9 +8,9 @@ use onegate_analysis::Via;
 use onegate_base::{Problem, Result};
 use onegate_metadata::Address;
 use onegate_snapshots::{Activation, Hit, Hits, Pattern, Side, State};
+use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::task::block_in_place;
 
 use self::questions::Question;
 use super::shared::{self, Area, Standing};
@@ -122,8 +122,8 @@ impl Method for CodeSearch {
         let snapshot = shared::snapshot_or_reread(call, request.full_scan).await?;
         let area = Area::new(&snapshot, request.at.as_deref(), request.set.as_deref(), request.state)?;
         let Found { hits, counts, nearest } = match query {
-            Query::Lines(pattern) => block_in_place(|| matching_lines(&area, &pattern, window.clone())),
-            Query::Declaration(name) => block_in_place(|| declarations::find(&area, name, window.clone())),
+            Query::Lines(pattern) => compute(|| matching_lines(&area, &pattern, window.clone())),
+            Query::Declaration(name) => compute(|| declarations::find(&area, name, window.clone())),
             Query::Question(question, typed) => {
                 let asked = questions::Asked { call, snapshot: &snapshot, area: &area, state: request.state, window };
                 return asked.answer(question, typed).await;
@@ -147,7 +147,7 @@ impl Request {
             questions.iter().filter_map(|(question, typed)| Some((*question, typed.as_deref()?))).collect();
         match (&self.text, &self.regex, &self.declaration, &asked[..]) {
             (Some(text), None, None, []) => Ok(Query::Lines(Pattern::literal(text)?)),
-            (None, Some(regex), None, []) => Ok(Query::Lines(Pattern::regex(regex)?)),
+            (None, Some(regex), None, []) => Ok(Query::Lines(compute(|| Pattern::regex(regex))?)),
             (None, None, Some(name), []) => Ok(Query::Declaration(name)),
             (None, None, None, [(question, typed)]) => Ok(Query::Question(*question, typed)),
             _ => Err(Problem::invalid(

@@ -7,9 +7,9 @@ use onegate_base::Result;
 use onegate_metadata::{Address, Kind};
 use onegate_snapshots::indexes::{Gaps, Indexed, View, indexed};
 use onegate_snapshots::{Activation, Hit, Side, Snapshot, State};
+use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::Serialize;
-use tokio::task::block_in_place;
 
 use super::{Answer, Counts, Item, declarations, item, subject};
 use crate::api::{Call, Page};
@@ -52,7 +52,7 @@ impl Asked<'_> {
         let view = View::new(self.snapshot, self.state);
         let modules = || indexed(self.area.modules.iter().copied());
         match question {
-            Question::Callers => block_in_place(|| {
+            Question::Callers => compute(|| {
                 let (module, routine) = declarations::the_routine(self.snapshot, typed, self.state)?;
                 let modules = modules();
                 let usages = callers(&view.workspace(), &modules, module, routine.name, routine.export);
@@ -62,7 +62,7 @@ impl Asked<'_> {
             }),
             Question::Writers => {
                 let at = subject::find(self.snapshot, typed, self.state).await?;
-                block_in_place(|| {
+                compute(|| {
                     let modules = modules();
                     let usages = writers(&view.workspace(), &modules, &at)?;
                     Ok(self.list(at, None, &modules, usages, view.gaps()?))
@@ -71,7 +71,7 @@ impl Asked<'_> {
             Question::Uses => {
                 let at = subject::find(self.snapshot, typed, self.state).await?;
                 let (bodies, gaps) = self.call.base()?.indexes.body_uses(self.snapshot, self.state).await?;
-                block_in_place(|| {
+                compute(|| {
                     let modules = modules();
                     let usages = uses(&view.workspace(), &modules, &bodies, &at)?;
                     Ok(self.list(at, None, &modules, usages, [gaps, view.gaps()?].concat()))

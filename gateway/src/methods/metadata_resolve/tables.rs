@@ -163,10 +163,7 @@ impl<'a> Tables<'a> {
         // All columns by default: a caller who writes SQL needs them in one answer.
         let start = self.paging.window(self.call)?.start;
         let shown = columns.iter().skip(start).take(self.paging.limit.unwrap_or(usize::MAX));
-        let sized = Call {
-            max_chars: self.call.max_chars.map(|max| max.saturating_sub(crate::api::json_chars(&tables) + 400)),
-            ..self.call.clone()
-        };
+        let sized = self.call.within(self.call.budget.beside(&tables).less(400));
         let page =
             Page::new(&sized, start, shown.map(|(field, column)| self.column(field, column)).collect(), columns.len());
         Ok(Storage {

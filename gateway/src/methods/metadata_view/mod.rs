@@ -112,7 +112,7 @@ impl Method for MetadataView {
             .without_objects([place.set], request.state, |branch| at.contains(branch))
             .without(&at, versions.unread.take());
         let beside = ENVELOPE_CHARS + json_chars(&relations) + json_chars(&standing);
-        let room = call.max_chars.map_or(usize::MAX, |max| max.saturating_sub(beside));
+        let room = call.budget.less(beside).chars().unwrap_or(usize::MAX);
         let is_branch = request.at.name().is_none() && !matches!(request.at.kind(), Kind::Configuration | Kind::Query);
         let shown =
             if is_branch { versions.branch(call, &request, room)? } else { versions.one(call, &request, room)? };

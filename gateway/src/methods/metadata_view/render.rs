@@ -107,7 +107,7 @@ fn text_from(text: &str, first: usize, room: usize) -> (String, Option<usize>) {
 
 impl Shape {
     pub fn new(call: &Call) -> Self {
-        let types = if call.for_model { MAX_TYPES_FOR_MODEL } else { MAX_TYPES };
+        let types = call.audience.choose(crate::api::ByAudience { model: MAX_TYPES_FOR_MODEL, program: MAX_TYPES });
         Self { entries: usize::MAX, types, brief: false, cuts: Vec::new() }
     }
 

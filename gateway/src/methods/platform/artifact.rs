@@ -5,13 +5,13 @@ use onegate_artifacts::{self as artifact, Artifact, Specification};
 use onegate_base::{Problem, Result};
 use onegate_platform::{self as platform, Sources, new_folder};
 use onegate_snapshots::Freshness;
+use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::task::block_in_place;
 
 use super::work::{Build, Work};
 use crate::access::Scope;
-use crate::api::{Call, Effect, Method};
+use crate::api::{Audience, Call, Effect, Method};
 use crate::jobs::{self, NewJob, Receipt, Wait};
 use crate::methods::shared;
 
@@ -69,11 +69,11 @@ impl Method for ArtifactBuild {
             Some(id) => Some(base.changes.proposal(id).await?.proposal),
             None => None,
         };
-        let made = block_in_place(|| artifact::build(&specification, &snapshot, proposal.as_ref()))?;
+        let made = compute(|| artifact::build(&specification, &snapshot, proposal.as_ref()))?;
         let output = base.changes.platform().map_or(call.gateway.state_dir.as_path(), |platform| platform.output());
         let home = new_folder(&output.join("artifacts"), &specification.name)?;
         let folder = home.join(SOURCES_FOLDER);
-        block_in_place(|| write(&made, &folder))?;
+        compute(|| write(&made, &folder))?;
 
         let Artifact { files, root, needs_configuration, warnings, checklist, rollback_plan } = made;
         let platform = base.changes.platform().filter(|_| call.caller.may(Scope::Platform)).cloned();
@@ -81,7 +81,7 @@ impl Method for ArtifactBuild {
             true => "This caller lacks the scope platform, so no file is built.",
             false => "No platform is configured, so no file is built. The Designer opens these sources.",
         });
-        let has_text = include_text.unwrap_or(!call.for_model);
+        let has_text = include_text.unwrap_or(call.audience == Audience::Program);
         let files =
             files.into_iter().map(|file| File { path: file.path, text: has_text.then_some(file.text) }).collect();
         let freshness = snapshot.freshness.clone();
@@ -90,7 +90,7 @@ impl Method for ArtifactBuild {
 
         let sources = Sources::at(&answer.folder.join(root))?;
         let work = Work::Build(Build { sources, folder: Some(home), host: None, needs_configuration });
-        let (id, known) = (super::new_id(), serde_json::to_value(&answer).map_err(Problem::internal)?);
+        let (id, known) = (jobs::new_id(), serde_json::to_value(&answer).map_err(Problem::internal)?);
         let job = NewJob { id: id.clone(), operation: Self::NAME, known };
         jobs::start(call, job, |progress| work.run(base.clone(), platform, progress)).await?;
         Ok(Answer { job: Some(jobs::follow(call, &id, wait).await?.or_failure()?.without_known()), ..answer })

@@ -25,7 +25,7 @@ pub fn id_of(token: &str) -> String {
 
 /// Gives the token and its end.
 pub async fn keep(call: &Call, previewed: &Previewed) -> Result<(String, DateTime<Utc>)> {
-    let (token, now) = (super::new_id(), Utc::now().trunc_subsecs(0));
+    let (token, now) = (crate::jobs::new_id(), Utc::now().trunc_subsecs(0));
     let forget = Statement::new("DELETE FROM previews WHERE expires_at < $1").int(now.timestamp());
     let keep =
         Statement::new("INSERT INTO previews (id, caller, base, expires_at, content) VALUES ($1, $2, $3, $4, $5)")

@@ -58,7 +58,7 @@ impl Method for PlatformRun {
                 if operation.changes_a_base() {
                     return preview(call, operation, arguments, &work).await;
                 }
-                start(call, super::new_id(), operation, work).await?
+                start(call, jobs::new_id(), operation, work).await?
             }
             (_, None) => {
                 return Err(Problem::invalid("there is no `operation`", "With no arguments, this lists them."));
@@ -88,7 +88,7 @@ fn dictionary(base: &Base) -> Answer {
 }
 
 fn fingerprint(work: &Work) -> Option<String> {
-    tokio::task::block_in_place(|| work.preview().1.map(Sources::fingerprint))
+    onegate_work::compute(|| work.preview().1.map(Sources::fingerprint))
 }
 
 async fn preview(call: &Call, operation: Operation, arguments: Arguments, work: &Work) -> Result<Answer> {

@@ -9,8 +9,8 @@ use onegate_platform::{Check, Finding, Platform, Run, Scratch, Sources, SourcesK
 use serde::Serialize;
 
 use super::operation::{Arguments, Operation};
+use crate::api::Progress;
 use crate::base::Base;
-use crate::jobs::Progress;
 use crate::methods::shared::find_set;
 
 const MAX_LISTED_FINDINGS: usize = 200;
@@ -67,7 +67,7 @@ fn existing(platform: &Platform, name: &str) -> Result<Scratch> {
 
 fn sources(platform: &Platform, from: &str, extension: Option<&String>) -> Result<Sources> {
     let path = platform.input(from)?;
-    let mut sources = tokio::task::block_in_place(|| Sources::at(&path))?;
+    let mut sources = onegate_work::compute(|| Sources::at(&path))?;
     if let Some(name) = extension {
         if sources.kind != SourcesKind::Extension || !sources.is_package {
             return Err(Problem::invalid("beside `from`, `extension` only names a .cfe", "Leave it out."));

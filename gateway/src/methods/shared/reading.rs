@@ -6,13 +6,13 @@ use onegate_base::{Code, Problem, Result};
 use onegate_metadata::Configuration;
 use onegate_snapshots::{Served, Snapshot, Structure};
 
-use crate::api::Call;
+use crate::api::{Audience, Call};
 
-const MODEL_PATIENCE: Duration = Duration::from_secs(9);
+const MAX_WAIT_FOR_MODEL: Duration = Duration::from_secs(9);
 
 /// The metadata alone, which is ready long before the modules.
 pub async fn structure(call: &Call) -> Result<Served<Structure>> {
-    patiently(call, call.base()?.snapshots.structure()).await
+    unless_still_loading(call, call.base()?.snapshots.structure()).await
 }
 
 /// The configurations in which queries find their names.
@@ -21,18 +21,18 @@ pub fn active(structure: &Structure) -> Vec<&Configuration> {
 }
 
 pub async fn snapshot(call: &Call) -> Result<Served<Snapshot>> {
-    patiently(call, call.base()?.snapshots.snapshot()).await
+    unless_still_loading(call, call.base()?.snapshots.snapshot()).await
 }
 
 pub async fn snapshot_or_reread(call: &Call, full_scan: bool) -> Result<Served<Snapshot>> {
     if full_scan { Ok(call.base()?.snapshots.reread().await?) } else { snapshot(call).await }
 }
 
-async fn patiently<T>(call: &Call, read: impl Future<Output = onegate_snapshots::Result<T>>) -> Result<T> {
+async fn unless_still_loading<T>(call: &Call, read: impl Future<Output = onegate_snapshots::Result<T>>) -> Result<T> {
     let snapshots = &call.base()?.snapshots;
     let mut read = std::pin::pin!(read);
-    if call.for_model {
-        if let Ok(read) = tokio::time::timeout(MODEL_PATIENCE, &mut read).await {
+    if call.audience == Audience::Model {
+        if let Ok(read) = tokio::time::timeout(MAX_WAIT_FOR_MODEL, &mut read).await {
             return Ok(read?);
         }
         if let Some(progress) = snapshots.progress() {

@@ -3,7 +3,6 @@
 use foldhash::{HashMap, HashSet};
 use onegate_base::ExactName;
 use onegate_metadata::Address;
-use rayon::prelude::*;
 
 use super::{Code, Finding, Severity, check};
 use crate::{IndexedModule, Site, Via, Workspace, callers};
@@ -32,12 +31,12 @@ pub fn added_findings<M: IndexedModule>(
     }
     let mut seen = HashSet::default();
     affected.retain(|at| seen.insert(at.clone()));
-    let added = affected.par_iter().flat_map_iter(|at| {
+    let added = onegate_work::flat_map(&affected, |at| {
         let found = without_earlier(check(&after, at), || check(before, at));
         found.into_iter().map(|finding| finding.in_module(at))
     });
     let mut findings: Vec<Finding> =
-        added.filter(|finding| !declared.iter().any(|address| declares(address, finding))).collect();
+        added.into_iter().filter(|finding| !declared.iter().any(|address| declares(address, finding))).collect();
     // A routine that was there before the edit is surely not one of the platform's.
     let was_declared =
         |finding: &Finding| finding.at.as_ref().is_some_and(|at| before.interface(at).routine(&finding.name).is_some());

@@ -148,7 +148,10 @@ impl<'c, 'a> Checker<'c, 'a> {
                 self.variables.entry(Key::of(name.of(self.text))).or_insert((name, false)).1 |= !write;
             }
             Event::Unbound { name, steps } => self.unbound(name, steps),
-            Event::Literal(literal) => self.query(literal),
+            Event::Literal(literal) => {
+                onegate_work::checkpoint();
+                self.query(literal);
+            }
             _ => {}
         }
     }
@@ -160,10 +163,12 @@ impl<'c, 'a> Checker<'c, 'a> {
     }
 
     fn nearest<S: AsRef<str>>(&self, name: &str, known: impl IntoIterator<Item = S>) -> Vec<String> {
+        onegate_work::checkpoint();
         if self.suspects.len() < MAX_SUGGESTED { nearest_names(name, known) } else { vec![] }
     }
 
     fn is_dynamic(&self, suspect: &Suspect) -> bool {
+        onegate_work::checkpoint();
         let name = &suspect.finding.name;
         match suspect.finding.code {
             Code::UnknownInQuery => {

@@ -134,6 +134,7 @@ impl<'a> Flow<'_, 'a> {
     }
 
     fn statement(&mut self, statement: &Statement) {
+        onegate_work::checkpoint();
         match &statement.kind {
             StatementKind::Assign { target, value } => {
                 let value = self.value(value);

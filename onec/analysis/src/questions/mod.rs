@@ -12,7 +12,6 @@ mod writers;
 
 use onegate_bsl::{LineIndex, Span, parse};
 use onegate_metadata::Address;
-use rayon::prelude::*;
 
 pub(crate) use self::bindings::{Binding, bindings};
 pub use self::bodies::BodyUses;
@@ -90,5 +89,7 @@ fn scan<M: IndexedModule>(
         });
         usages
     };
-    modules.par_iter().enumerate().filter(|(_, module)| wanted(module)).flat_map_iter(scan_one).collect()
+    onegate_work::map_runs(modules, |first, run| {
+        (first..).zip(run).filter(|(_, module)| wanted(module)).flat_map(scan_one).collect()
+    })
 }

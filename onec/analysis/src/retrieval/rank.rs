@@ -1,7 +1,5 @@
 //! Scores the entries of many tables for one phrase.
 
-use rayon::prelude::*;
-
 use super::table::{TermTable, Title};
 use super::terms::{Analyzer, Term};
 
@@ -76,8 +74,9 @@ impl Word {
         let in_group = |group: &Group<'_>| {
             self.in_title(group.title) + self.matches(group.table).map(|(likeness, _)| likeness * likeness).sum::<f32>()
         };
-        // Whole numbers add up alike in any order, so the ranking does not depend on threads.
-        let holding = groups.par_iter().map(|group| (in_group(group) * 16.0) as u64).sum::<u64>() as f32 / 16.0;
+        // Whole numbers add up exactly, however many there are.
+        let holding =
+            onegate_work::map(groups, |group| (in_group(group) * 16.0) as u64).iter().sum::<u64>() as f32 / 16.0;
         (1.0 + ((entries - holding).max(0.0) + 0.5) / (holding + 0.5)).ln()
     }
 }
@@ -90,16 +89,21 @@ pub fn rank(phrase: &str, groups: &[Group<'_>], has_own_entry: bool) -> Vec<Rank
     terms.dedup();
     let entries = groups.iter().map(|group| group.table.entries.len()).sum::<usize>() as f32;
     let words: Vec<_> = terms.into_iter().map(Word::new).map(|word| (word.rarity(groups, entries), word)).collect();
-    let scored = groups.par_iter().enumerate().flat_map_iter(|(position, group)| {
-        scores(&words, group, has_own_entry).map(move |(entry, score)| Ranked {
-            group: position as u32,
-            entry: entry as u32,
-            score,
-        })
+    let best_first = |left: &Ranked, right: &Ranked| right.score.total_cmp(&left.score);
+    let mut ranked = onegate_work::map_runs(groups, |first, run| {
+        let scored = (first as u32..).zip(run).flat_map(|(position, group)| {
+            scores(&words, group, has_own_entry).map(move |(entry, score)| Ranked {
+                group: position,
+                entry: entry as u32,
+                score,
+            })
+        });
+        let mut ranked = Vec::from_iter(scored);
+        ranked.sort_by(best_first);
+        ranked
     });
-    let mut ranked: Vec<Ranked> = scored.collect();
-    let place = |ranked: &Ranked| (ranked.group, ranked.entry);
-    ranked.par_sort_unstable_by(|left, right| right.score.total_cmp(&left.score).then(place(left).cmp(&place(right))));
+    // This only merges the sorted runs. Equal scores keep the order of their places.
+    ranked.sort_by(best_first);
     ranked
 }
 

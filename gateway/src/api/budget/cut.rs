@@ -1,8 +1,8 @@
-//! The last resort that keeps an MCP answer under its size. Methods page and cut by meaning first.
+//! The last resort that keeps an answer within its budget. Methods page and cut by meaning first.
 
 use serde_json::{Map, Value, json};
 
-use crate::api::json_chars;
+use super::json_chars;
 
 /// Room for saying what was left out.
 const NOTE_CHARS: usize = 400;

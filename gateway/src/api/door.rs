@@ -1,0 +1,69 @@
+//! What a door says about a call. Methods read these terms, and never which door set them.
+
+use super::{Budget, Progress};
+
+/// Who reads the answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// It goes into a model's context, so it is short by default.
+    Model,
+    Program,
+}
+
+/// A default that depends on who reads the answer.
+pub struct ByAudience<T> {
+    pub model: T,
+    pub program: T,
+}
+
+impl Audience {
+    pub fn choose<T>(self, default: ByAudience<T>) -> T {
+        match self {
+            Self::Model => default.model,
+            Self::Program => default.program,
+        }
+    }
+}
+
+/// What may become of work that takes longer than its caller wants to wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobUse {
+    /// It goes on as a job if the request says so.
+    OnRequest,
+    /// The client follows a job by itself.
+    Preferred,
+    /// The process ends with the answer, and a job would end with it.
+    Impossible,
+}
+
+pub struct Door {
+    /// For the audit.
+    pub name: &'static str,
+    pub audience: Audience,
+    pub budget: Budget,
+    /// Whether the caller started this process, and so shares its machine and its user.
+    pub is_local: bool,
+    pub jobs: JobUse,
+    pub progress: Progress,
+}
+
+impl Door {
+    pub fn rest() -> Self {
+        Self {
+            name: "rest",
+            audience: Audience::Program,
+            budget: Budget::UNLIMITED,
+            is_local: false,
+            jobs: JobUse::OnRequest,
+            progress: Progress::default(),
+        }
+    }
+
+    pub fn mcp() -> Self {
+        Self { name: "mcp", audience: Audience::Model, budget: Budget::FOR_MODEL, ..Self::rest() }
+    }
+
+    pub fn command_line() -> Self {
+        Self { name: "cli", is_local: true, jobs: JobUse::Impossible, ..Self::rest() }
+    }
+}
