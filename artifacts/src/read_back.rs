@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use onegate_analysis::{Finding, ModuleSource, Severity, Sources, Workspace};
 use onegate_changes::Proposal;
-use onegate_metadata::{Address, Body, Configuration, Form, Kind, Listed, Object, Origin, Source, Uuid, xml};
+use onegate_metadata::{Address, Body, Configuration, Form, Format, Kind, Listed, Object, RootDescriptor, Uuid, xml};
 use onegate_snapshots::State;
 use onegate_snapshots::indexes::View;
 
@@ -53,8 +53,8 @@ fn link(draft: &Draft, root_file: &str) -> Result<Configuration> {
     }
     // An external object may have the name of one of the base's sets.
     let set = if main.is_some() { draft.spec.name.clone() } else { "artifact".to_owned() };
-    let source = Source { set, origin: Origin::Dump, root_row: root_file.into(), root, main };
-    let linked = Configuration::link(source, |listed| descriptor(&listed.row).map_err(|error| error.to_string()));
+    let top = RootDescriptor { set, format: Format::Xml, root_row: root_file.into(), root, main };
+    let linked = Configuration::link(top, |listed| descriptor(&listed.row).map_err(|error| error.to_string()));
     match linked.problems().first() {
         Some(problem) => Err(Error::Unreadable { path: problem.row.clone(), cause: problem.message.clone() }),
         None => Ok(linked),

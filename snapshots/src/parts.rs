@@ -7,7 +7,7 @@ use std::sync::Arc;
 use onegate_formats::RowRef;
 use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::{
-    Body, Choice, CompositionSchema, Form, HelpPage, Object, Origin, PredefinedItem, Property, Rights, rows, xml,
+    Body, Choice, CompositionSchema, Form, Format, HelpPage, Object, PredefinedItem, Property, Rights, xml,
 };
 
 use crate::{Error, Layer, Result, Structure};
@@ -18,21 +18,16 @@ impl Layer {
         self.rows.get(&self.configuration.body_row(path, body)?)
     }
 
-    fn is_dump(&self) -> bool {
-        self.configuration.origin() == Origin::Dump
-    }
-
     /// Decodes a form's content, for those who fetch many at once with [`Structure::decode_rows`].
     pub fn decode_form(&self, form: &Object, content: &[u8]) -> onegate_metadata::Result<Form> {
-        match self.is_dump() {
-            true if form.is(Property::FormType, Choice::Ordinary) => Ok(Form { ordinary: true, ..Form::default() }),
-            true => xml::decode_form(content),
-            false => rows::decode_form(&self.configuration, form, content),
+        if form.is(Property::FormType, Choice::Ordinary) {
+            return Ok(Form { ordinary: true, ..Form::default() });
         }
+        self.body_format().form(&self.configuration, form, content)
     }
 
     pub fn decode_predefined(&self, content: &[u8]) -> onegate_metadata::Result<Vec<PredefinedItem>> {
-        if self.is_dump() { xml::decode_predefined(content) } else { rows::decode_predefined(content) }
+        self.configuration.format().predefined(content)
     }
 
     /// The rows or files that may hold an object's help. Pass each one's content to [`Layer::decode_help`].
@@ -42,10 +37,12 @@ impl Layer {
 
     /// The pages in one of those; none if it holds something else.
     pub fn decode_help(&self, row: &RowRef, content: &[u8]) -> Vec<HelpPage> {
-        match row.name.rsplit('/').next().and_then(|name| name.strip_suffix(".html")) {
-            Some(language) => vec![HelpPage::new(language, content)],
-            None => rows::decode_help(content).unwrap_or_default(),
-        }
+        self.body_format().help(&row.name, content)
+    }
+
+    /// The agent's bodies come from a dump.
+    fn body_format(&self) -> Format {
+        if self.configuration.format() == Format::Agent { Format::Xml } else { self.configuration.format() }
     }
 }
 
@@ -73,13 +70,7 @@ impl Structure {
     }
 
     pub async fn rights(&self, layer: &Layer, path: &[&Object]) -> Result<Option<Rights>> {
-        let decode = |content: &[u8]| {
-            if layer.is_dump() {
-                xml::decode_rights(content)
-            } else {
-                rows::decode_rights(&layer.configuration, content)
-            }
-        };
+        let decode = |content: &[u8]| layer.body_format().rights(&layer.configuration, content);
         self.decoded(layer, path, Body::Rights, decode).await
     }
 

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use onegate_base::ExactName;
 use onegate_bsl::{Interception, outline};
 use onegate_changes::{Fit, Proposal, ProposedModule, dump_path};
-use onegate_metadata::{Address, Choice, Kind, Object, Origin, Property};
+use onegate_metadata::{Address, Choice, Format, Kind, Object, Property};
 use onegate_snapshots::Snapshot;
 
 use self::adopted::Adopted;
@@ -81,7 +81,7 @@ fn compatibility(snapshot: &Snapshot) -> Result<[u32; 3]> {
     match <[u32; 3]>::try_from(numbers) {
         Ok(mode) if mode >= EXTENDS_MODULES => Ok(mode),
         // A dump's `DontUse` means the mode of its platform. Rows have no mode only if they are from before 8.3.
-        Err(_) if text.is_empty() && main.origin() == Origin::Dump => Ok(VALIDATES_COPIES),
+        Err(_) if text.is_empty() && main.format() != Format::Rows => Ok(VALIDATES_COPIES),
         _ => Err(Error::Unsupported {
             problem: "the compatibility mode is below 8.3.9, so an extension cannot change modules".into(),
             hint: "Use changes.export, or raise the mode.",

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use onegate_metadata::{Address, Kind, Object, Origin};
+use onegate_metadata::{Address, Format, Kind, Object};
 use uuid::Uuid;
 
 use super::difference::{Differences, PropertyChange};
@@ -61,7 +61,7 @@ impl<'a> Walk<'a> {
 
     /// Whether both sides are stored rows, whose bytes can be compared.
     pub fn has_rows(&self) -> bool {
-        [self.left, self.right].iter().all(|side| side.configuration().origin() == Origin::Rows)
+        [self.left, self.right].iter().all(|side| side.configuration().format() == Format::Rows)
     }
 
     /// Compares two layers of one set, looking only inside the objects that own these rows.

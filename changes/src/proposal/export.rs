@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use onegate_metadata::{Choice, ModuleSlot, Origin, Property};
+use onegate_metadata::{Choice, Format, ModuleSlot, Property};
 use onegate_snapshots::{Layer, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -59,7 +59,7 @@ impl DumpFile {
     pub(super) async fn of(structure: &Structure, layer: &Layer, slot: &ModuleSlot, has_text: bool) -> Result<Self> {
         let owners = layer.configuration.path_to(slot.owner).unwrap_or_default();
         let is_in_binary = owners.last().is_some_and(|form| form.is(Property::FormType, Choice::Ordinary));
-        if layer.configuration.origin() == Origin::Dump && !is_in_binary {
+        if layer.configuration.format() != Format::Rows && !is_in_binary {
             let content = structure.content(layer, &slot.row).await?;
             let has_lf = content.as_ref().is_some_and(|content| content.contains(&b'\n') && !content.contains(&b'\r'));
             let line_ends = if has_lf { LineEnds::Lf } else { LineEnds::Crlf };

@@ -9,7 +9,7 @@ use onegate_formats::container::Container;
 use onegate_formats::{LayerIndex, RowRef, row};
 use onegate_metadata::agent::{self, Described, ROOT_FILE};
 use onegate_metadata::xml::path_key;
-use onegate_metadata::{MAIN, Origin};
+use onegate_metadata::{Format, MAIN};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::wire::{ExtensionFile, Version};
@@ -67,7 +67,7 @@ impl Contents {
             rows.push((Arc::from(entry.name.to_lowercase()), row));
         }
         let (token, rows) = (Token::of(&rows), LayerIndex::of_files(rows, None));
-        Ok(Files { origin: Origin::Rows, rows, root, token, skipped: Vec::new(), lacking: Vec::new() })
+        Ok(Files { format: Format::Rows, rows, root, token, skipped: Vec::new(), lacking: Vec::new() })
     }
 
     pub fn add(&mut self, objects: Vec<Described>) {
@@ -108,7 +108,7 @@ impl Contents {
         let unlisted = self.version.extensions_error.iter();
         skipped.extend(unlisted.map(|cause| ("extensions".to_owned(), format!("1C says: {cause}. {NO_EXTENSIONS}"))));
         let files = Files {
-            origin: Origin::Dump,
+            format: Format::Agent,
             rows: LayerIndex::of_files(dumped.chain(own), Some(path_key)),
             root: RootRow::Named(ROOT_FILE.to_owned()),
             token: Token::of((self.token(), dump.map(|dump| dump.files.token))),
@@ -122,10 +122,10 @@ impl Contents {
 
     /// The folders of the objects that the dump does not have, and what else is wrong with it.
     fn missing_from(&self, dump: &Dump) -> (Vec<String>, Vec<(String, String)>) {
-        let descriptors = self.main.iter().map(|(path, _)| path).filter(|path| agent::is_descriptor(path));
         let is_missing =
-            |path: &&String| dump.files.rows.get(&format!("{}xml", path.trim_end_matches("json"))).is_none();
-        let lacking = descriptors.filter(is_missing).map(|path| agent::folder_of(path)).collect();
+            |key: &&String| agent::dumped_descriptor(key).is_some_and(|path| dump.files.rows.get(&path).is_none());
+        let lacking =
+            self.main.iter().map(|(key, _)| key).filter(is_missing).map(|key| agent::folder_of(key)).collect();
         let mismatch = dump.mismatch.iter().map(|cause| ("dump".to_owned(), cause.clone()));
         (lacking, dump.files.skipped.iter().cloned().chain(mismatch).collect())
     }

@@ -11,7 +11,7 @@ use chrono::{DateTime, Utc};
 use futures_util::{StreamExt, stream};
 use onegate_formats::{RowInfo, RowTable};
 use onegate_metadata::agent::StoredTable;
-use onegate_metadata::{Origin, Property, xml};
+use onegate_metadata::{Format, Property, xml};
 use tokio::sync::Mutex;
 
 use super::contents::{Contents, Dump};
@@ -94,10 +94,8 @@ impl AgentStore {
     async fn dump(&self, version: &wire::Version, rescan: bool) -> Result<Option<Dump>> {
         let Some(store) = &self.dump else { return Ok(None) };
         let files = store.file_sets(rescan).await?.into_iter().flatten().next().map(|set| set.files).transpose()?;
-        let root = files
-            .as_ref()
-            .filter(|files| files.origin == Origin::Dump)
-            .and_then(|files| files.rows.get(xml::ROOT_FILE));
+        let root =
+            files.as_ref().filter(|files| files.format == Format::Xml).and_then(|files| files.rows.get(xml::ROOT_FILE));
         let (Some(files), Some(root)) = (files.clone(), root) else {
             return Err(Error::InvalidSource("`dump` is not the Designer XML dump of a configuration".into()));
         };

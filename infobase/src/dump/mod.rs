@@ -13,7 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use onegate_formats::{LayerIndex, RowRef, RowTable, RowVersion};
-use onegate_metadata::{Listed, Origin};
+use onegate_metadata::{Format, Listed};
 use uuid::Uuid;
 
 pub(crate) use self::package::root_row;
@@ -42,7 +42,7 @@ pub enum SetRole {
 
 #[derive(Debug)]
 pub struct Files {
-    pub origin: Origin,
+    pub format: Format,
     pub rows: LayerIndex,
     pub root: RootRow,
     /// Moves when any of the files does.

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use onegate_formats::container::{Container, is_container};
 use onegate_formats::service::{self, ConfigInfo};
 use onegate_formats::{LayerIndex, row};
-use onegate_metadata::{Listed, Origin, rows};
+use onegate_metadata::{Format, Listed, rows};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::tree::Stamp;
@@ -71,7 +71,7 @@ impl Package {
         }
         let token = Token::of(&rows);
         let files = Files {
-            origin: Origin::Rows,
+            format: Format::Rows,
             rows: LayerIndex::of_files(rows, None),
             root,
             token,

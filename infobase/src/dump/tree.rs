@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 use foldhash::HashMap;
 use onegate_formats::{BOM, LayerIndex, RowRef, row};
 use onegate_metadata::xml::{ROOT_FILE, path_key};
-use onegate_metadata::{Kind, Listed, Origin};
+use onegate_metadata::{Format, Kind, Listed};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::project::folder_of;
@@ -238,7 +238,7 @@ impl Tree {
         // A descriptor file names its own kind, whatever it is listed as.
         let listed = |name: &str| Listed { kind: Kind::ExternalDataProcessor, row: name.into() };
         Files {
-            origin: Origin::Dump,
+            format: Format::Xml,
             root: if self.external {
                 RootRow::External(descriptors.map(listed).collect())
             } else {

@@ -8,6 +8,7 @@ pub mod agent;
 mod body;
 mod configuration;
 mod error;
+mod format;
 mod kind;
 mod layout;
 mod module;
@@ -27,8 +28,9 @@ pub use body::{
     Body, CallType, CompositionSchema, DataSet, Form, FormAttribute, FormCommand, FormItem, Handler, HelpPage,
     ObjectRights, PredefinedItem, Right, Rights, SchemaField,
 };
-pub use configuration::{Configuration, NotFound, Origin, Resolved, Source, Target, Unread};
+pub use configuration::{Configuration, NotFound, Resolved, RootDescriptor, Target, Unread};
 pub use error::{Error, Result};
+pub use format::Format;
 pub use kind::Kind;
 pub use module::{ModuleRole, ModuleSlot};
 pub use object::{Adoption, Listed, Localized, Object};

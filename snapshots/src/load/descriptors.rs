@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use onegate_base::Checksum;
 use onegate_formats::{LayerIndex, RowRef, row};
 use onegate_infobase::{RootRow, RowStore};
-use onegate_metadata::{Configuration, Kind, Listed, Object, Origin, Source, Uuid, agent, rows, xml};
+use onegate_metadata::{Configuration, Format, Kind, Listed, Object, RootDescriptor, Uuid};
 
 use super::Depth;
 use super::rows::{Stored, decode_each};
@@ -34,7 +34,7 @@ pub struct Descriptors<'a> {
 
 /// The descriptors of one layer, by logical row name.
 pub struct Found {
-    origin: Origin,
+    format: Format,
     root_row: String,
     root: Arc<Object>,
     objects: HashMap<Box<str>, Descriptor>,
@@ -50,7 +50,7 @@ impl<'a> Descriptors<'a> {
         self.trusts_known
     }
 
-    pub async fn read(&mut self, rows: &LayerIndex, origin: Origin, root: &RootRow) -> Result<Found> {
+    pub async fn read(&mut self, rows: &LayerIndex, format: Format, root: &RootRow) -> Result<Found> {
         let mut objects = HashMap::<Box<str>, Descriptor>::default();
         let first: Vec<Listed> = match root {
             RootRow::Named(row) => vec![Listed { kind: Kind::Configuration, row: row.as_str().into() }],
@@ -58,7 +58,7 @@ impl<'a> Descriptors<'a> {
         };
         let mut wave = first.clone();
         while !wave.is_empty() {
-            self.fetch(rows, origin, &wave).await?;
+            self.fetch(rows, format, &wave).await?;
             let mut next = Vec::new();
             for listed in wave {
                 let Some(descriptor) = rows.get(&listed.row).and_then(|row| self.get(row)) else { continue };
@@ -77,7 +77,7 @@ impl<'a> Descriptors<'a> {
             }
         };
         let checksums = objects.iter().map(|(row, descriptor)| (row.clone(), descriptor.checksum)).collect();
-        Ok(Found { origin, root_row, root, objects, checksums })
+        Ok(Found { format, root_row, root, objects, checksums })
     }
 
     /// Whether `rows` has the very descriptors of `layer`, from which it differs in the `changed` names alone. A save of
@@ -110,31 +110,23 @@ impl<'a> Descriptors<'a> {
         self.read.get(row).or_else(|| self.known.filter(|_| self.trusts_known)?.get(row))
     }
 
-    async fn fetch(&mut self, rows: &LayerIndex, origin: Origin, wave: &[Listed]) -> Result<()> {
+    async fn fetch(&mut self, rows: &LayerIndex, format: Format, wave: &[Listed]) -> Result<()> {
         let wanted = wave.iter().filter_map(|listed| Some((rows.get(&listed.row)?, listed)));
         let wanted: Vec<_> = wanted
             .filter(|(row, _)| self.get(row).is_none())
             .map(|(row, listed)| (row.clone(), (listed.clone(), self.known.and_then(|known| known.get(row)).cloned())))
             .collect();
-        self.read.extend(decode_each(self.store, wanted, move |key, stored| decode(origin, key, stored)).await?);
+        self.read.extend(decode_each(self.store, wanted, move |key, stored| decode(format, key, stored)).await?);
         Ok(())
     }
 }
 
 /// `earlier` is kept if the row still has its content, so that reading everything again takes no second copy.
-fn decode(origin: Origin, (listed, earlier): &(Listed, Option<Descriptor>), stored: Stored) -> Descriptor {
+fn decode(format: Format, (listed, earlier): &(Listed, Option<Descriptor>), stored: Stored) -> Descriptor {
     let content = stored.and_then(|stored| row::inflate(&stored).map(Vec::from).map_err(|cause| cause.to_string()));
     let checksum = content.as_ref().map_or_else(|cause| Checksum::of(cause), |content| Checksum::of_bytes(content));
     earlier.clone().filter(|earlier| earlier.checksum == checksum).unwrap_or_else(|| {
-        let object = content.and_then(|content| {
-            match (origin, listed.kind) {
-                (Origin::Dump, _) if agent::is_descriptor(&listed.row) => agent::decode(&listed.row, &content),
-                (Origin::Dump, _) => xml::decode(&listed.row, &content),
-                (Origin::Rows, Kind::Configuration) => rows::decode_root(&content),
-                (Origin::Rows, kind) => rows::decode(kind, &content),
-            }
-            .map_err(|cause| cause.to_string())
-        });
+        let object = content.and_then(|content| format.descriptor(listed, &content).map_err(|cause| cause.to_string()));
         Descriptor { checksum, object: object.map(Arc::new).map_err(Into::into) }
     })
 }
@@ -146,7 +138,7 @@ fn object(objects: &HashMap<Box<str>, Descriptor>, row: &str) -> std::result::Re
 impl Found {
     pub fn link(&self, set: &str, main: Option<Arc<Configuration>>) -> Arc<Configuration> {
         let (root_row, root) = (self.root_row.clone(), self.root.clone());
-        let source = Source { set: set.to_owned(), origin: self.origin, root_row, root, main };
+        let source = RootDescriptor { set: set.to_owned(), format: self.format, root_row, root, main };
         Arc::new(Configuration::link(source, |listed| object(&self.objects, &listed.row)))
     }
 }

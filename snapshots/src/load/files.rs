@@ -46,7 +46,7 @@ async fn layer(
     if let Some(same) = earlier.filter(|set| set.active_token == files.token && descriptors.trusts_known()) {
         return Ok(same.active.clone());
     }
-    let found = descriptors.read(&files.rows, files.origin, &files.root).await?;
+    let found = descriptors.read(&files.rows, files.format, &files.root).await?;
     let mut lacking = files.lacking.clone();
     lacking.sort_unstable();
     Ok(Layer { lacking, ..link_layer(name, files.rows.clone(), found, main, earlier.map(|set| &set.active)) }.into())

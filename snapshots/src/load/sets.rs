@@ -6,7 +6,7 @@ use std::time::Instant;
 use onegate_formats::registry::Extension;
 use onegate_formats::{LayerIndex, service};
 use onegate_infobase::{Probe, RootRow, RowStore, Token, layers};
-use onegate_metadata::{Address, Configuration, MAIN, Origin, Unread};
+use onegate_metadata::{Address, Configuration, Format, MAIN, Unread};
 
 use super::descriptors::{Descriptors, Found};
 use super::{Contents, Depth, files, version_of};
@@ -115,7 +115,7 @@ impl SetLoader<'_, '_> {
             let (configuration, descriptors) = (near.configuration.clone(), near.descriptors.clone());
             return Ok(Arc::new(Layer { configuration, rows, descriptors, lacking: Vec::new() }));
         }
-        let found = self.descriptors.read(&rows, Origin::Rows, &RootRow::Named(root)).await?;
+        let found = self.descriptors.read(&rows, Format::Rows, &RootRow::Named(root)).await?;
         Ok(link_layer(set, rows, found, main, earlier).into())
     }
 

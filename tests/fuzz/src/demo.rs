@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use onegate_formats::onecd::{Database, Value};
 use onegate_formats::{row, service};
 use onegate_metadata::storage::{DbNames, LiveTable, Schema};
-use onegate_metadata::{Configuration, Listed, MAIN, Origin, Source, StorageMap, rows};
+use onegate_metadata::{Configuration, Listed, MAIN, Format, RootDescriptor, StorageMap, rows};
 
 pub struct Demo {
     pub configuration: Configuration,
@@ -19,9 +19,9 @@ pub static DEMO: LazyLock<Demo> = LazyLock::new(|| {
     let config = blobs(&database, "Config");
     let root_row = service::root_descriptor(&config[service::ROOT]).unwrap().to_string();
     let root = Arc::new(rows::decode_root(&config[&root_row]).unwrap());
-    let source = Source { set: MAIN.into(), origin: Origin::Rows, root_row, root, main: None };
+    let top = RootDescriptor { set: MAIN.into(), format: Format::Rows, root_row, root, main: None };
     let decode = |listed: &Listed| Ok(Arc::new(rows::decode(listed.kind, &config[&*listed.row]).unwrap()));
-    let configuration = Configuration::link(source, decode);
+    let configuration = Configuration::link(top, decode);
 
     let names = DbNames::parse(&blobs(&database, "Params")["DBNames"]).unwrap();
     let schema = Schema::parse(&blobs(&database, "DBSchema")[""]).unwrap();

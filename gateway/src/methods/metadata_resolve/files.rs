@@ -1,7 +1,7 @@
 //! From an address to the files of a dump, and back.
 
 use onegate_base::{Problem, Result};
-use onegate_metadata::{Address, Body, Kind, Origin, Target, xml};
+use onegate_metadata::{Address, Body, Format, Kind, Target, xml};
 use onegate_snapshots::{Set, Structure};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -27,7 +27,7 @@ pub struct Files {
 pub fn of(place: &Place<'_>, location: &str) -> Files {
     let (layer, resolved) = (place.layer, &place.resolved);
     let configuration = &layer.configuration;
-    if configuration.origin() == Origin::Rows {
+    if configuration.format() == Format::Rows {
         let note = Some("This set is one packed file: it has no tables, and no file for each object.");
         return Files { path: None, exists: None, files: Vec::new(), note };
     }

@@ -1,7 +1,7 @@
 //! Decodes what the 1C-side agent says of a configuration.
 //!
-//! The agent repeats the platform's run-time `Метаданные`. [`split`] lays that out as the files of a dump, so that
-//! modules can come from a real dump by their paths, and [`decode`] reads one such descriptor.
+//! The agent repeats the platform's run-time `Метаданные`. [`split`] cuts that into parts, whose keys follow the paths of
+//! a dump so that a real dump can supply the modules.
 
 mod values;
 
@@ -11,10 +11,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::{Error, Kind, Listed, Object, Result, layout};
+use crate::{Error, Kind, Listed, Object, PredefinedItem, Result, layout};
 
 pub const ROOT_FILE: &str = "Configuration.json";
-const SUFFIX: &str = ".json";
+pub(crate) const EXTENSION: &str = ".json";
+pub(crate) const PREDEFINED_FILE: &str = "Predefined.json";
 
 /// The configuration, an object, or a child at any depth.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -85,16 +86,18 @@ impl Described {
     }
 }
 
-pub fn is_descriptor(path: &str) -> bool {
-    path.ends_with(SUFFIX)
+/// The file that describes the same object in a dump; `None` for a part that is not a descriptor.
+pub fn dumped_descriptor(key: &str) -> Option<String> {
+    let stem = key.strip_suffix(EXTENSION)?;
+    (!key.ends_with(&format!("/Ext/{PREDEFINED_FILE}"))).then(|| format!("{stem}.xml"))
 }
 
 /// The folder of a descriptor's bodies and children, with its slash.
 pub fn folder_of(path: &str) -> String {
-    if path == ROOT_FILE { String::new() } else { format!("{}/", path.trim_end_matches(SUFFIX)) }
+    if path == ROOT_FILE { String::new() } else { format!("{}/", path.trim_end_matches(EXTENSION)) }
 }
 
-/// Passes `emit` the files of a top-level object, each with its path, and gives what the root lists it by.
+/// Passes `emit` the parts of a top-level object, each with its key, and gives what the root lists it by.
 pub fn split(object: Described, emit: &mut impl FnMut(String, &[u8])) -> Described {
     split_in("", object, emit)
 }
@@ -107,9 +110,7 @@ fn split_in(folder: &str, mut object: Described, emit: &mut impl FnMut(String, &
     }
     let names = std::mem::take(&mut object.predefined);
     if object.kind().has_predefined_items() {
-        let item = |name: &String| format!("<Item><Name>{}</Name></Item>", quick_xml::escape::escape(name));
-        let items: String = names.iter().map(item).collect();
-        emit(format!("{folder}Ext/Predefined.xml"), format!("<PredefinedData>{items}</PredefinedData>").as_bytes());
+        emit(format!("{folder}Ext/{PREDEFINED_FILE}"), &serde_json::to_vec(&names).unwrap_or_default());
     }
     emit(path, &encode(&object));
     object.mention()
@@ -121,7 +122,7 @@ pub fn encode(object: &Described) -> Vec<u8> {
 }
 
 fn path_in(folder: &str, object: &Described) -> String {
-    format!("{folder}{}/{}{SUFFIX}", object.collection, object.name)
+    format!("{folder}{}/{}{EXTENSION}", object.collection, object.name)
 }
 
 fn has_own_file(kind: Kind) -> bool {
@@ -129,7 +130,12 @@ fn has_own_file(kind: Kind) -> bool {
     kind.is_top_level() || matches!(kind, Form | Template | Recalculation | Table | Cube | DimensionTable)
 }
 
-pub fn decode(path: &str, file: &[u8]) -> Result<Object> {
+pub(crate) fn decode_predefined(part: &[u8]) -> Result<Vec<PredefinedItem>> {
+    let names: Vec<String> = serde_json::from_slice(part).map_err(|error| Error::layout(error.to_string()))?;
+    Ok(names.into_iter().map(|name| PredefinedItem { name, ..PredefinedItem::default() }).collect())
+}
+
+pub(crate) fn decode(path: &str, file: &[u8]) -> Result<Object> {
     let described: Described = serde_json::from_slice(file).map_err(|error| Error::layout(error.to_string()))?;
     match &described.error {
         Some(cause) => Err(Error::layout(format!("the agent could not describe {}: {cause}", described.name))),

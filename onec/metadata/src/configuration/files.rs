@@ -2,9 +2,9 @@
 
 use onegate_base::LooseName;
 
-use super::{Configuration, Origin};
+use super::Configuration;
 use crate::xml::{ROOT_FILE, path_key};
-use crate::{Address, Kind, ModuleRole};
+use crate::{Address, Format, Kind, ModuleRole};
 
 impl Configuration {
     /// What the file or folder at `path` belongs to, if it were in a dump of this set. The path may start anywhere
@@ -25,9 +25,9 @@ impl Configuration {
         let descriptor = path_key(&format!("{}.xml", stem(word)));
         let mut objects =
             self.objects().filter(|object| matches!(object.kind, Kind::ExternalReport | Kind::ExternalDataProcessor));
-        let object = objects.find(|object| match self.origin {
-            Origin::Dump => path_key(self.descriptor_row(&[object])) == descriptor,
-            Origin::Rows => LooseName::same(&object.name, stem(word)),
+        let object = objects.find(|object| match self.format {
+            Format::Xml => path_key(self.descriptor_row(&[object])) == descriptor,
+            Format::Rows | Format::Agent => LooseName::same(&object.name, stem(word)),
         })?;
         Some(self.address(&[object]))
     }

@@ -7,16 +7,7 @@ use onegate_base::LooseName;
 use uuid::Uuid;
 
 use super::{Configuration, Entry};
-use crate::{Kind, Listed, Object};
-
-/// How a source names the bodies of its objects.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
-    /// `<uuid>.<suffix>`, as in an infobase or a `.cf` file.
-    Rows,
-    /// Paths in a Designer dump.
-    Dump,
-}
+use crate::{Format, Kind, Listed, Object};
 
 /// A descriptor that could not be read in full. The rest of the configuration is unaffected.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
@@ -27,11 +18,11 @@ pub struct Unread {
     pub message: String,
 }
 
-/// What a configuration is linked from.
+/// The descriptor that a configuration is linked from, and what it belongs to.
 #[derive(Debug, Clone)]
-pub struct Source {
+pub struct RootDescriptor {
     pub set: String,
-    pub origin: Origin,
+    pub format: Format,
     /// The row of the root descriptor.
     pub root_row: String,
     pub root: Arc<Object>,
@@ -42,13 +33,13 @@ pub struct Source {
 impl Configuration {
     /// Links the root with all that it lists, at any depth. `descriptor` gives each decoded row or
     /// the reason why it cannot.
-    pub fn link(source: Source, mut descriptor: impl FnMut(&Listed) -> Result<Arc<Object>, String>) -> Self {
-        let count = source.root.listed.len();
+    pub fn link(top: RootDescriptor, mut descriptor: impl FnMut(&Listed) -> Result<Arc<Object>, String>) -> Self {
+        let count = top.root.listed.len();
         let mut linked = Self {
-            set: source.set,
-            origin: source.origin,
-            root_row: source.root_row,
-            main: source.main,
+            set: top.set,
+            format: top.format,
+            root_row: top.root_row,
+            main: top.main,
             entries: Vec::with_capacity(count + 1),
             problems: Vec::new(),
             by_uuid: HashMap::with_capacity_and_hasher(count * 2, Default::default()),
@@ -57,7 +48,7 @@ impl Configuration {
             holders: OnceLock::new(),
             slots: OnceLock::new(),
         };
-        linked.add(source.root, 0, 0);
+        linked.add(top.root, 0, 0);
         let mut parent = 0;
         while let Some(entry) = linked.entries.get(parent) {
             let (owner, first) = (Arc::clone(&entry.object), linked.entries.len());
@@ -88,9 +79,9 @@ impl Configuration {
         root.listed =
             objects.iter().map(|each| Listed { kind: each.kind, row: each.uuid.to_string().into() }).collect();
         let root_row = root.uuid.to_string();
-        let source = Source { set: set.to_owned(), origin: Origin::Rows, root_row, root: Arc::new(root), main };
+        let top = RootDescriptor { set: set.to_owned(), format: Format::Rows, root_row, root: Arc::new(root), main };
         let mut objects = objects.into_iter();
-        Self::link(source, |_| objects.next().map(Arc::new).ok_or_else(|| "the source does not have it".to_owned()))
+        Self::link(top, |_| objects.next().map(Arc::new).ok_or_else(|| "the source does not have it".to_owned()))
     }
 
     /// A layer with nothing in it, such as the active one of a base that was never applied.
@@ -105,7 +96,7 @@ impl Configuration {
 
     /// "Save as" copies an external object with all its ids. In a dump ids name no files, so a copy can take others.
     fn told_apart(&self, object: Arc<Object>, listed: &Listed) -> Arc<Object> {
-        if self.origin == Origin::Rows || !self.by_uuid.contains_key(&object.uuid) {
+        if self.format.keys_are_ids() || !self.by_uuid.contains_key(&object.uuid) {
             return object;
         }
         let uuid = Uuid::new_v5(&object.uuid, listed.row.as_bytes());

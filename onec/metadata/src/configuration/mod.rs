@@ -13,9 +13,9 @@ use foldhash::HashMap;
 use onegate_base::{LooseName, find_named, nearest_names};
 use uuid::Uuid;
 
-pub use self::link::{Origin, Source, Unread};
+pub use self::link::{RootDescriptor, Unread};
 pub use self::resolve::{NotFound, Resolved, Target};
-use crate::{Address, Choice, Facet, Kind, Link, ModuleSlot, Object, Property};
+use crate::{Address, Choice, Facet, Format, Kind, Link, ModuleSlot, Object, Property};
 
 /// An object with a descriptor of its own. The root is the first.
 #[derive(Debug)]
@@ -32,7 +32,7 @@ struct Entry {
 #[derive(Debug)]
 pub struct Configuration {
     set: String,
-    origin: Origin,
+    format: Format,
     root_row: String,
     main: Option<Arc<Configuration>>,
     entries: Vec<Entry>,
@@ -51,8 +51,8 @@ impl Configuration {
         &self.set
     }
 
-    pub fn origin(&self) -> Origin {
-        self.origin
+    pub fn format(&self) -> Format {
+        self.format
     }
 
     /// The configuration that this extension extends.

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
-use onegate_metadata::{Configuration, Kind, Listed, ModuleRole, Object, Origin, Property, Source, Value, rows, xml};
+use onegate_metadata::{
+    Configuration, Format, Kind, Listed, ModuleRole, Object, Property, RootDescriptor, Value, rows, xml,
+};
 use proptest::prelude::*;
 
 use crate::{configuration, id, object, seeded, spelled, with_ids};
@@ -9,28 +11,28 @@ const CATALOG_ROW: &str = include_str!("samples/catalog.txt");
 const CATALOG_FILE: &str = include_str!("samples/catalog.xml");
 
 fn linked(
-    origin: Origin,
+    format: Format,
     root: Object,
     descriptor: impl FnMut(&Listed) -> Result<Arc<Object>, String>,
 ) -> Configuration {
-    let source = Source { set: "main".into(), origin, root_row: "root".into(), root: root.into(), main: None };
-    Configuration::link(source, descriptor)
+    let top = RootDescriptor { set: "main".into(), format, root_row: "root".into(), root: root.into(), main: None };
+    Configuration::link(top, descriptor)
 }
 
-fn with_catalog(origin: Origin, row: &str, catalog: Object) -> Configuration {
+fn with_catalog(format: Format, row: &str, catalog: Object) -> Configuration {
     let listed = [Listed { kind: Kind::Catalog, row: row.into() }].into();
     let form = object(Kind::Form, 6, "Карточка", vec![]);
     let root = Object { listed, ..Object::new(Kind::Configuration, id(999), "Склад") };
-    linked(origin, root, |listed| Ok(Arc::new(if listed.kind == Kind::Form { &form } else { &catalog }.clone())))
+    linked(format, root, |listed| Ok(Arc::new(if listed.kind == Kind::Form { &form } else { &catalog }.clone())))
 }
 
 pub fn from_rows() -> Configuration {
-    with_catalog(Origin::Rows, "row", rows::decode(Kind::Catalog, with_ids(CATALOG_ROW).as_bytes()).unwrap())
+    with_catalog(Format::Rows, "row", rows::decode(Kind::Catalog, with_ids(CATALOG_ROW).as_bytes()).unwrap())
 }
 
 fn from_dump() -> Configuration {
     let path = "Catalogs/Ячейки.xml";
-    with_catalog(Origin::Dump, path, xml::decode(path, with_ids(CATALOG_FILE).as_bytes()).unwrap())
+    with_catalog(Format::Xml, path, xml::decode(path, with_ids(CATALOG_FILE).as_bytes()).unwrap())
 }
 
 fn outline(configuration: &Configuration) -> Vec<String> {
@@ -82,7 +84,7 @@ fn an_unreadable_or_unknown_descriptor_is_named_and_costs_nothing_else() {
     let newer = r#"{1,{4,{3,{1,0,@8},"Новинка",{0},"",0,0,@0,0}},0}"#;
     let cyclic = r#"{1,{22,{3,{1,0,@9},"Петля",{0},"",0,0,@0,0}},1,{37f2fa9a-b276-11d4-9435-004095e12fc7,1,@9}}"#;
     let stored = [(1, CATALOG_ROW), (7, "{1,{57}}"), (8, newer), (9, cyclic)];
-    let configuration = linked(Origin::Rows, rows::decode_root(with_ids(root).as_bytes()).unwrap(), |listed| {
+    let configuration = linked(Format::Rows, rows::decode_root(with_ids(root).as_bytes()).unwrap(), |listed| {
         let (_, row) = stored.iter().find(|(number, _)| id(*number).to_string() == *listed.row).ok_or("missing")?;
         rows::decode(listed.kind, with_ids(row).as_bytes()).map(Arc::new).map_err(|error| error.to_string())
     });

@@ -4,6 +4,7 @@
 mod addresses;
 mod bodies;
 mod descriptors;
+mod formats;
 mod storage;
 
 use std::sync::Arc;

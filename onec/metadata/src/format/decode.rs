@@ -1,0 +1,64 @@
+//! From a part's plain bytes to the model, which is the same for every format.
+
+use super::Format;
+use crate::{CompositionSchema, Configuration, Error, Form, HelpPage, Kind, Listed, Object, PredefinedItem, Result};
+use crate::{Rights, agent, rows, xml};
+
+impl Format {
+    pub fn descriptor(self, listed: &Listed, content: &[u8]) -> Result<Object> {
+        match (self, listed.kind) {
+            (Self::Rows, Kind::Configuration) => rows::decode_root(content),
+            (Self::Rows, kind) => rows::decode(kind, content),
+            (Self::Xml, _) => xml::decode(&listed.row, content),
+            (Self::Agent, _) => agent::decode(&listed.row, content),
+        }
+    }
+
+    pub fn form(self, configuration: &Configuration, form: &Object, content: &[u8]) -> Result<Form> {
+        match self {
+            Self::Rows => rows::decode_form(configuration, form, content),
+            Self::Xml => xml::decode_form(content),
+            Self::Agent => Err(not_from_agent("forms")),
+        }
+    }
+
+    pub fn predefined(self, content: &[u8]) -> Result<Vec<PredefinedItem>> {
+        match self {
+            Self::Rows => rows::decode_predefined(content),
+            Self::Xml => xml::decode_predefined(content),
+            Self::Agent => agent::decode_predefined(content),
+        }
+    }
+
+    pub fn rights(self, configuration: &Configuration, content: &[u8]) -> Result<Rights> {
+        match self {
+            Self::Rows => rows::decode_rights(configuration, content),
+            Self::Xml => xml::decode_rights(content),
+            Self::Agent => Err(not_from_agent("rights")),
+        }
+    }
+
+    pub fn composition_schema(self, content: &[u8]) -> Result<CompositionSchema> {
+        match self {
+            // A row holds the same XML, after a short header.
+            Self::Rows | Self::Xml => xml::decode_composition_schema(content),
+            Self::Agent => Err(not_from_agent("templates")),
+        }
+    }
+
+    /// The pages in a part that `Configuration::help_rows` names; none if it holds something else.
+    pub fn help(self, key: &str, content: &[u8]) -> Vec<HelpPage> {
+        match self {
+            Self::Rows => rows::decode_help(content).unwrap_or_default(),
+            Self::Xml => {
+                let file = key.rsplit('/').next().unwrap_or(key);
+                vec![HelpPage::new(file.split('.').next().unwrap_or(file), content)]
+            }
+            Self::Agent => Vec::new(),
+        }
+    }
+}
+
+fn not_from_agent(what: &str) -> Error {
+    Error::layout(format!("the agent describes no {what}"))
+}

@@ -1,0 +1,109 @@
+//! Which key holds each module and body of an object.
+
+use std::collections::BTreeSet;
+
+use super::Format;
+use crate::xml::path_key;
+use crate::{Body, Choice, Configuration, Kind, ModuleRole, Object, Property, agent};
+
+impl Format {
+    /// The key of a dump's file, in the form in which keys are compared, and the format of its bytes. The Designer
+    /// writes an ordinary form, and a module without source, as the stored row itself.
+    pub fn of_dumped_file(path: &str) -> (String, Self) {
+        let key = path_key(path);
+        match key.strip_suffix(".bin") {
+            Some(stem) if stem.ends_with("module") => (format!("{stem}.bsl"), Self::Rows),
+            Some(_) => (key, Self::Rows),
+            None => (key, Self::Xml),
+        }
+    }
+
+    /// `path` leads from a top-level object to the owner, and is empty for the root.
+    pub(crate) fn module_key(
+        self,
+        configuration: &Configuration,
+        path: &[&Object],
+        (role, suffix): (ModuleRole, &str),
+    ) -> String {
+        let owner = owner(configuration, path);
+        match (self, role) {
+            (Self::Rows, _) => format!("{}.{suffix}", owner.uuid),
+            (_, ModuleRole::Form) if is_ordinary(owner) => self.file(configuration, path, "Form.bin"),
+            (_, ModuleRole::Form) => self.file(configuration, path, "Form/Module.bsl"),
+            _ => self.file(configuration, path, &format!("{}.bsl", role.platform_names()[0])),
+        }
+    }
+
+    pub(crate) fn body_key(self, configuration: &Configuration, path: &[&Object], body: Body) -> Option<String> {
+        let owner = owner(configuration, path);
+        let suffix = body_suffix(owner.kind, body)?;
+        let file = match (self, body) {
+            (Self::Rows, _) => return Some(format!("{}.{suffix}", owner.uuid)),
+            (Self::Agent, Body::Predefined) => agent::PREDEFINED_FILE,
+            (_, Body::Form) if is_ordinary(owner) => "Form.bin",
+            (_, Body::Form) => "Form.xml",
+            (_, Body::Predefined) => "Predefined.xml",
+            (_, Body::Template) => "Template.xml",
+            (_, Body::Rights) => "Rights.xml",
+            (_, Body::Help) => "Help.xml",
+        };
+        Some(self.file(configuration, path, file))
+    }
+
+    /// The suffix of a help row is known for few kinds, so rows give every one that has no other use.
+    pub(crate) fn help_keys(self, configuration: &Configuration, path: &[&Object]) -> Vec<String> {
+        let owner = owner(configuration, path);
+        if body_suffix(owner.kind, Body::Help).is_none() {
+            return Vec::new();
+        }
+        if self == Self::Rows {
+            let is_module = |suffix: &&str| owner.kind.module_rows().iter().any(|(_, each)| each == suffix);
+            let free = ["0", "1", "2", "3", "5"].into_iter().filter(|suffix| !is_module(suffix));
+            return free.map(|suffix| format!("{}.{suffix}", owner.uuid)).collect();
+        }
+        let sets = [Some(configuration), configuration.main()].into_iter().flatten();
+        let declared = sets.flat_map(|set| set.objects_of(Kind::Language));
+        // An external object has no languages of its own.
+        let codes: BTreeSet<&str> =
+            declared.map(|each| each.text(Property::LanguageCode)).chain(["ru", "en"]).collect();
+        codes.into_iter().map(|code| self.file(configuration, path, &format!("Help/{code}.html"))).collect()
+    }
+
+    /// An object's files lie in `Ext`, in a folder that is named like its descriptor.
+    fn file(self, configuration: &Configuration, path: &[&Object], file: &str) -> String {
+        let Some(owner) = path.last() else { return format!("Ext/{file}") };
+        let descriptor = configuration.descriptor_row(path);
+        let extension = if self == Self::Agent { agent::EXTENSION } else { ".xml" };
+        let folder = descriptor.strip_suffix(extension).unwrap_or(descriptor);
+        match owner.kind {
+            Kind::Command => format!("{folder}/Commands/{}/Ext/{file}", owner.name),
+            _ => format!("{folder}/Ext/{file}"),
+        }
+    }
+}
+
+fn owner<'a>(configuration: &'a Configuration, path: &[&'a Object]) -> &'a Object {
+    path.last().copied().unwrap_or(configuration.root())
+}
+
+fn is_ordinary(form: &Object) -> bool {
+    form.is(Property::FormType, Choice::Ordinary)
+}
+
+fn body_suffix(kind: Kind, body: Body) -> Option<&'static str> {
+    use Kind::*;
+    Some(match (body, kind) {
+        (Body::Form, Form | CommonForm) | (Body::Template, Template | CommonTemplate) | (Body::Rights, Role) => "0",
+        (Body::Predefined, Catalog) => "1c",
+        (Body::Predefined, ChartOfCharacteristicTypes) => "7",
+        (Body::Predefined, ChartOfAccounts) => "9",
+        (Body::Predefined, ChartOfCalculationTypes) => "2",
+        (Body::Help, Configuration) => "3",
+        (Body::Help, Subsystem | InformationRegister | AccumulationRegister | CalculationRegister) => "0",
+        (Body::Help, ExchangePlan | DocumentJournal) => "0",
+        (Body::Help, Catalog | Document | Report | DataProcessor | ExternalReport | ExternalDataProcessor) => "1",
+        (Body::Help, Form | CommonForm | CommonCommand | ChartOfCalculationTypes) => "1",
+        (Body::Help, ChartOfCharacteristicTypes | ChartOfAccounts | AccountingRegister | BusinessProcess | Task) => "5",
+        _ => return None,
+    })
+}
