@@ -11,13 +11,17 @@
 //! the base without keeping a thread from anyone else.
 
 mod parallel;
+#[cfg(feature = "runtime")]
+mod refresh;
 mod sharing;
 mod step;
 #[cfg(feature = "runtime")]
 mod task;
 
 pub use parallel::{flat_map, map, map_runs};
+#[cfg(feature = "runtime")]
+pub use refresh::Refresh;
 pub use sharing::cores;
 pub use step::{Stopped, checkpoint};
 #[cfg(feature = "runtime")]
-pub use task::{Limit, Running, blocking, compute, spawn, try_compute, wait};
+pub use task::{Limit, Running, blocking, compute, computing, spawn, try_compute, wait};

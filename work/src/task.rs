@@ -87,6 +87,12 @@ pub fn compute<T>(work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Like [`compute`], for async code that computes here and there: all but its waits run off the runtime.
+pub async fn computing<T>(work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    std::future::poll_fn(|context| compute(|| work.as_mut().poll(context))).await
+}
+
 /// Like [`compute`], for a part that the answer can do without: running out of time ends only this part.
 pub fn try_compute<T>(work: impl FnOnce() -> T) -> Result<T, Stopped> {
     catch_unwind(AssertUnwindSafe(|| compute(work))).map_err(|cause| match reason(&*cause) {

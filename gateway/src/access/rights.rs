@@ -31,7 +31,7 @@ pub enum Scope {
 
 impl Scope {
     /// Whether its methods put load on the database server.
-    pub fn runs_queries(self) -> bool {
+    pub const fn runs_queries(self) -> bool {
         matches!(self, Self::Data | Self::Sql | Self::Queries)
     }
 }

@@ -28,6 +28,17 @@ pub enum Effect {
     Writes,
 }
 
+/// How much a method that reads computes. One that writes calls `compute` itself, around each step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// Usually less than leaving the async thread would cost. It calls `compute` itself for what may take longer.
+    Quick,
+    /// All of it runs off the async threads.
+    Usual,
+    /// It may rightly take minutes, so it also has more time, and reports its progress.
+    Long,
+}
+
 pub trait Method: 'static {
     const NAME: &'static str;
     /// What an agent reads to choose the tool. The whole tool list has a size budget, so keep it short.
@@ -36,8 +47,7 @@ pub trait Method: 'static {
     const EFFECT: Effect = Effect::Reads;
     /// REST and the command line have every method; MCP has those that an agent has a use for.
     const ON_MCP: bool = true;
-    /// Whether it may rightly take minutes. It then has more time, and reports its progress.
-    const IS_LONG: bool = false;
+    const PACE: Pace = if Self::SCOPE.runs_queries() { Pace::Quick } else { Pace::Usual };
     /// Other names of parameters, as `(other, own)`.
     const ALIASES: &'static [(&'static str, &'static str)] = &[];
     /// The parameter that takes a file as base64. Over REST the file may be the request's body instead.
@@ -98,7 +108,7 @@ pub struct Entry {
     pub scope: Scope,
     pub effect: Effect,
     pub on_mcp: bool,
-    pub is_long: bool,
+    pub pace: Pace,
     pub aliases: &'static [(&'static str, &'static str)],
     pub upload: Option<&'static str>,
     pub is_offered: fn(&Gateway, &Base) -> bool,
@@ -116,7 +126,7 @@ impl Entry {
             scope: M::SCOPE,
             effect: M::EFFECT,
             on_mcp: M::ON_MCP,
-            is_long: M::IS_LONG,
+            pace: M::PACE,
             aliases: M::ALIASES,
             upload: M::UPLOAD,
             is_offered: M::is_offered,
@@ -149,14 +159,19 @@ impl Entry {
     /// A write that is done must not end in `timeout` while its answer is made, so its steps are not added up.
     pub fn limit(&self, usual: Duration) -> Limit {
         match self.effect {
-            Effect::Reads if self.is_long => Limit::Total(usual * LONG_FACTOR),
+            Effect::Reads if self.pace == Pace::Long => Limit::Total(usual * LONG_FACTOR),
             Effect::Reads => Limit::Total(usual),
             Effect::Writes => Limit::EachStep(usual),
         }
     }
 
     pub async fn run(&self, call: &Call, params: Params) -> Result<Reply> {
-        (self.run)(call, params).await
+        let run = (self.run)(call, params);
+        if self.effect == Effect::Reads && self.pace != Pace::Quick {
+            onegate_work::computing(run).await
+        } else {
+            run.await
+        }
     }
 }
 

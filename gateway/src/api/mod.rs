@@ -10,7 +10,7 @@ mod reply;
 
 pub use budget::{Budget, json_chars};
 pub use door::{Audience, ByAudience, Door, JobUse};
-pub use method::{Call, Effect, Entry, Method};
+pub use method::{Call, Effect, Entry, Method, Pace};
 pub use paging::{Page, Paging};
 pub use params::Params;
 pub use progress::{Progress, Stage};

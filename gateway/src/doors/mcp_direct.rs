@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::{mcp, mcp_tools};
-use crate::api::{Door, Params, Reply};
+use crate::api::{Door, Pace, Params, Reply};
 use crate::service::{Service, Visitor};
 
 /// The revisions in which a request carries no capabilities and a result has no type.
@@ -75,7 +75,7 @@ pub async fn answer(service: &Arc<Service>, head: &Parts, body: &[u8]) -> Option
         return None;
     }
     let (visitor, tool) = (head.extensions.get::<Visitor>()?.clone(), mcp_tools::find(params.name)?);
-    if tool.is_long && params.meta.is_some_and(|meta| meta.progress_token.is_some()) {
+    if tool.pace == Pace::Long && params.meta.is_some_and(|meta| meta.progress_token.is_some()) {
         return None;
     }
     let outcome = mcp::call(service, visitor, Door::mcp(), tool, Params(params.arguments)).await;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shared::{self, Area, Place, Standing};
 use crate::access::Scope;
-use crate::api::{Budget, Call, Method, Page, Paging, Progress};
+use crate::api::{Budget, Call, Method, Pace, Page, Paging, Progress};
 use crate::jobs::{self, Outcome, Receipt};
 
 pub struct CodeCheck;
@@ -56,7 +56,7 @@ impl Method for CodeCheck {
     const DESCRIPTION: &'static str =
         "Checks syntax, and that objects, attributes, routines and query fields exist. Suggests the real names.";
     const SCOPE: Scope = Scope::Code;
-    const IS_LONG: bool = true;
+    const PACE: Pace = Pace::Long;
     type Request = Request;
     type Answer = Answer;
 
@@ -65,7 +65,7 @@ impl Method for CodeCheck {
         let outcome = match (&request.text, &request.at) {
             (None, None) => return Err(Problem::invalid("there is nothing to check", "Give `at`, `text` or both.")),
             (Some(text), _) if request.syntax_only => {
-                Outcome::Done(Checked::new(compute(|| syntax_findings(text)), None, window, budget))
+                Outcome::Done(Checked::new(syntax_findings(text), None, window, budget))
             }
             _ => {
                 let snapshot = shared::snapshot(call).await?;

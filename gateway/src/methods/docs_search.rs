@@ -84,7 +84,7 @@ impl Method for DocsSearch {
         let only = request.source.as_deref().map(|name| find_source(indexes, name)).transpose()?;
         let structure = shared::structure(call).await?;
         let library = indexes.library(&structure, request.state, only).await?;
-        let found: Vec<_> = onegate_work::compute(|| library.search(phrase).collect());
+        let found: Vec<_> = library.search(phrase).collect();
         let searched = source_names(indexes).filter(|name| request.source.as_deref().is_none_or(|only| only == *name));
         let count = |name: &str| Source {
             source: name.to_owned(),

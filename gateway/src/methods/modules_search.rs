@@ -94,7 +94,7 @@ impl Method for ModulesSearch {
             }
         };
         let page = match &request.query {
-            Some(phrase) => onegate_work::compute(|| {
+            Some(phrase) => {
                 let in_area = |found: &Match<'_>| {
                     area.lines_of(found.module.module)
                         .is_none_or(|lines| found.routine().is_some_and(|routine| lines.contains(&routine.line)))
@@ -110,8 +110,8 @@ impl Method for ModulesSearch {
                             Some(shared::rounded(found.score)),
                         )
                     },
-                )
-            })?,
+                )?
+            }
             None => {
                 let readable = area.modules.iter().filter_map(|module| Some((module, module.text()?)));
                 request.paging.page(call, readable, |(module, text)| describe(module, text, None, None))?

@@ -58,6 +58,7 @@ impl Linker<'_> {
         facts.gaps.extend(view.gaps()?);
         let find = |kind, name: &str| sets.iter().find_map(|set| Some(set.address(&[set.object(kind, name)?])));
         for parts in DOTTED.captures_iter(&fragment.text) {
+            onegate_work::checkpoint();
             if facts.links.links.len() + facts.links.unmatched.len() >= MAX_NAMED_OBJECTS {
                 facts.notes.push(format!("Only the first {MAX_NAMED_OBJECTS} objects are listed."));
                 break;

@@ -112,6 +112,7 @@ fn preference(source: &Source, fit: &Fit, title: &Phrase) -> f32 {
 
 /// The surest pairs are taken first, and no field serves two columns.
 fn fit(wanted: &[Wanted], source: &Source) -> Fit {
+    onegate_work::checkpoint();
     let mut pairs = Vec::new();
     for (column, wanted) in wanted.iter().enumerate() {
         let label = Phrase::new(&wanted.term);

@@ -46,6 +46,7 @@ impl Linker<'_> {
         let mut candidates: Vec<Candidate> = Vec::new();
         let forms = company.objects().take(MAX_OBJECTS).flat_map(|object| self.forms_of(&object));
         for (configuration, path) in forms.take(MAX_FORMS_READ) {
+            onegate_work::checkpoint();
             let at = configuration.address(&path);
             let Some(form) = view.form(&at) else { continue };
             let items = shown_items(&form, path[0]);

@@ -75,6 +75,7 @@ impl Linker<'_> {
     }
 
     fn locate(&self, frame: &Frame, source: Source, may_search: bool) -> Result<Outcome, Outcome> {
+        onegate_work::checkpoint();
         let mut at = frame.address(&self.snapshot.main().name).ok_or_else(|| missing("it is not a module's place"))?;
         let set =
             self.set_of(&at, source).ok_or_else(|| missing(format_args!("there is no extension `{}`", at.set)))?;

@@ -132,6 +132,7 @@ impl<'a> Linker<'a> {
             self.read_prose(prose, &mut facts);
         }
         for fragment in &text.fragments {
+            onegate_work::checkpoint();
             self.check(fragment, &mut facts)?;
         }
         if facts.frames.is_empty() {

@@ -160,6 +160,7 @@ impl Names {
 
     /// Everything that `term` may mean, in no order.
     fn meanings(&self, term: &str) -> HashMap<Id, f32> {
+        onegate_work::checkpoint();
         let label = Phrase::new(term);
         let mut spellings: HashSet<usize> = label.words.iter().flat_map(|word| self.ids_holding(word)).collect();
         spellings.extend(self.whole.get(&shape(term)));

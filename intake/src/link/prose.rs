@@ -96,6 +96,7 @@ fn mentions(names: &Names, spans: &[(usize, &str)]) -> Vec<Mention> {
     let kind_named = |word: &Word| kind_words.iter().find(|(kind, _)| word.likeness(kind) > 0.8).map(|(_, fits)| *fits);
     let (mut mentions, mut at) = (Vec::new(), 0);
     while at < words.len() {
+        onegate_work::checkpoint();
         let rest = &words[at..];
         let mut by_length: HashMap<usize, HashMap<Id, f32>> = HashMap::default();
         for spelling in names.holding(&rest[0]) {

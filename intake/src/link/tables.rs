@@ -96,6 +96,7 @@ impl Table {
     fn wanted(&self) -> Vec<Wanted> {
         let mut wanted = Vec::new();
         for (index, column) in self.columns.iter().enumerate() {
+            onegate_work::checkpoint();
             let has_time =
                 |line: &Line| matches!(line.get(index), Some(Value::Date(date)) if date.time() != NaiveTime::MIN);
             let is_days = column.value_type == ValueType::Date && !self.lines.iter().any(has_time);

@@ -18,6 +18,7 @@ pub(super) fn read(text: &str, budget: &mut Budget) -> Result<Sheet> {
     let (mut reader, mut record) = (reader(text, separator), csv::StringRecord::new());
     let (mut row, mut start) = (0, 0);
     while reader.read_record(&mut record).map_err(|error| Error::damaged("CSV", error))? {
+        onegate_work::checkpoint();
         let end = reader.position().byte() as usize;
         let source = text.get(start..end).unwrap_or_default();
         let content = source.trim_start_matches(['\r', '\n']);

@@ -17,6 +17,7 @@ pub(super) fn cut(mut sheet: Sheet, tables: &mut Vec<Table>, notes: &mut Vec<Str
     let rows = std::mem::take(&mut sheet.rows);
     let (mut plans, mut start) = (Vec::new(), 0);
     while start < rows.len() {
+        onegate_work::checkpoint();
         if tables.len() + plans.len() >= MAX_TABLES {
             return Err(Error::too_large("the number of tables", MAX_TABLES));
         }
@@ -29,6 +30,7 @@ pub(super) fn cut(mut sheet: Sheet, tables: &mut Vec<Table>, notes: &mut Vec<Str
     }
     let mut rows = rows.into_iter();
     for plan in plans {
+        onegate_work::checkpoint();
         let [titles, header, mut body] = plan.map(|count| rows.by_ref().take(count).collect::<Vec<Row>>());
         if !header.is_empty() {
             // A printed report repeats its header on each page.

@@ -59,6 +59,7 @@ impl<'a> Package<'a> {
         }
         let (mut parts, mut room) = (foldhash::HashMap::default(), MAX_UNPACKED_BYTES as u64);
         for index in 0..archive.len() {
+            onegate_work::checkpoint();
             let part = archive.by_index(index).map_err(damaged)?;
             parts.insert(String::from_utf8_lossy(part.name_raw()).replace('\\', "/").to_lowercase(), index);
             room.checked_sub(part.size()).ok_or_else(too_large)?;
@@ -276,6 +277,7 @@ fn walk(source: impl BufRead, mut visit: impl FnMut(Node<'_>) -> Result<()>) -> 
     let (mut reader, mut buffer) = (quick_xml::Reader::from_reader(source), Vec::new());
     reader.config_mut().expand_empty_elements = true;
     loop {
+        onegate_work::checkpoint();
         match reader.read_event_into(&mut buffer).map_err(damaged)? {
             Event::Start(element) => visit(Node::Open(&element))?,
             Event::End(element) => visit(Node::Close(element.local_name().as_ref()))?,

@@ -60,6 +60,7 @@ fn xlsx(bytes: &[u8], package: &mut Package<'_>, budget: &mut Budget, notes: &mu
         }
         let mut cells = book.worksheet_cells_reader(&sheet.name).map_err(damaged)?;
         while let Some(cell) = cells.next_cell_with_formula().map_err(damaged)? {
+            onegate_work::checkpoint();
             uncomputed += usize::from(cell.formula.is_some() && cell.value == DataRef::Empty);
             let found = match cell.value {
                 DataRef::SharedString(text) => Value::text(text),

@@ -108,6 +108,7 @@ impl Table {
         let mut columns: Vec<Column> = starts.iter().map(|start| column(*start, &labels, is_grouped)).collect();
         let decimal_mark = decimal_mark(&lines).or(sheet.decimal_mark);
         for (index, column) in columns.iter_mut().enumerate() {
+            onegate_work::checkpoint();
             let doubt = settle(column, index as u32, &mut lines, decimal_mark);
             if read_serial_dates(column, index as u32, &mut lines) && notes.len() < MAX_NOTES {
                 notes.push(format!("The numbers under `{}` are read as a spreadsheet's dates.", column.title()));
@@ -167,6 +168,7 @@ fn lines(body: Vec<Row>, starts: &[u32], sheet: &Sheet) -> Vec<Line> {
     // A text that is merged down several rows belongs to each. A number does not: it would be counted twice.
     let mut carried: Vec<(u32, u32, Value)> = Vec::new();
     for mut row in body {
+        onegate_work::checkpoint();
         let (level, role) = (sheet.markup.level(row.number), is_total(&row).then_some(Role::Total));
         carried.retain(|(last, ..)| *last >= row.number);
         let inherited: Vec<(u32, Value)> = carried.iter().map(|(_, column, value)| (*column, value.clone())).collect();

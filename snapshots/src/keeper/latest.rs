@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use chrono::{DateTime, SubsecRound, Utc};
 use onegate_infobase::Token;
+use onegate_work::Refresh;
 use parking_lot::Mutex;
 
 use crate::{Error, Freshness, Result, Served};
@@ -13,8 +14,7 @@ const STALE_HINT: &str = "This may be outdated. Remove the cause, then call snap
 
 pub struct Latest<T> {
     held: Mutex<Option<Held<T>>>,
-    /// Held during a refresh. It keeps the last failure, so that calls which waited share it instead of retrying.
-    turn: tokio::sync::Mutex<Option<(Instant, Error)>>,
+    refresh: Refresh<Error>,
 }
 
 pub struct Held<T> {
@@ -45,7 +45,7 @@ impl<T> Held<T> {
 
 impl<T> Latest<T> {
     pub fn new() -> Self {
-        Self { held: Mutex::new(None), turn: tokio::sync::Mutex::new(None) }
+        Self { held: Mutex::new(None), refresh: Refresh::default() }
     }
 
     pub fn value(&self) -> Option<Arc<T>> {
@@ -70,12 +70,21 @@ impl<T> Latest<T> {
 
     /// Waits for the turn, then holds and serves what `load` gives.
     pub async fn replace(&self, load: impl Future<Output = Result<Held<T>>>) -> Result<Served<T>> {
-        let asked = Instant::now();
-        let mut failure = self.turn.lock().await;
-        if let Some((_, error)) = failure.as_ref().filter(|(at, _)| *at > asked) {
-            return Err(error.clone());
-        }
-        let held = load.await.inspect_err(|error| *failure = Some((Instant::now(), error.clone())))?;
-        Ok(self.held.lock().insert(held).serve(false, None))
+        self.refresh.run(async { Ok(self.hold(load.await?)) }).await
+    }
+
+    /// Starts from the same value, and is then refreshed apart from this one.
+    pub fn fork(&self) -> Self {
+        let held = self.held.lock().as_ref().map(|held| Held { value: held.value.clone(), ..*held });
+        Self { held: Mutex::new(held), refresh: Refresh::default() }
+    }
+
+    /// Takes over what a fork has read. If this one has seen a later version meanwhile, the next probe shows that.
+    pub async fn merge(&self, fork: Self) -> Result<Served<T>> {
+        self.replace(async { fork.held.into_inner().ok_or_else(|| Error::busy("it has not been read yet")) }).await
+    }
+
+    fn hold(&self, held: Held<T>) -> Served<T> {
+        self.held.lock().insert(held).serve(false, None)
     }
 }

@@ -3,10 +3,12 @@
 mod latest;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use chrono::Utc;
 use onegate_infobase::{Probe, RowStore};
+use onegate_work::Refresh;
+use parking_lot::Mutex;
 
 use self::latest::{Held, Latest};
 use crate::load::{Depth, Loader, Progress, version_of};
@@ -20,15 +22,18 @@ const RENEW_HINT: &str = "Open the data processor OnegateСнимок in 1C and 
 pub struct Snapshots(Arc<Keeper>);
 
 struct Keeper {
-    loader: Loader,
+    loader: Arc<Loader>,
     ttl: Duration,
     structure: Latest<Structure>,
     snapshot: Latest<Snapshot>,
+    rereading: Refresh<Error>,
+    /// When the last reading of every row that succeeded began.
+    reread_from: Mutex<Option<Instant>>,
 }
 
 impl Snapshots {
     pub fn new(store: Arc<dyn RowStore>, ttl: Duration) -> Self {
-        Self(Arc::new(Keeper { loader: Loader::new(store), ttl, structure: Latest::new(), snapshot: Latest::new() }))
+        Self(Arc::new(Keeper::new(Loader::new(store).into(), ttl, Latest::new(), Latest::new())))
     }
 
     /// The metadata as of now.
@@ -45,8 +50,8 @@ impl Snapshots {
 
     /// Reads every row again instead of trusting the probe, and fails if the base cannot be read.
     pub async fn reread(&self) -> Result<Served<Snapshot>> {
-        let keeper = self.0.clone();
-        Ok(self.0.aged(tokio::spawn(async move { keeper.renew_snapshot(Depth::Everything).await }).await??))
+        let (keeper, asked) = (self.0.clone(), Instant::now());
+        Ok(self.0.aged(tokio::spawn(async move { keeper.rereading.run(keeper.reread(asked)).await }).await??))
     }
 
     /// How far the base has been read, while it is being read.
@@ -77,6 +82,29 @@ impl Snapshots {
 }
 
 impl Keeper {
+    fn new(loader: Arc<Loader>, ttl: Duration, structure: Latest<Structure>, snapshot: Latest<Snapshot>) -> Self {
+        Self { loader, ttl, structure, snapshot, rereading: Refresh::default(), reread_from: Mutex::default() }
+    }
+
+    /// All who asked before a reading began share it, so callers who leave cannot pile readings up.
+    async fn reread(&self, asked: Instant) -> Result<Served<Snapshot>> {
+        if *self.reread_from.lock() > Some(asked) {
+            return self.renew_snapshot(Depth::Changed).await;
+        }
+        let began = Instant::now();
+        let served = if self.snapshot.value().is_none() {
+            self.renew_snapshot(Depth::Everything).await?
+        } else {
+            // It takes long, so it stays out of the way of the refreshes that other calls wait for.
+            let fork = Self::new(self.loader.clone(), self.ttl, self.structure.fork(), self.snapshot.fork());
+            fork.renew_snapshot(Depth::Everything).await?;
+            self.structure.merge(fork.structure).await?;
+            self.snapshot.merge(fork.snapshot).await?
+        };
+        *self.reread_from.lock() = Some(began);
+        Ok(served)
+    }
+
     /// A snapshot file confirms nothing later than its own writing.
     fn aged<T>(&self, mut served: Served<T>) -> Served<T> {
         let Some(taken_at) = self.loader.taken_at() else { return served };

@@ -82,6 +82,11 @@ impl ModuleText {
         self.checksum
     }
 
+    /// About its number of characters.
+    pub fn size(&self) -> usize {
+        self.packed.folded().len()
+    }
+
     pub fn line_count(&self) -> u32 {
         self.line_count
     }

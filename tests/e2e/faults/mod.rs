@@ -5,6 +5,7 @@
 mod applies;
 mod clients;
 mod crowd;
+mod long_work;
 mod outages;
 mod proxy;
 mod queries;

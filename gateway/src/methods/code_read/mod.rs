@@ -11,10 +11,13 @@ use self::excerpt::{Excerpt, Wanted};
 use super::changes::LostEdits;
 use super::shared::{self, Place, Standing};
 use crate::access::Scope;
-use crate::api::{Budget, Call, Method};
+use crate::api::{Budget, Call, Method, Pace};
 
 /// Room kept in a sized answer for what stands beside the text.
 const ENVELOPE_CHARS: usize = 1500;
+
+/// A module up to this size is read in about a millisecond.
+const INLINE_SIZE: usize = 256 << 10;
 
 pub struct CodeRead;
 
@@ -80,6 +83,7 @@ impl Method for CodeRead {
     const DESCRIPTION: &'static str =
         "Reads a routine, a range of lines, a whole module or its outline, with the module's checksum.";
     const SCOPE: Scope = Scope::Code;
+    const PACE: Pace = Pace::Quick;
     type Request = Request;
     type Answer = Answer;
 
@@ -93,7 +97,10 @@ impl Method for CodeRead {
         let (activation, versions) = versions(&snapshot, &at, request.state)?;
         let copies = if request.state == State::Both { versions.len() + 1 } else { 1 };
         let wanted = request.wanted(&place, call.budget.less(ENVELOPE_CHARS).share(copies))?;
-        let layers = excerpts(&at, &versions, &wanted)?;
+        let read = || excerpts(&at, &versions, &wanted);
+        let is_large =
+            |(_, module): &Version<'_>| module.and_then(Module::text).is_some_and(|text| text.size() > INLINE_SIZE);
+        let layers = if versions.iter().any(is_large) { onegate_work::compute(read) } else { read() }?;
         let LayerExcerpt { source, excerpt } = layers[0].clone();
         let both = request.state == State::Both;
         Ok(Answer {

@@ -140,5 +140,8 @@ fn similar_names(modules: &[&Module], owner: &Owner<'_>, name: &str) -> Vec<Stri
     let names = texts.flat_map(|text| text.routines()).map(|routine| routine.name);
     let is_close =
         |other: &&str| !matches!(owner, Owner::Any) || other.len().abs_diff(name.len()) <= MAX_LENGTH_SLIP_BYTES;
-    nearest_names(name, names.filter(is_close).collect::<HashSet<_>>())
+    nearest_names(
+        name,
+        names.filter(is_close).collect::<HashSet<_>>().into_iter().inspect(|_| onegate_work::checkpoint()),
+    )
 }

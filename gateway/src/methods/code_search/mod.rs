@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use self::questions::Question;
 use super::shared::{self, Area, Standing};
 use crate::access::Scope;
-use crate::api::{Call, Method, Page, Paging};
+use crate::api::{Call, Method, Pace, Page, Paging};
 
 /// A longer line is data pasted into code; code.read gives all of it.
 const MAX_LINE_CHARS: usize = 1000;
@@ -114,6 +114,7 @@ impl Method for CodeSearch {
     const DESCRIPTION: &'static str =
         "Finds lines in all modules by one of text, regex, declaration, callers_of, writers_of, uses_of.";
     const SCOPE: Scope = Scope::Code;
+    const PACE: Pace = Pace::Quick;
     type Request = Request;
     type Answer = Answer;
 
