@@ -45,7 +45,7 @@ impl StateDb {
     /// A file is not there until something is stored, so that a gateway that only reads creates none.
     pub fn exists(&self) -> bool {
         match &self.0 {
-            Engine::Sqlite(sqlite) => sqlite.path.exists(),
+            Engine::Sqlite(sqlite) => sqlite.exists(),
             Engine::Postgres(_) => true,
         }
     }

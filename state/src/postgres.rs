@@ -1,12 +1,13 @@
 //! The state in a PostgreSQL database, which gateways on many machines share.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use deadpool::managed::{self, Metrics, Object, Pool, PoolError, QueueMode, RecycleError, RecycleResult};
 use onegate_base::{Problem, Result};
 use onegate_infobase::{Error as BaseError, PostgresClient, Server, Source};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, GenericClient};
@@ -21,8 +22,8 @@ const LONG_READS: usize = 2;
 /// Firewalls drop idle connections in silence, so one that has rested this long is replaced.
 const MAX_IDLE: Duration = Duration::from_secs(240);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const PATIENCE: Duration = Duration::from_secs(10);
-const LONG_PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(10);
+const LONG_TIMEOUT: Duration = Duration::from_secs(120);
 /// After a failed login, calls get its error for this long instead of each waiting for their own.
 const PAUSE: Duration = Duration::from_millis(250);
 /// Servers that are tuned for 1C often commit without waiting for the disk, and the journal must be on it. The
@@ -48,7 +49,7 @@ impl Postgres {
         let (source, folder) = (source.to_owned(), folder.to_owned());
         let builder = Pool::builder(Sessions { name: name.clone(), source, folder, failed: Mutex::default() });
         let builder = builder.max_size(SESSIONS).queue_mode(QueueMode::Lifo).runtime(deadpool::Runtime::Tokio1);
-        let sessions = builder.wait_timeout(Some(PATIENCE)).build().map_err(Problem::internal)?;
+        let sessions = builder.wait_timeout(Some(TIMEOUT)).build().map_err(Problem::internal)?;
         Ok(Self { name, sessions, long_reads: Semaphore::new(LONG_READS).into() })
     }
 
@@ -56,7 +57,7 @@ impl Postgres {
     pub async fn batch(self: Arc<Self>, statements: Vec<Statement>) -> Result<usize> {
         tokio::spawn(async move {
             let mut session = self.lease().await?;
-            let changed = within(PATIENCE, commit(&mut session, &statements)).await;
+            let changed = within(TIMEOUT, commit(&mut session, &statements)).await;
             changed.map_err(|cause| self.discard(session, &cause))
         })
         .await
@@ -64,13 +65,11 @@ impl Postgres {
     }
 
     pub async fn query(self: Arc<Self>, statement: Statement) -> Result<Vec<Vec<Value>>> {
-        let (turn, patience) = match statement.is_long {
-            true => (self.long_reads.clone().acquire_owned().await.ok(), LONG_PATIENCE),
-            false => (None, PATIENCE),
-        };
+        let turn = if statement.is_long { self.long_reads.clone().acquire_owned().await.ok() } else { None };
+        let timeout = if statement.is_long { LONG_TIMEOUT } else { TIMEOUT };
         tokio::spawn(async move {
             let (session, _turn) = (self.lease().await?, turn);
-            within(patience, fetch(&session, &statement)).await.map_err(|cause| self.discard(session, &cause))
+            within(timeout, fetch(&session, &statement)).await.map_err(|cause| self.discard(session, &cause))
         })
         .await
         .map_err(Problem::internal)?
@@ -200,18 +199,14 @@ struct Sessions {
 }
 
 impl Sessions {
-    fn failed(&self) -> MutexGuard<'_, Option<(Instant, Refusal)>> {
-        self.failed.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     async fn open(&self) -> Result<PostgresClient, Refusal> {
         let refusal = |problem: &dyn ToString| Refusal { problem: problem.to_string(), hint: CHECK_THE_DATABASE };
         let server = server(&self.source, &self.folder).map_err(|error| refusal(&error))?;
         let connected = PostgresClient::connect(&server, SETTINGS, CONNECT_TIMEOUT).await;
         let mut client = connected.map_err(|error| refusal(&error))?;
         let failed = |cause| Refusal::of(&self.name, &cause);
-        if !within(PATIENCE, is_ready(&client)).await.map_err(failed)? {
-            within(LONG_PATIENCE, migrate(&mut client)).await.map_err(failed)?;
+        if !within(TIMEOUT, is_ready(&client)).await.map_err(failed)? {
+            within(LONG_TIMEOUT, migrate(&mut client)).await.map_err(failed)?;
         }
         Ok(client)
     }
@@ -222,10 +217,12 @@ impl managed::Manager for Sessions {
     type Error = Refusal;
 
     async fn create(&self) -> Result<PostgresClient, Refusal> {
-        let recent = self.failed().clone().filter(|(at, _)| at.elapsed() < PAUSE);
+        let recent = self.failed.lock().clone().filter(|(at, _)| at.elapsed() < PAUSE);
         match recent {
             Some((_, refusal)) => Err(refusal),
-            None => self.open().await.inspect_err(|refusal| *self.failed() = Some((Instant::now(), refusal.clone()))),
+            None => {
+                self.open().await.inspect_err(|refusal| *self.failed.lock() = Some((Instant::now(), refusal.clone())))
+            }
         }
     }
 

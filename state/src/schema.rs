@@ -15,7 +15,7 @@ static KNOWN_VERSION: LazyLock<i64> =
 pub(crate) type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// A database that works, but must not hold this program's state.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Unfit {
     #[error("its schema is version {0}, and this program knows {known}", known = *KNOWN_VERSION)]
     Newer(i64),
@@ -23,11 +23,14 @@ pub(crate) enum Unfit {
     Infobase,
     #[error("its encoding is {0}, which cannot hold every text")]
     Encoding(String),
+    #[error("the file {0}, so its tokens, journal and audit are lost")]
+    Lost(&'static str),
 }
 
 pub(crate) fn hint(failure: &Failure) -> Option<&'static str> {
     failure.downcast_ref().map(|unfit| match unfit {
         Unfit::Newer(_) => "Use the newer onegate that wrote it. This one changes nothing in it.",
+        Unfit::Lost(_) => "Restore it from a backup, or delete it to start with no tokens and no journal. Then restart the gateway.",
         Unfit::Infobase | Unfit::Encoding(_) => {
             "Give the state a database of its own: CREATE DATABASE onegate OWNER onegate ENCODING 'UTF8' TEMPLATE template0."
         }

@@ -38,8 +38,8 @@ fn calls_and_refusals_are_recorded_without_their_values() {
             .replace('"', "")
     };
     let expected = [
-        " http    unauthorized 0".to_owned(),
-        "default rest audit.list default  forbidden 0".to_owned(),
+        " http base.status  the bearer token is not valid unauthorized 0".to_owned(),
+        "default rest audit.list default audit.list needs the scope admin forbidden 0".to_owned(),
         "default mcp code.read default CommonModule.Цены ok 0".to_owned(),
         "default rest sql.query default  policy_denied 0".to_owned(),
         format!("default rest sql.query default {table} ok 3"),
@@ -130,4 +130,33 @@ fn strangers_cannot_fill_the_audit() {
         assert_eq!(gateway.raw_as(&former, "base.status", json!({})).0, 401);
     }
     assert_eq!(gateway.raw_as(&admin, "audit.list", json!({ "caller": "former" })).1["total"], 101);
+}
+
+#[test]
+fn a_refusal_says_what_was_refused() {
+    let gateway = onegate().demo().serve();
+    let admin = gateway.launch().named_token("officer", &["--scopes", "admin"]);
+    let reader = gateway.launch().named_token("reader", &["--scopes", "code"]);
+    let edit = |at: &str| json!({ "at": at, "module_text": "// тайное" });
+    let edits = json!({ "edits": [edit("CommonModule.Цены"), edit("CommonModule.Запасы")] });
+    gateway.raw_as(&reader, "code.write", edits.clone());
+    assert!(gateway.launch().manage(&["token", "revoke", "reader"]).status.success());
+    gateway.raw_as(&reader, "code.write", edits);
+    let call = json!({ "name": "code_read", "arguments": { "at": "CommonModule.Цены" } });
+    let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call });
+    gateway.anonymous(Method::POST, "/mcp").bearer_auth(&reader).json(&message).send().unwrap();
+    gateway.anonymous(Method::GET, "/queries/Продажи?client=тайное").bearer_auth(&reader).send().unwrap();
+
+    let (_, audit) = gateway.raw_as(&admin, "audit.list", json!({ "caller": "reader" }));
+    assert_eq!(column(&audit, "method"), ["queries.run", "code.read", "code.write", "code.write"]);
+    let expected = [
+        "Продажи: the token was revoked",
+        "CommonModule.Цены: the token was revoked",
+        "CommonModule.Запасы, CommonModule.Цены: the token was revoked",
+        "CommonModule.Запасы, CommonModule.Цены: code.write needs the scope edit",
+    ];
+    for (subject, expected) in column(&audit, "subject").iter().zip(expected) {
+        assert!(subject.starts_with(expected), "{subject}");
+    }
+    assert!(!audit.to_string().contains("тайное"));
 }

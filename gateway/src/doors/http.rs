@@ -72,7 +72,7 @@ async fn metrics(
 }
 
 async fn readiness(State(service): State<Arc<Service>>) -> impl IntoResponse {
-    let ready = service.is_ready();
+    let ready = service.is_ready().await;
     (if ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, response::json(&json!({ "ready": ready })))
 }
 

@@ -1,5 +1,6 @@
 //! The ways in. A door turns its protocol into a call of the gateway, and the reply back into its protocol.
 
+mod attempt;
 pub mod bridge;
 mod console;
 pub mod http;

@@ -10,9 +10,11 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use onegate_base::{Code, Problem, Result};
 
+use super::attempt::Attempt;
+use super::response::Refusal;
 use crate::access::{Caller, DEFAULT_TOKEN, DefaultToken, Rights};
 use crate::config::HttpSettings;
-use crate::observe::Arrival;
+use crate::observe::{Arrival, Trace};
 use crate::service::{Service, Visitor};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
@@ -36,7 +38,12 @@ pub async fn admit(State(screening): State<Arc<Screening>>, mut request: Request
             next.run(request).await
         }
         Err(Refused(name, error)) => {
-            super::response::Refusal(screening.service.refuse(&name, &arrival, "http", error)).into_response()
+            let attempt =
+                if name.is_empty() { Attempt::of_stranger(&request) } else { Attempt::of_former_caller(request).await };
+            let trace = Trace::start(&screening.service.observers, &arrival, &name, "http", attempt.method);
+            trace.subject(&attempt.subject);
+            trace.end(Some(&error));
+            Refusal(error).into_response()
         }
     };
     response.headers_mut().extend(id.map(|id| (REQUEST_ID, id)));

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use onegate_base::{Code, Problem, Result};
 use onegate_state::{Row, StateDb, Statement};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::Notify;
@@ -16,6 +17,9 @@ use super::Record;
 
 const GATHER: Duration = Duration::from_millis(200);
 const RETRY: Duration = Duration::from_secs(1);
+/// Anyone may ask whether the gateway is ready, so a trial write answers for this long.
+const TRIAL_HOLDS: Duration = Duration::from_secs(1);
+const TRIAL_TIMEOUT: Duration = Duration::from_secs(3);
 const PRUNE_EVERY: Duration = Duration::from_secs(3600);
 /// With this many records unstored, calls are refused rather than left out of the audit.
 const MAX_UNWRITTEN: usize = 100_000;
@@ -44,6 +48,8 @@ pub struct Audit {
     backlog: tokio::sync::Mutex<Backlog>,
     /// The records in both.
     unwritten: AtomicUsize,
+    /// When the last trial write ended, and whether it succeeded.
+    trial: tokio::sync::Mutex<Option<(Instant, bool)>>,
 }
 
 /// A record leaves it only once it is known to be stored, and keeps its serial number until then.
@@ -79,11 +85,8 @@ impl Audit {
             arrived: Notify::new(),
             backlog: Backlog { records: VecDeque::new(), first_serial }.into(),
             unwritten: AtomicUsize::new(0),
+            trial: Default::default(),
         })
-    }
-
-    fn gathered(&self) -> MutexGuard<'_, Vec<Record>> {
-        self.gathered.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn unwritten(&self) -> usize {
@@ -94,7 +97,7 @@ impl Audit {
     pub(super) fn push(&self, record: Record) {
         if self.unwritten() < 2 * MAX_UNWRITTEN {
             self.unwritten.fetch_add(1, Ordering::Relaxed);
-            self.gathered().push(record);
+            self.gathered.lock().push(record);
         }
         self.arrived.notify_one();
     }
@@ -105,6 +108,18 @@ impl Audit {
         }
         let hint = "Free the disk or restore the database that holds the gateway's state. Calls resume by themselves.";
         Err(Problem::new(Code::StateUnavailable, "the audit cannot be stored, so no call is run", hint))
+    }
+
+    /// Stores a record and takes it back. A full disk or a standby accepts a transaction that changes nothing.
+    pub async fn can_be_written(&self) -> bool {
+        let mut last = self.trial.lock().await;
+        if let Some((_, is_written)) = last.filter(|(at, _)| at.elapsed() < TRIAL_HOLDS) {
+            return is_written;
+        }
+        let take_back = Statement::new("DELETE FROM audit WHERE started_at = 0");
+        let trial = self.state.batch(vec![insert(&[Record::default()], 0), take_back]);
+        let is_written = matches!(tokio::time::timeout(TRIAL_TIMEOUT, trial).await, Ok(Ok(_)));
+        last.insert((Instant::now(), is_written)).1
     }
 
     /// Stores records as they arrive, and deletes those older than `retention` gives. It never returns.
@@ -134,7 +149,7 @@ impl Audit {
     /// Stores what has been gathered. What a failure or a cancellation leaves is stored the next time.
     pub async fn flush(&self) -> Result<()> {
         let backlog = &mut *self.backlog.lock().await;
-        let gathered = std::mem::take(&mut *self.gathered());
+        let gathered = std::mem::take(&mut *self.gathered.lock());
         backlog.records.extend(gathered);
         while !backlog.records.is_empty() {
             let count = backlog.records.len().min(ROWS_PER_TRANSACTION);

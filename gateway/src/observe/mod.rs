@@ -5,6 +5,7 @@ mod commands;
 mod metrics;
 mod retention;
 mod strangers;
+mod subject;
 mod trace;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use self::audit::Audit;
 pub use self::commands::record_command;
 pub use self::metrics::{Metrics, only_of_bases};
 use self::strangers::Strangers;
+pub use self::subject::subject_of;
 pub use self::trace::{Arrival, Trace};
 
 /// It holds no parameter values and no results, so it may be kept and shown where the data may not.
@@ -31,7 +33,7 @@ pub struct Record {
     pub door: String,
     pub method: String,
     pub base: String,
-    /// The address that was asked for, or the tables that a query read.
+    /// The address that was asked for, or the tables that a query read. A refusal adds its cause.
     pub subject: String,
     /// `ok`, `cancelled` or an error's code.
     pub outcome: String,

@@ -1,8 +1,9 @@
 //! Thins out the records of requests with no valid token. Anyone can send those, and a full disk stops every call.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::Record;
 
@@ -19,7 +20,7 @@ impl Strangers {
         if !record.caller.is_empty() && record.outcome != "unauthorized" {
             return Some(record);
         }
-        let mut windows = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut windows = self.0.lock();
         windows.retain(|_, (start, _)| start.elapsed() < WINDOW);
         let (_, count) = windows.entry(record.caller.clone()).or_insert_with(|| (Instant::now(), 0));
         *count += 1;

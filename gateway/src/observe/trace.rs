@@ -1,12 +1,14 @@
 //! A call's record while the call runs. It is handed on when dropped, so a call that is cancelled leaves one too.
 
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
 
 use chrono::Utc;
 use onegate_base::{Code, Problem};
+use parking_lot::Mutex;
 
+use super::subject::names_what_is_closed;
 use super::{Observers, Record};
 
 pub(super) const OK: &str = "ok";
@@ -49,35 +51,33 @@ impl Trace {
         Self { observers: observers.clone(), started: Instant::now(), record: Mutex::new(record) }
     }
 
-    fn record(&self) -> MutexGuard<'_, Record> {
-        self.record.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn base(&self, name: &str) {
-        name.clone_into(&mut self.record().base);
+        name.clone_into(&mut self.record.lock().base);
     }
 
     /// What the call is about: an address or names of tables, never a value.
     pub fn subject(&self, subject: &str) {
-        self.record().subject = plain(subject);
+        self.record.lock().subject = plain(subject);
     }
 
     pub fn rows(&self, rows: u64) {
-        self.record().rows = rows.try_into().unwrap_or(i64::MAX);
+        self.record.lock().rows = rows.try_into().unwrap_or(i64::MAX);
     }
 
     pub fn rows_so_far(&self) -> u64 {
-        self.record().rows.unsigned_abs()
+        self.record.lock().rows.unsigned_abs()
     }
 
     /// The first ending counts.
     pub fn end(&self, error: Option<&Problem>) {
-        let mut record = self.record();
+        let mut record = self.record.lock();
         if record.outcome == CANCELLED {
             record.outcome = error.map_or_else(|| OK.to_owned(), |error| error.code.to_string());
             if let Some(error) = error.filter(|error| names_what_is_closed(error)) {
                 let joint = if record.subject.is_empty() { "" } else { ": " };
-                record.subject = plain(&format!("{}{joint}{}", record.subject, error.message));
+                // A long list of addresses must leave room for the cause.
+                let subject: String = record.subject.chars().take(MAX_SUBJECT_CHARS / 2).collect();
+                record.subject = plain(&format!("{subject}{joint}{}", error.message));
             }
         }
         if let Some(error) = error.filter(|error| error.code == Code::Internal) {
@@ -90,14 +90,9 @@ fn plain(subject: &str) -> String {
     subject.chars().filter(|letter| !letter.is_control()).take(MAX_SUBJECT_CHARS).collect()
 }
 
-/// The guard's other refusals may quote a value from the statement.
-fn names_what_is_closed(error: &Problem) -> bool {
-    error.code == Code::PolicyDenied && error.details.get("rule").is_none_or(|rule| rule == "table" || rule == "column")
-}
-
 impl Drop for Trace {
     fn drop(&mut self) {
-        let mut record = std::mem::take(&mut *self.record());
+        let mut record = std::mem::take(&mut *self.record.lock());
         record.microseconds = self.started.elapsed().as_micros().try_into().unwrap_or(i64::MAX);
         self.observers.metrics.running.dec();
         self.observers.observe(record);

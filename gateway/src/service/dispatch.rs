@@ -11,10 +11,7 @@ use super::Service;
 use crate::access::{Caller, Turn};
 use crate::api::{Call, Door, Entry, Params, Reply};
 use crate::base::DEFAULT_COMPUTE_TIMEOUT;
-use crate::observe::{Arrival, Trace};
-
-/// Parameters that say what a call is about and cannot hold data.
-const SUBJECTS: [&str; 6] = ["at", "proposal_id", "edit_id", "job_id", "operation", "set"];
+use crate::observe::{Arrival, Trace, subject_of};
 
 /// A known caller, and how the request came.
 #[derive(Clone)]
@@ -70,9 +67,11 @@ impl Service {
         })
     }
 
-    /// Records a request that was refused before it became a call, and hands the error back.
+    /// Records a request for a method that does not exist, and hands the error back.
     pub fn refuse(&self, caller: &str, arrival: &Arrival, door: &str, error: Problem) -> Problem {
-        Trace::start(&self.observers, arrival, caller, door, "").end(Some(&error));
+        let trace = Trace::start(&self.observers, arrival, caller, door, "");
+        trace.subject(&error.message);
+        trace.end(Some(&error));
         error
     }
 
@@ -81,7 +80,7 @@ impl Service {
             call.base_name = params.take("base")?;
             Ok(params)
         });
-        describe(&call, params.as_ref().ok());
+        describe(&call, method, params.as_ref().ok());
         if !call.caller.may(method.scope) {
             let message = format!("{} needs the scope {}", method.name, method.scope);
             let hint = format!(
@@ -107,13 +106,13 @@ impl Service {
     }
 }
 
-fn describe(call: &Call, params: Option<&Params>) {
+fn describe(call: &Call, method: &Entry, params: Option<&Params>) {
     let named = call.base_name.as_deref().and_then(|name| call.gateway.bases().iter().find(|base| base.is_named(name)));
     if let Some(base) = named.or_else(|| call.base().ok()) {
         call.trace.base(&base.name);
     }
-    if let Some(subject) = SUBJECTS.iter().find_map(|name| params?.0.get(*name)?.as_str()) {
-        call.trace.subject(subject);
+    if let Some(params) = params {
+        call.trace.subject(&subject_of(method.name, &params.0));
     }
 }
 

@@ -74,8 +74,11 @@ impl Service {
     }
 
     /// Whether a balancer should send calls here. A base that is down does not count: no replica would reach it.
-    pub fn is_ready(&self) -> bool {
-        self.warm.load(Ordering::Relaxed) && self.tokens.are_current() && self.observers.audit.require_room().is_ok()
+    pub async fn is_ready(&self) -> bool {
+        self.warm.load(Ordering::Relaxed)
+            && self.tokens.are_current()
+            && self.observers.audit.require_room().is_ok()
+            && self.observers.audit.can_be_written().await
     }
 
     /// Reads the config file again. If anything in it is wrong, the old one stays. Running calls end on the old one.

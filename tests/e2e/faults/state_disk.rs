@@ -53,6 +53,41 @@ fn reads_go_on_edits_are_refused_and_the_audit_catches_up() {
     assert_eq!(gateway.call("changes.journal", json!({}))["total"], 1);
 }
 
+#[test]
+fn an_idle_gateway_is_not_ready_while_its_state_cannot_be_written() {
+    let base = PostgresBase::demo();
+    let gateway = serve(&base);
+    let readiness = || gateway.get("/readyz").send().unwrap().status();
+    eventually("it is ready", || readiness() == 200);
+    limit_files(&gateway, "0");
+    eventually("it is not ready", || readiness() == 503);
+    limit_files(&gateway, "unlimited");
+    eventually("it is ready again", || readiness() == 200);
+}
+
+#[test]
+fn an_empty_state_file_is_not_taken_for_a_new_one() {
+    let launch = crate::onegate().demo();
+    let token = launch.named_token("bot", &["--scopes", "metadata"]);
+    let file = launch.state_dir().join("state.sqlite");
+    let whole = std::fs::read(&file).unwrap();
+    std::fs::write(&file, "").unwrap();
+
+    let listed = launch.manage(&["token", "list"]);
+    assert!(String::from_utf8_lossy(&listed.stderr).contains("state.sqlite: the file is empty"), "{listed:?}");
+    let gateway = launch.serve();
+    assert_eq!(gateway.raw_as(&token, "base.status", json!({})).1["error"]["code"], "state_unavailable");
+    assert_eq!(gateway.get("/readyz").send().unwrap().status(), 503);
+    assert_eq!(std::fs::metadata(&file).unwrap().len(), 0);
+
+    let restored = file.with_extension("restored");
+    std::fs::write(&restored, whole).unwrap();
+    std::fs::rename(restored, &file).unwrap();
+    eventually("the restored token works", || gateway.raw_as(&token, "base.status", json!({})).0 == 200);
+    std::fs::remove_file(&file).unwrap();
+    eventually("the loss is reported", || gateway.log().contains("the file is gone"));
+}
+
 /// Requests with the wrong verb are the quickest that each leave a record.
 fn fill_audit(gateway: &Gateway, records: usize) {
     let client = connect(gateway);
