@@ -50,6 +50,7 @@ impl<'a> Walker<'a> {
         let name = idents(name)?;
         let times = match (name.as_slice(), args) {
             ([word], FunctionArguments::Subquery(query)) if !self.on_mssql() && is_any_word(word, &["array"]) => {
+                self.note_gathering();
                 return self.subquery(query).map(|_| Time::Other);
             }
             (_, FunctionArguments::Subquery(_)) => {
@@ -90,6 +91,7 @@ impl<'a> Walker<'a> {
     }
 
     pub(super) fn arguments(&mut self, function: &str, args: &'a [FunctionArg]) -> Checked<Vec<Time<'a>>> {
+        self.check_growth(function, args)?;
         let each = args.iter().enumerate().map(|(at, arg)| match arg {
             FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => self.argument(function, at, args.len(), expr),
             FunctionArg::Unnamed(FunctionArgExpr::Wildcard) if args.len() == 1 => {

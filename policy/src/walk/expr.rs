@@ -137,7 +137,7 @@ impl<'a> Walker<'a> {
                 if matches!(value.value, Literal::SingleQuotedString(_))
                     && !matches!(data_type, DataType::Array(_)) =>
             {
-                self.data_type(data_type).map(drop)
+                self.check_padding(&self.data_type(data_type)?, data_type)
             }
             Expr::Interval(Interval { value, .. }) if is_text(value) => Ok(()),
             Expr::QualifiedWildcard(alias, _) => self.star(&self.object_path(alias)?, &mut Vec::new()),
@@ -167,7 +167,11 @@ impl<'a> Walker<'a> {
                 let left = self.value(left)?.time;
                 return self.value(right).map(|right| left.scaled(right.time));
             }
-            Op::PGRegexMatch | Op::Overlaps if !self.on_mssql() => self.all([left, right])?,
+            // `||` is among the operators that `~` stands in for.
+            Op::PGRegexMatch | Op::Overlaps if !self.on_mssql() => {
+                self.check_doubling(&[left, right])?;
+                self.all([left, right])?;
+            }
             op if is_comparison(op) => self.compare(left, [right])?,
             other => return Err(unsupported(&format!("the operator {other}"))),
         }
@@ -244,6 +248,7 @@ impl<'a> Walker<'a> {
 
     fn cast(&mut self, expr: &'a Expr, data_type: &DataType) -> Checked<Value<'a>> {
         let target = self.data_type(data_type)?;
+        self.check_padding(&target, data_type)?;
         Ok(self.value(expr)?.time.cast(&target).into())
     }
 

@@ -8,6 +8,7 @@ mod columns;
 mod dates;
 mod expr;
 mod from;
+mod growth;
 mod query;
 mod scope;
 mod shape;
@@ -15,6 +16,7 @@ mod shape;
 use sqlparser::ast::{Ident, ObjectName, Query};
 
 use self::areas::Filters;
+use self::growth::Growth;
 use self::scope::{Cte, Item, Source};
 use crate::approved::Output;
 use crate::caller::Narrower;
@@ -60,6 +62,7 @@ pub(crate) struct Walker<'a> {
     lookups: usize,
     ctes: Vec<Cte<'a>>,
     filters: Filters<'a>,
+    growth: Growth,
     findings: Findings,
 }
 
@@ -78,6 +81,7 @@ impl<'a> Walker<'a> {
             lookups: 0,
             ctes: Vec::new(),
             filters: Filters::default(),
+            growth: Growth::default(),
             findings: Findings::default(),
         }
     }
@@ -90,6 +94,7 @@ impl<'a> Walker<'a> {
         self.outermost = Some(query);
         let items = self.query(query, &[])?;
         self.check_area_filters()?;
+        self.check_gathered()?;
         self.findings.outputs = items.into_iter().map(Item::into_output).collect();
         for names in [&mut self.findings.tables, &mut self.findings.functions] {
             names.sort_unstable();

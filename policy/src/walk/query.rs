@@ -93,7 +93,9 @@ impl<'a> Walker<'a> {
                     self.declare(&alias.name)?;
                 }
             }
+            self.growth.recursion += usize::from(*recursive);
             let items = renamed(&self.query(query, &[])?, &self.column_list(alias)?);
+            self.growth.recursion -= usize::from(*recursive);
             self.spend(16 * items.len())?;
             if self.ctes.len() == first + at {
                 self.declare(&alias.name)?;
