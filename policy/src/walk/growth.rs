@@ -29,7 +29,7 @@ pub(super) struct Growth {
     /// The lengths of its series with known ends, multiplied as a join would.
     series_rows: Option<f64>,
     gathers: bool,
-    /// How many `WITH RECURSIVE` enclose the current node.
+    /// How many unions under `WITH RECURSIVE` enclose the current node.
     pub recursion: usize,
 }
 

@@ -93,9 +93,10 @@ impl<'a> Walker<'a> {
                     self.declare(&alias.name)?;
                 }
             }
-            self.growth.recursion += usize::from(*recursive);
+            let may_recur = usize::from(*recursive && matches!(*query.body, SetExpr::SetOperation { .. }));
+            self.growth.recursion += may_recur;
             let items = renamed(&self.query(query, &[])?, &self.column_list(alias)?);
-            self.growth.recursion -= usize::from(*recursive);
+            self.growth.recursion -= may_recur;
             self.spend(16 * items.len())?;
             if self.ctes.len() == first + at {
                 self.declare(&alias.name)?;
