@@ -22,5 +22,6 @@ mod tls;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    onegate_infobase::meter_sqlite_memory();
     cli::run()
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use onegate_policy::{ApprovedSql, DatabaseFacts, Dialect};
 use serde_json::Value;
+use tokio::time::{Instant, timeout_at};
 
 use crate::agent::{self, Agent, Feed};
 use crate::sql::Gate;
@@ -137,6 +138,17 @@ impl Infobase {
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
         self.gate().await?.query(statement, params, limits, sink).await
+    }
+
+    /// Holds the whole of a query to one timeout, however many statements `work` runs with the limits that it is given.
+    pub async fn within_timeout<T, E: From<Error>, F: Future<Output = Result<T, E>>>(
+        &self,
+        limits: Limits,
+        work: impl FnOnce(Limits) -> F,
+    ) -> Result<T, E> {
+        let (started, timeout) = (limits.started.unwrap_or_else(Instant::now), self.gate().await?.timeout);
+        let finished = timeout_at(started + timeout, work(Limits { started: Some(started), ..limits })).await;
+        finished.map_err(|_| Error::Timeout(timeout))?
     }
 
     pub async fn facts(&self) -> Result<DatabaseFacts> {

@@ -50,6 +50,9 @@ pub enum Error {
     TooLarge { what: &'static str, limit: u64 },
     #[error("{0}")]
     Unsupported(String),
+    /// One that no code branches on.
+    #[error(transparent)]
+    Other(#[from] Problem),
     #[error("{message}")]
     Agent { fault: crate::agent::Fault, message: String, hint: &'static str },
 }
@@ -67,6 +70,13 @@ pub struct SqlError {
 }
 
 impl Error {
+    /// The server, or the gateway, stopped a query at the bound on its temporary files.
+    pub(crate) fn fills_disk(cause: impl std::fmt::Display) -> Self {
+        let message = format!("the query was stopped before it could fill the server's disk: {cause}");
+        let hint = "Check that every join has its condition. Filter before sorting or grouping.";
+        Problem::new(Code::TooLarge, message, hint).into()
+    }
+
     /// The next step for the person or agent who sees this error.
     pub fn hint(&self) -> Option<&str> {
         Some(match self {
@@ -106,6 +116,7 @@ impl Error {
             Self::InvalidParameter(_) => "Pass one value in `params` for each placeholder, in order.",
             Self::TooLarge { .. } => "Select fewer rows or columns, or the length of a large value in its place.",
             Self::Unsupported(_) => return None,
+            Self::Other(problem) => &problem.hint,
             Self::Agent { hint, .. } => hint,
         })
     }
@@ -114,6 +125,7 @@ impl Error {
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let code = match &error {
+            Error::Other(problem) => return problem.clone(),
             Error::InvalidSource(_) | Error::InlinePassword | Error::InvalidParameter(_) => Code::InvalidRequest,
             Error::Unreachable { .. } | Error::Tls { .. } | Error::Authentication { .. } => Code::BaseUnreachable,
             Error::Permission(_) => Code::Forbidden,

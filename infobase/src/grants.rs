@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use onegate_policy::Dialect;
 
-use crate::Result;
+use crate::{Result, SERVER_TEMPORARY_MIB};
 
 /// PostgreSQL cuts longer names.
 const MAX_LOGIN_BYTES: usize = 63;
@@ -33,5 +33,6 @@ pub fn script(dialect: Dialect, reader: &LoginName, writer: Option<&LoginName>) 
         Dialect::Mssql => (include_str!("mssql/grants.sql"), include_str!("mssql/grants_writer.sql")),
     };
     let writing = writer.map(|writer| writing.replace("{writer}", &writer.0));
+    let reading = reading.replace("{temporary_mib}", &SERVER_TEMPORARY_MIB.to_string());
     Ok(reading.replace("{reader}", &reader.0) + &writing.unwrap_or_default())
 }

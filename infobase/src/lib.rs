@@ -23,6 +23,7 @@ mod store;
 pub use base::{Backend, Infobase, Options};
 pub use datum::datum;
 pub use dump::{FileSet, Files, RootRow, SetRole};
+pub use embedded::meter_sqlite_memory;
 pub use error::{Error, Result, SqlError};
 pub use postgres::PostgresClient;
 pub use source::{Encryption, Server, Source, Tls};

@@ -28,8 +28,12 @@ const LONG_TIMEOUT: Duration = Duration::from_secs(120);
 const PAUSE: Duration = Duration::from_millis(250);
 /// Servers that are tuned for 1C often commit without waiting for the disk, and the journal must be on it. The
 /// timeouts free what a gateway held when its machine vanished.
-const SETTINGS: &str = "-c synchronous_commit=on -c default_transaction_isolation=read\\ committed \
-                        -c statement_timeout=125s -c idle_in_transaction_session_timeout=30s";
+const SETTINGS: [(&str, &str); 4] = [
+    ("synchronous_commit", "on"),
+    ("default_transaction_isolation", "read committed"),
+    ("statement_timeout", "125000"),
+    ("idle_in_transaction_session_timeout", "30000"),
+];
 const INSPECT_SQL: &str = "SELECT EXISTS (SELECT FROM pg_catalog.pg_class \
                            WHERE relname IN ('configsave', 'dbschema', 'v8users')), current_setting('server_encoding')";
 /// Gateways that start together take turns to migrate. The number spells `onegate`.
@@ -202,7 +206,7 @@ impl Sessions {
     async fn open(&self) -> Result<PostgresClient, Refusal> {
         let refusal = |problem: &dyn ToString| Refusal { problem: problem.to_string(), hint: CHECK_THE_DATABASE };
         let server = server(&self.source, &self.folder).map_err(|error| refusal(&error))?;
-        let connected = PostgresClient::connect(&server, SETTINGS, CONNECT_TIMEOUT).await;
+        let connected = PostgresClient::connect(&server, &SETTINGS, CONNECT_TIMEOUT).await;
         let mut client = connected.map_err(|error| refusal(&error))?;
         let failed = |cause| Refusal::of(&self.name, &cause);
         if !within(TIMEOUT, is_ready(&client)).await.map_err(failed)? {

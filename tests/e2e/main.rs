@@ -26,6 +26,8 @@ mod operations;
 // The stand-in for the platform is a shell script.
 #[cfg(unix)]
 mod platform;
+#[cfg(unix)]
+mod pooler;
 mod postgres_logins;
 mod query;
 mod reading;

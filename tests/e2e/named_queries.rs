@@ -48,7 +48,7 @@ sql = "SELECT repeat('x', 12000000) FROM generate_series(1, 3)"
 "#;
 
 fn config(base: &PostgresBase, queries: &str) -> String {
-    format!("[bases.trade]\nsource = '{}'\n{queries}", base.reader_url())
+    format!("[bases.trade]\nsource = '{}'\nsql.allow_functions = ['repeat']\n{queries}", base.reader_url())
 }
 
 fn start() -> (PostgresBase, Gateway) {

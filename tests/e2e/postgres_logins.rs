@@ -152,3 +152,41 @@ fn doctor_finds_a_writer_on_another_database() {
         doctor(&crate::onegate().base(base.reader_url()).args(["--test-base", "--writer", &other.writer_url()]));
     assert!(!healthy && report.contains("reaches another database"), "{report}");
 }
+
+#[test]
+fn the_grants_bound_temporary_files_and_doctor_fails_a_login_with_no_bound() {
+    let base = PostgresBase::demo();
+    let login = format!("{}_unbounded", base.name());
+    base.sql(&format!("CREATE ROLE {login} LOGIN IN ROLE reader"));
+    let launch = crate::onegate().base(base.url_of(&login));
+    let (healthy, report) = doctor(&launch);
+    assert!(!healthy && report.contains("FAIL  queries        one query can fill the server's disk"), "{report}");
+
+    let arguments = ["--dialect", "postgres", "--reader-name", &login];
+    let script =
+        String::from_utf8(crate::onegate().args(arguments).command("grants").output().unwrap().stdout).unwrap();
+    let bound = || Session::connect(&base.url_of(&login)).value("SHOW temp_file_limit");
+    base.sql(&script);
+    assert_eq!((bound().as_str(), doctor(&launch).0), ("512MB", true));
+    base.sql(&format!("ALTER ROLE {login} SET temp_file_limit = '1MB'; {script}"));
+    assert_eq!(bound(), "1MB");
+
+    let sql = "SELECT a, b FROM generate_series(1, 1000) a, generate_series(1, 1000) b ORDER BY b DESC, a";
+    assert_says(
+        launch.serve().refusal("sql.query", json!({ "sql": sql }), "too_large"),
+        "every join has its condition",
+    );
+}
+
+#[test]
+fn the_gateways_settings_override_those_of_the_login() {
+    let base = PostgresBase::empty();
+    let login = format!("{}_odd", base.name());
+    base.sql(&format!(
+        "CREATE ROLE {login} LOGIN IN ROLE reader; ALTER ROLE {login} SET standard_conforming_strings = off; \
+         ALTER ROLE {login} SET statement_timeout = 0; ALTER ROLE {login} SET DateStyle = German"
+    ));
+    let sql = r"SELECT 'a\', current_setting('statement_timeout'), timestamp '2026-01-31'";
+    let answer = crate::onegate().base(base.url_of(&login)).serve().call("sql.query", json!({ "sql": sql }));
+    assert_eq!(answer["rows"], json!([[r"a\", "31s", "2026-01-31T00:00:00"]]));
+}

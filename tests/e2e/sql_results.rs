@@ -121,13 +121,16 @@ fn errors_and_cut_answers_leave_the_session_clean_and_in_use() {
 
 #[test]
 fn answers_end_at_a_whole_row_when_they_reach_their_size() {
-    let (_base, gateway) = start();
+    let (base, gateway) = start();
     let rows = |sql: &str| gateway.tool("sql_query", json!({ "sql": sql }))["structuredContent"].take();
     assert_eq!(rows("SELECT generate_series(1, 500)")["rows"].as_array().unwrap().len(), 100);
     let wide = rows("SELECT repeat('я', 10000) FROM generate_series(1, 50)");
     assert_eq!(wide["rows"], json!(vec![["я".repeat(10_000)]; 3]));
     assert!(wide["truncated"] == true && wide["hint"].as_str().unwrap().contains("max_chars"));
 
+    gateway.refusal("sql.query", json!({ "sql": "SELECT repeat('x', $1)", "params": [12_000_000] }), "policy_denied");
+    let config = format!("[bases.a]\nsource = '{}'\nsql.allow_functions = ['repeat']", base.reader_url());
+    let gateway = crate::onegate().config(&config).serve();
     let large = export(&gateway, json!({ "sql": "SELECT repeat('x', 12000000) FROM generate_series(1, 9)" }));
     assert!((24_000_000..24_001_000).contains(&large.len()) && large.contains(r#""]],"truncated":true"#));
     gateway.refusal("sql.query", json!({ "sql": "SELECT repeat('x', 34000000)" }), "too_large");

@@ -169,10 +169,13 @@ async fn agent(base: &Base, agent: &Agent) -> Result<Vec<Finding>> {
         (test.reads_events, "the event log", "Onegate_ЧтениеЖурнала"),
         (test.accepts_proposals, "storing proposals", "Onegate_ПриемПредложений"),
     ];
-    findings.extend(features.map(|(is_on, feature, role)| match is_on {
-        true => Finding::ok(format!("{feature} is on")),
-        false => Finding::new(Grade::Off, feature, &format!("To turn it on, give the 1C user the role {role}.")),
-    }));
+    for (is_on, feature, role) in features {
+        findings.push(if is_on {
+            Finding::ok(format!("{feature} is on"))
+        } else {
+            Finding::new(Grade::Off, feature, &format!("To turn it on, give the 1C user the role {role}."))
+        });
+    }
     Ok(findings)
 }
 
@@ -191,6 +194,10 @@ async fn queries(base: &Base) -> Result<Vec<Finding>> {
     } else {
         Finding::ok("they run, and can only read")
     }];
+    if let Some(cause) = privileges.can_fill_disk {
+        let text = format!("one query can fill the server's disk with temporary files: {cause}");
+        findings.push(Finding::new(Grade::Failure, text, RUN_GRANTS));
+    }
     if privileges.reads_credentials {
         findings.push(Finding::new(Grade::Warning, "the login can read v8users, which holds credentials", RUN_GRANTS));
     }

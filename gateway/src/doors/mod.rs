@@ -3,6 +3,7 @@
 mod attempt;
 pub mod bridge;
 mod console;
+mod exports;
 pub mod http;
 pub mod listener;
 pub mod mcp;

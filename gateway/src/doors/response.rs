@@ -21,8 +21,7 @@ impl IntoResponse for Reply {
             Self::Json(bytes) => (JSON, Vec::new(), Body::from(bytes)),
             Self::Stream { content_type, caveats, chunks } => (content_type, caveats, Body::from_stream(chunks)),
         };
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let caveats = caveats.iter().map(|(name, value)| (format!("onegate-{}", name.replace('_', "-")), text(value)));
+        let caveats = caveats.iter().map(|(name, value)| super::exports::header(name, value));
         let headers = [
             (header::CONTENT_TYPE, HeaderValue::from_static(content_type)),
             (header::CACHE_CONTROL, HeaderValue::from_static("no-store")),

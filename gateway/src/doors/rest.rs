@@ -6,7 +6,7 @@ use std::time::Duration;
 use axum::Extension;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{FromRequest, Path, RawQuery, Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::{StatusCode, Version, header};
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -14,9 +14,9 @@ use bytes::Bytes;
 use onegate_base::{Code, Problem, Result};
 
 use super::http::MAX_BODY_BYTES;
-use super::query_string;
 use super::response::Refusal;
-use crate::api::{Door, Effect, Entry, Params, Reply};
+use super::{exports, query_string};
+use crate::api::{Door, Effect, Entry, Params};
 use crate::methods;
 use crate::service::{Service, Visitor};
 
@@ -29,9 +29,10 @@ pub async fn post(
     Extension(visitor): Extension<Visitor>,
     name: MethodName,
     request: Request,
-) -> Result<Reply, Refusal> {
-    let method = find(&service, &visitor, name)?;
-    Ok(service.call(visitor, Door::rest(), method, read_params(method, request).await).await?)
+) -> Result<Response, Refusal> {
+    let (method, version) = (find(&service, &visitor, name)?, request.version());
+    let reply = service.call(visitor, Door::rest(), method, read_params(method, request).await).await?;
+    Ok(exports::whole_in(version, reply.into_response()).await)
 }
 
 pub async fn get(
@@ -39,6 +40,7 @@ pub async fn get(
     Extension(visitor): Extension<Visitor>,
     name: MethodName,
     RawQuery(query): RawQuery,
+    version: Version,
 ) -> Result<Response, Refusal> {
     let method = find(&service, &visitor, name)?;
     if method.effect == Effect::Writes {
@@ -47,7 +49,7 @@ pub async fn get(
         return Ok((StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")], refused).into_response());
     }
     let params = query_string::parse(method, query.as_deref().unwrap_or_default());
-    Ok(service.call(visitor, Door::rest(), method, params).await?.into_response())
+    Ok(exports::whole_in(version, service.call(visitor, Door::rest(), method, params).await?.into_response()).await)
 }
 
 fn find(service: &Service, visitor: &Visitor, name: MethodName) -> Result<&'static Entry> {

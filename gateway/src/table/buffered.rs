@@ -31,7 +31,7 @@ pub async fn collect(call: &Call, format: Format, limit: u64, source: impl RowSo
         is_empty: true,
         chars_left: call.budget.less(ENVELOPE_CHARS).chars(),
     };
-    let outcome = source.run(Limits { rows: Some(limit), time: None }, &mut sink).await?;
+    let outcome = source.run(Limits { rows: Some(limit), started: None }, &mut sink).await?;
     let hint = match call.budget.chars() {
         _ if outcome.rows == limit => "There are more rows. Raise `limit`, or narrow the query.",
         Some(_) => "More rows do not fit the answer. Select fewer columns, or raise `max_chars`.",

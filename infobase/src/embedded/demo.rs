@@ -8,6 +8,7 @@ use onegate_query::Ty;
 use onegate_query::embedded::TableColumns;
 use rusqlite::{Connection, OpenFlags};
 
+use super::meter::FILE_SYSTEM;
 use super::{Job, Tables, session};
 use crate::{Result, TableSize};
 
@@ -18,7 +19,8 @@ pub(crate) struct DemoTables {
 
 impl DemoTables {
     fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
-        let connection = Connection::open_with_flags(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY);
+        let connection =
+            Connection::open_with_flags_and_vfs(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY, *FILE_SYSTEM);
         connection
             .and_then(|mut db| db.busy_timeout(self.lock_timeout).and_then(|()| work(&mut db)))
             .map_err(|error| session::error(&error))

@@ -5,8 +5,9 @@ use std::time::{Duration, SystemTime};
 
 use onegate_formats::onecd::{self, FieldType};
 use onegate_policy::{DatabaseFacts, LiveTable};
-use rusqlite::Connection;
+use rusqlite::{Connection, OpenFlags};
 
+use super::meter::FILE_SYSTEM;
 use super::table::{self, Damage};
 use super::{Batch, Job, Tables, session};
 use crate::file::{FileBase, View};
@@ -121,17 +122,18 @@ fn attempt(
     let tables = lowered.tables.iter().filter_map(|name| database.table(name));
     let readers = tables.map(|table| Ok((table, view.reader(table)?))).collect::<onecd::Result<Vec<_>>>()?;
     let (damage, mut steady) = (Damage::default(), true);
-    let result = Connection::open_in_memory().and_then(|mut connection| {
-        session::prepare(&mut connection, job)?;
-        for (table, reader) in readers {
-            table::attach(&connection, table, reader, &job.cancelled, &damage)?;
-        }
-        session::execute(&mut connection, &lowered, job, |batch| {
-            steady = is_untouched() && view.is_unchanged().unwrap_or(false);
-            *sent |= steady;
-            steady && job.send(batch)
-        })
-    });
+    let result =
+        Connection::open_in_memory_with_flags_and_vfs(OpenFlags::default(), *FILE_SYSTEM).and_then(|mut connection| {
+            session::prepare(&mut connection, job)?;
+            for (table, reader) in readers {
+                table::attach(&connection, table, reader, &job.cancelled, &damage)?;
+            }
+            session::execute(&mut connection, &lowered, job, |batch| {
+                steady = is_untouched() && view.is_unchanged().unwrap_or(false);
+                *sent |= steady;
+                steady && job.send(batch)
+            })
+        });
     match Arc::into_inner(damage).and_then(OnceLock::into_inner) {
         Some(error) => Err(error),
         None if !steady => Ok(Ok(None)),

@@ -7,12 +7,28 @@ use onegate_query::embedded::functions::{FUNCTIONS, Kind};
 use onegate_query::embedded::{number, text};
 use rusqlite::functions::{Aggregate, Context, FunctionFlags, WindowAggregate};
 use rusqlite::types::{Value, ValueRef};
-use rusqlite::{Connection, Error, Result};
+use rusqlite::{Connection, Error, Result, ffi};
 
 use super::Cancelled;
+use super::budget::Held;
+
+/// A function's copies of its arguments and its result, in sizes of the arguments. `LIKE` has four bytes a character.
+const WORKING_COPIES: u64 = 6;
 
 pub(super) fn failure(message: impl Into<String>) -> Error {
     Error::UserFunctionError(message.into().into())
+}
+
+pub(super) fn too_big() -> Error {
+    Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_TOOBIG), None)
+}
+
+fn argument_bytes(context: &Context) -> u64 {
+    let bytes = |index| match context.get_raw(index) {
+        ValueRef::Text(bytes) | ValueRef::Blob(bytes) => bytes.len() as u64,
+        _ => 0,
+    };
+    (0..context.len()).map(bytes).sum()
 }
 
 fn not_a_number() -> Error {
@@ -52,6 +68,7 @@ pub(super) fn register(connection: &Connection, cancelled: &Cancelled) -> Result
             if cancelled.is_set() {
                 return Err(failure("the statement was cancelled"));
             }
+            let _copies = Held::new(WORKING_COPIES * argument_bytes(context))?;
             let arguments =
                 function.arguments.iter().enumerate().map(|(index, kind)| from_sqlite(context.get_raw(index), *kind));
             let arguments: Vec<Datum> =
@@ -114,19 +131,22 @@ impl WindowAggregate<Total, Value> for Sum {
 /// The value of a subquery that must not have more than one row.
 struct Only;
 
-impl Aggregate<Option<Value>, Value> for Only {
-    fn init(&self, _: &mut Context) -> Result<Option<Value>> {
+type First = Option<(Value, Held)>;
+
+impl Aggregate<First, Value> for Only {
+    fn init(&self, _: &mut Context) -> Result<First> {
         Ok(None)
     }
 
-    fn step(&self, context: &mut Context, first: &mut Option<Value>) -> Result<()> {
-        match first.replace(context.get(0)?) {
+    fn step(&self, context: &mut Context, first: &mut First) -> Result<()> {
+        let held = Held::new(argument_bytes(context))?;
+        match first.replace((context.get(0)?, held)) {
             Some(_) => Err(failure("a subquery that is used as a value returned more than one row")),
             None => Ok(()),
         }
     }
 
-    fn finalize(&self, _: &mut Context, first: Option<Option<Value>>) -> Result<Value> {
-        Ok(first.flatten().unwrap_or(Value::Null))
+    fn finalize(&self, _: &mut Context, first: Option<First>) -> Result<Value> {
+        Ok(first.flatten().map_or(Value::Null, |(value, _)| value))
     }
 }

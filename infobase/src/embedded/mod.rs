@@ -2,9 +2,11 @@
 //! the demo's own tables. `onegate_query::embedded` rewrites each statement first, so that numbers stay exact and
 //! strings compare as in 1C.
 
+mod budget;
 mod demo;
 mod file;
 mod functions;
+mod meter;
 mod session;
 mod table;
 
@@ -13,6 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
 pub(crate) use demo::DemoTables;
+pub use meter::meter_sqlite_memory;
 use onegate_policy::{ApprovedSql, DatabaseFacts, Dialect, StatementKind};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
@@ -106,7 +109,7 @@ impl<T: Tables> SqlEngine for Engine<T> {
         let (cancel, (batches, mut received)) = (CancelOnDrop(Cancelled::default()), mpsc::channel(1));
         let (statement, params) = (statement.clone(), params.to_vec());
         let job = Job { statement, params, rows_wanted: out.rows_wanted(), cancelled: cancel.0.clone(), batches };
-        let finished = self.start(move |tables| tables.run(&job));
+        let finished = self.start(move |tables| budget::within(|| tables.run(&job)));
         while let Some(batch) = received.recv().await {
             batch.columns.inspect(|columns| out.columns(columns));
             for row in &batch.rows {

@@ -66,10 +66,13 @@ pub(super) fn execute(
     while Some(count) != job.rows_wanted
         && let Some(row) = rows.next()?
     {
-        let mut cells = Vec::with_capacity(lowered.columns.len());
+        let (mut cells, mut row_bytes) = (Vec::with_capacity(lowered.columns.len()), 0);
         for (index, (_, ty)) in lowered.columns.iter().enumerate() {
             let value = row.get_ref(index)?;
-            bytes += size_of::<Cell>() + value.as_bytes().map_or(0, <[u8]>::len);
+            row_bytes += value.as_bytes().map_or(0, <[u8]>::len);
+            if row_bytes as u64 > MAX_ROW_BYTES {
+                return Err(functions::too_big());
+            }
             cells.push(
                 cell(value, *ty).ok_or_else(|| {
                     functions::failure("a result is not of its type, which is a fault of the gateway")
@@ -77,6 +80,7 @@ pub(super) fn execute(
             );
         }
         batch.rows.push(cells);
+        bytes += row_bytes + lowered.columns.len() * size_of::<Cell>();
         count += 1;
         if bytes > BATCH_BYTES {
             bytes = 0;
@@ -108,7 +112,7 @@ fn cell(value: ValueRef, ty: Ty) -> Option<Cell<'static>> {
 pub(super) fn error(error: &rusqlite::Error) -> Error {
     let message = error.to_string();
     let hint = match error.sqlite_error_code() {
-        Some(ErrorCode::TooBig) => return Error::TooLarge { what: "a value", limit: MAX_ROW_BYTES },
+        Some(ErrorCode::TooBig) => return Error::TooLarge { what: "a value or a row", limit: MAX_ROW_BYTES },
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
             return Error::Busy("another process holds the file".into());
         }

@@ -14,11 +14,12 @@ use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_int};
 use std::hash::Hasher;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use onegate_formats::onecd::{self, Field, FieldType, Record, Scan, TableReader};
 use onegate_query::Ty;
 use onegate_query::embedded::{SIZE_SUFFIX, TableColumns, number, text};
+use parking_lot::Mutex;
 use rusqlite::types::{ToSqlOutput, Value, ValueRef};
 use rusqlite::vtab::{
     Context, CreateVTab, Filters, IndexConstraintOp, IndexInfo, Module, VTab, VTabConnection, VTabCursor, VTabKind,
@@ -26,11 +27,14 @@ use rusqlite::vtab::{
 use rusqlite::{Connection, Error, Result, ffi};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::Cancelled;
+use super::budget::Held;
+use super::{Cancelled, functions};
 use crate::MAX_ROW_BYTES;
 
 /// 1 January of year 1, which the file writes as zeros.
 const EMPTY_DATE_SECONDS: i64 = -62_135_596_800;
+
+const KEPT_SCRATCH_BYTES: usize = 64 << 10;
 
 fn is_long_binary(field: &&Field) -> bool {
     field.kind == FieldType::BinaryBlob
@@ -58,14 +62,14 @@ pub(super) fn columns(table: &onecd::Table) -> TableColumns {
 pub(super) type Damage = Arc<OnceLock<onecd::Error>>;
 
 /// Hashes of the key with record numbers, sorted.
-type Index = Arc<[(u32, u32)]>;
+type Index = Arc<Vec<(u32, u32)>>;
 
 pub(super) struct Records {
     declaration: CString,
     fields: Vec<Field>,
     reader: TableReader,
     /// By the columns of the key. `None` after one look-up.
-    indexes: Mutex<HashMap<Vec<usize>, Option<Index>>>,
+    indexes: Mutex<HashMap<Vec<usize>, Option<(Index, Held)>>>,
     cancelled: Cancelled,
     damage: Damage,
 }
@@ -124,7 +128,7 @@ impl Records {
             onecd::Value::Number(number) => (number.mantissa, number.scale),
             onecd::Value::BinaryBlob(blob) if column >= self.fields.len() => (blob.length.into(), 0),
             onecd::Value::TextBlob(blob) | onecd::Value::BinaryBlob(blob) if u64::from(blob.length) > MAX_ROW_BYTES => {
-                return Err(Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_TOOBIG), None));
+                return Err(functions::too_big());
             }
             onecd::Value::BinaryBlob(blob) => {
                 *scratch = self.checked(self.reader.blob(blob))?;
@@ -159,13 +163,15 @@ impl Records {
     }
 
     fn index(&self, columns: &[usize]) -> Result<Option<Index>> {
-        let mut indexes = self.indexes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut indexes = self.indexes.lock();
         let Some(slot) = indexes.get_mut(columns) else {
             indexes.insert(columns.to_vec(), None);
             return Ok(None);
         };
         if slot.is_none() && u32::try_from(self.reader.slots()).is_ok() {
-            let (mut entries, mut scan, mut scratch) = (Vec::new(), self.reader.scan(), Vec::new());
+            let held = Held::new(self.reader.slots() * size_of::<(u32, u32)>() as u64)?;
+            let mut entries = Vec::with_capacity(self.reader.slots() as usize);
+            let (mut scan, mut scratch) = (self.reader.scan(), Vec::new());
             while let Some(record) = self.advance(&mut scan)? {
                 let mut hash = 0;
                 for column in columns {
@@ -174,9 +180,9 @@ impl Records {
                 entries.push((hash as u32, record.number as u32));
             }
             entries.sort_unstable();
-            *slot = Some(entries.into());
+            *slot = Some((entries.into(), held));
         }
-        Ok(slot.clone())
+        Ok(slot.as_ref().map(|(index, _)| index.clone()))
     }
 
     /// How many times fewer rows are left once the column is known.
@@ -257,7 +263,7 @@ unsafe impl<'vtab> VTab<'vtab> for FileTable {
 
     fn open(&'vtab mut self) -> Result<Cursor> {
         let (base, key, found, scratch) = Default::default();
-        Ok(Cursor { base, records: self.records.clone(), key, scan: None, found, scratch })
+        Ok(Cursor { base, records: self.records.clone(), key, held_key: None, scan: None, found, scratch })
     }
 }
 
@@ -270,6 +276,7 @@ struct Cursor {
     base: ffi::sqlite3_vtab_cursor,
     records: Arc<Records>,
     key: Vec<(usize, Value)>,
+    held_key: Option<Held>,
     /// The whole table, or one record that an index has named. `None` after the last row.
     scan: Option<Scan>,
     /// The index's entries that are left.
@@ -298,6 +305,8 @@ unsafe impl VTabCursor for Cursor {
             .enumerate()
             .map(|(place, column)| Ok((*column, arguments.get(place)?)))
             .collect::<Result<_>>()?;
+        let key_bytes = arguments.iter().map(|value| value.as_bytes().map_or(0, <[u8]>::len) as u64).sum();
+        self.held_key = Some(Held::new(key_bytes)?);
         self.found.1 = 0..0;
         self.scan = if self.key.iter().any(|(_, value)| *value == Value::Null) {
             None
@@ -332,7 +341,16 @@ unsafe impl VTabCursor for Cursor {
 
     fn column(&self, context: &mut Context, column: c_int) -> Result<()> {
         let mut scratch = self.scratch.borrow_mut();
-        context.set_result(ToSqlOutput::Borrowed(self.records.value(self.record()?, column as usize, &mut scratch)?))
+        context.set_result(ToSqlOutput::Borrowed(self.records.value(
+            self.record()?,
+            column as usize,
+            &mut scratch,
+        )?))?;
+        // SQLite has its own copy, which the budget counts.
+        if scratch.capacity() > KEPT_SCRATCH_BYTES {
+            *scratch = Vec::new();
+        }
+        Ok(())
     }
 
     fn rowid(&self) -> Result<i64> {

@@ -28,6 +28,8 @@ pub(super) struct Connection {
     client: Client,
     state: State,
     pub(super) isolation: Isolation,
+    /// Its `@@SPID`, in a session for callers' SQL.
+    pub(super) id: i64,
 }
 
 struct State {
@@ -88,7 +90,7 @@ impl Connection {
     pub(super) async fn open(endpoint: Arc<Endpoint>, bounds: Bounds, lock_timeout: Duration) -> Result<Self> {
         let (client, socket) = endpoint.connect(bounds).await?;
         let state = State { endpoint, socket, answering: false, in_transaction: false, failed: false, retired: false };
-        let mut connection = Self { client, state, isolation: Isolation::Committed };
+        let mut connection = Self { client, state, isolation: Isolation::Committed, id: 0 };
         let wait = lock_timeout.as_millis().min(i32::MAX as u128);
         connection.batch(&format!("SET LOCK_TIMEOUT {wait};\n{SETTINGS}")).await?;
         Ok(connection)

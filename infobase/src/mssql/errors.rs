@@ -68,6 +68,8 @@ fn from_server(error: &TokenError, endpoint: &Endpoint) -> Error {
         code if is_snapshot_refusal(code) => Error::Busy(message),
         229 | 230 | 262 | 297 | 300 | 916 => Error::Permission(message),
         137 | 8144 | 8178 => Error::InvalidParameter(message),
+        // Resource Governor's bound on tempdb.
+        1138 => Error::fills_disk(message),
         605 | 823 | 824 => Error::Corrupt(message),
         _ if error.class() >= FATAL => endpoint.unreachable(message),
         code => {

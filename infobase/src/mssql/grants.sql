@@ -25,6 +25,29 @@ SELECT @sql += N'DENY SELECT ON dbo.' + QUOTENAME(name) + N' TO [{reader}];'
 FROM sys.tables WHERE schema_id = SCHEMA_ID(N'dbo') AND LOWER(name) LIKE N'v8%';
 EXEC (@sql);
 
+-- onegate stops a query that fills tempdb. This procedure tells it what a session holds there. It is signed, so that
+-- the login needs no VIEW SERVER STATE, which would show it every session's statements.
+IF OBJECT_ID(N'master.dbo.onegate_tempdb_pages', N'P') IS NULL
+BEGIN
+    DECLARE @secret nvarchar(80) = N'N''Aa1-' + CONVERT(nvarchar(64), CRYPT_GEN_RANDOM(24), 2) + N'''';
+    IF EXISTS (SELECT 1 FROM sys.server_principals WHERE name = N'onegate_tempdb') DROP LOGIN onegate_tempdb;
+    EXEC master.sys.sp_executesql N'IF CERT_ID(N''onegate_tempdb'') IS NOT NULL DROP CERTIFICATE onegate_tempdb';
+    SET @sql = N'CREATE CERTIFICATE onegate_tempdb ENCRYPTION BY PASSWORD = ' + @secret
+        + N' WITH SUBJECT = N''Signs onegate_tempdb_pages''';
+    EXEC master.sys.sp_executesql @sql;
+    EXEC master.sys.sp_executesql N'CREATE LOGIN onegate_tempdb FROM CERTIFICATE onegate_tempdb';
+    EXEC master.sys.sp_executesql N'GRANT VIEW SERVER STATE TO onegate_tempdb';
+    EXEC master.sys.sp_executesql N'CREATE PROCEDURE dbo.onegate_tempdb_pages @session int AS
+        SELECT SUM(internal_objects_alloc_page_count - internal_objects_dealloc_page_count)
+        FROM sys.dm_db_task_space_usage WHERE session_id = @session';
+    SET @sql = N'ADD SIGNATURE TO dbo.onegate_tempdb_pages BY CERTIFICATE onegate_tempdb WITH PASSWORD = ' + @secret;
+    EXEC master.sys.sp_executesql @sql;
+    EXEC master.sys.sp_executesql N'ALTER CERTIFICATE onegate_tempdb REMOVE PRIVATE KEY';
+END;
+EXEC master.sys.sp_executesql
+    N'IF DATABASE_PRINCIPAL_ID(N''{reader}'') IS NULL CREATE USER [{reader}] FOR LOGIN [{reader}]';
+EXEC master.sys.sp_executesql N'GRANT EXECUTE ON dbo.onegate_tempdb_pages TO [{reader}]';
+
 -- For queries on the server's activity views, also run in master:
 --     GRANT VIEW SERVER STATE TO [{reader}];
 IF EXISTS (SELECT 1 FROM sys.databases

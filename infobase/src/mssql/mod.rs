@@ -13,6 +13,7 @@ mod probe;
 mod query;
 mod record;
 mod rows;
+mod tempdb;
 mod values;
 mod wire;
 mod writer;

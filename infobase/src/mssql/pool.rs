@@ -86,6 +86,9 @@ impl managed::Manager for Manager {
             Purpose::Rows | Purpose::Queries => Isolation::best(&mut connection).await?,
         };
         isolation.apply(&mut connection).await?;
+        if self.purpose == Purpose::Queries {
+            connection.id = connection.fetch_one("SELECT @@SPID").await?.get(0)?;
+        }
         Ok(connection)
     }
 

@@ -2,6 +2,7 @@
 
 use super::connection::Connection;
 use super::record::Record;
+use super::tempdb;
 use crate::{Privileges, Result};
 
 /// Effective permissions, so roles, Windows groups and `DENY` count. A right to one column overrides a `DENY` on its
@@ -55,7 +56,9 @@ pub(super) async fn check(connection: &mut Connection) -> Result<Privileges> {
         // The catalogue hides them from this login, so they cannot be named.
         unreadable_tables.insert(0, "the tables that were not granted to it one by one".into());
     }
-    Ok(Privileges { unsafe_because, reads_credentials: flag(2)?, unreadable_tables })
+    let is_watched = tempdb::pages(connection, 0).await?.is_some();
+    let can_fill_disk = (!is_watched).then(|| "the login cannot run master.dbo.onegate_tempdb_pages".to_owned());
+    Ok(Privileges { unsafe_because, reads_credentials: flag(2)?, unreadable_tables, can_fill_disk })
 }
 
 fn powers(permissions: &[Record], scope: &str) -> Result<Option<String>> {

@@ -8,7 +8,7 @@ use tiberius::{ColumnData, QueryItem};
 use super::connection::Connection;
 use super::isolation::Isolation;
 use super::pool::Pool;
-use super::{errors, inspect, params, privileges, values};
+use super::{errors, inspect, params, privileges, tempdb, values};
 use crate::{Delivery, Error, Privileges, Result, SqlEngine, TableSize};
 
 /// How often a scan without locks starts again when rows move under it before any was delivered.
@@ -62,14 +62,21 @@ impl SqlEngine for Engine {
             }
             out.mark_dirty();
         }
-        for _ in 0..RETRIES {
-            match transact(&mut session, statement.text(), &params, out).await {
-                Err(error)
-                    if errors::is_data_movement(&error) && out.outcome().rows == 0 && !session.is_answering() => {}
-                finished => return finished,
+        let id = session.id;
+        let attempts = async {
+            for _ in 0..RETRIES {
+                match transact(&mut session, statement.text(), &params, out).await {
+                    Err(error)
+                        if errors::is_data_movement(&error) && out.outcome().rows == 0 && !session.is_answering() => {}
+                    finished => return finished,
+                }
             }
+            transact(&mut session, statement.text(), &params, out).await
+        };
+        tokio::select! {
+            finished = attempts => finished,
+            overflow = tempdb::overflow(&self.own, id) => Err(overflow),
         }
-        transact(&mut session, statement.text(), &params, out).await
     }
 
     async fn privileges(&self) -> Result<Privileges> {

@@ -7,6 +7,7 @@ use tokio::task::AbortHandle;
 use tokio_postgres::Client;
 
 use super::endpoint::Endpoint;
+use super::session::Settings;
 use crate::{Result, Server};
 
 /// Dropping it closes the socket, even while a server that has vanished owes an answer.
@@ -16,8 +17,8 @@ pub struct PostgresClient {
 }
 
 impl PostgresClient {
-    /// `settings` are the session's, as `-c name=value`.
-    pub async fn connect(server: &Server, settings: &str, timeout: Duration) -> Result<Self> {
+    /// `settings` are the session's names and values, spelled as `pg_settings` shows them.
+    pub async fn connect(server: &Server, settings: &Settings<'_>, timeout: Duration) -> Result<Self> {
         let (client, connection) = Endpoint::new(server, timeout)?.client(settings).await?;
         Ok(Self { client, connection })
     }

@@ -16,9 +16,10 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 use tokio_postgres::CancelToken;
 
-use super::endpoint::{Endpoint, Socket};
+use super::endpoint::{Endpoint, LoggedIn, Socket};
 use super::errors::server_error;
 use super::record::Record;
+use super::session::Settings;
 use super::values::Types;
 use crate::{Error, MAX_STORED_ROW_BYTES, Result};
 
@@ -26,7 +27,7 @@ const READ_CHUNK: usize = 64 << 10;
 /// An idle connection gives back buffers that grew past this.
 const KEPT_BUFFER: usize = 1 << 20;
 const CANCEL_ATTEMPTS: usize = 3;
-const CANCEL_PATIENCE: Duration = Duration::from_millis(500);
+const CANCEL_TIMEOUT: Duration = Duration::from_millis(500);
 const IDLE: u8 = b'I';
 const FAILED: u8 = b'E';
 
@@ -46,7 +47,7 @@ pub(super) enum Format {
 
 /// How long to wait for a message, and how large it may be.
 #[derive(Clone, Copy)]
-pub(super) struct Patience {
+pub(super) struct ReadLimits {
     pub(super) silence: Option<Duration>,
     pub(super) bytes: u64,
 }
@@ -55,6 +56,7 @@ pub(super) struct Connection {
     endpoint: Arc<Endpoint>,
     socket: Box<dyn Socket>,
     cancel_token: CancelToken,
+    session_check: Option<String>,
     silences_at_login: u32,
     input: BytesMut,
     output: BytesMut,
@@ -70,13 +72,14 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub(super) async fn open(endpoint: Arc<Endpoint>, settings: &str, read_timeout: Duration) -> Result<Self> {
-        let (socket, cancel_token) = endpoint.log_in(settings).await?;
+    pub(super) async fn open(endpoint: Arc<Endpoint>, settings: &Settings<'_>, read_timeout: Duration) -> Result<Self> {
+        let LoggedIn { socket, cancel_token, session_check } = endpoint.log_in(settings).await?;
         Ok(Self {
             silences_at_login: endpoint.silences(),
             endpoint,
             socket,
             cancel_token,
+            session_check,
             input: BytesMut::new(),
             output: BytesMut::new(),
             buffers_grew: false,
@@ -115,6 +118,17 @@ impl Connection {
         };
         self.bind(&name, &[], Format::Binary)?;
         self.execute(None)
+    }
+
+    /// A pooler's mode can change while it runs, so a transaction behind one starts with this. It gives no row, and
+    /// costs nothing on a direct connection.
+    pub(super) fn queue_session_check(&mut self) -> Result<()> {
+        self.session_check.clone().map_or(Ok(()), |sql| self.queue(&sql, &[]))
+    }
+
+    /// Keeps a session whose state is in doubt from serving anyone else.
+    pub(super) fn retire(&mut self) {
+        self.reusable = false;
     }
 
     /// Sends the pipeline and gives the rows of each of its statements.
@@ -197,7 +211,7 @@ impl Connection {
     }
 
     async fn own_message(&mut self) -> Result<Message> {
-        match self.message(Patience { silence: Some(self.read_timeout), bytes: MAX_STORED_ROW_BYTES }).await? {
+        match self.message(ReadLimits { silence: Some(self.read_timeout), bytes: MAX_STORED_ROW_BYTES }).await? {
             Message::ErrorResponse(body) => {
                 // The server skips the rest of the pipeline, so `prepared` may now name statements that it lacks.
                 self.reusable = false;
@@ -207,12 +221,12 @@ impl Connection {
         }
     }
 
-    pub(super) async fn message(&mut self, patience: Patience) -> Result<Message> {
+    pub(super) async fn message(&mut self, limits: ReadLimits) -> Result<Message> {
         loop {
             let header = Header::parse(&self.input).map_err(|error| self.broken(error))?;
             let length = header.map_or(0, |header| header.len().unsigned_abs());
-            if u64::from(length) > patience.bytes {
-                return Err(Error::TooLarge { what: "one row", limit: patience.bytes });
+            if u64::from(length) > limits.bytes {
+                return Err(Error::TooLarge { what: "one row", limit: limits.bytes });
             }
             self.buffers_grew |= length as usize > KEPT_BUFFER;
             match Message::parse(&mut self.input).map_err(|error| self.broken(error))? {
@@ -221,7 +235,7 @@ impl Connection {
                     return Ok(Message::ReadyForQuery(body));
                 }
                 Some(message) => return Ok(message),
-                None => self.receive(patience.silence).await?,
+                None => self.receive(limits.silence).await?,
             }
         }
     }
@@ -282,13 +296,13 @@ impl Connection {
         if !self.in_flight {
             self.output.clear();
             frontend::terminate(&mut self.output);
-            let _ = timeout(CANCEL_PATIENCE, self.socket.write_all(&self.output)).await;
+            let _ = timeout(CANCEL_TIMEOUT, self.socket.write_all(&self.output)).await;
             return;
         }
-        let _ = timeout(CANCEL_PATIENCE, self.socket.shutdown()).await;
+        let _ = timeout(CANCEL_TIMEOUT, self.socket.shutdown()).await;
         for _ in 0..CANCEL_ATTEMPTS {
             self.endpoint.cancel(&self.cancel_token).await;
-            if timeout(CANCEL_PATIENCE, tokio::io::copy(&mut self.socket, &mut tokio::io::sink())).await.is_ok() {
+            if timeout(CANCEL_TIMEOUT, tokio::io::copy(&mut self.socket, &mut tokio::io::sink())).await.is_ok() {
                 return;
             }
         }

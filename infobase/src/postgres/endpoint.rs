@@ -16,17 +16,27 @@ use tokio::net::TcpStream;
 use tokio::task::AbortHandle;
 use tokio::time::timeout;
 use tokio_postgres::config::SslMode;
-use tokio_postgres::{CancelToken, Client, Config, NoTls};
+use tokio_postgres::tls::NoTlsStream;
+use tokio_postgres::{CancelToken, Client, Config, Connection, NoTls};
 use tokio_rustls::TlsConnector;
 
+use super::session::{self, DriverResult, Settings};
 use super::tls;
 use crate::{Encryption, Error, Result, Server};
 
 const DEFAULT_PORT: u16 = 5432;
+const SECOND_CLIENT_WAIT: Duration = Duration::from_millis(500);
 
 pub(super) trait Socket: AsyncRead + AsyncWrite + Unpin + Send + Sync {}
 
 impl<T: AsyncRead + AsyncWrite + Unpin + Send + Sync> Socket for T {}
+
+pub(super) struct LoggedIn {
+    pub(super) socket: Box<dyn Socket>,
+    pub(super) cancel_token: CancelToken,
+    /// Behind a pooler: a statement that fails in any session but the one that was set up.
+    pub(super) session_check: Option<String>,
+}
 
 pub(super) struct Endpoint {
     server: Server,
@@ -48,30 +58,88 @@ impl Endpoint {
         })
     }
 
-    /// A socket on which the server awaits its first statement, with the session `settings` in force.
-    pub(super) async fn log_in(&self, settings: &str) -> Result<(Box<dyn Socket>, CancelToken)> {
-        let config = self.config(settings);
+    /// A session that awaits its first statement, with the `settings` in force.
+    pub(super) async fn log_in(&self, settings: &Settings<'_>) -> Result<LoggedIn> {
         let login = async {
             let mut socket = self.dial().await?;
-            let (client, _) = config.connect_raw(&mut socket, NoTls).await.map_err(|error| self.refusal(&error))?;
-            Ok((socket, client.cancel_token()))
+            let (client, connection) = self.authenticate(&mut socket).await?;
+            let session_check = self.driving(connection, self.set_up(&client, settings)).await?;
+            Ok(LoggedIn { socket, cancel_token: client.cancel_token(), session_check })
         };
         timeout(self.connect_timeout, login).await.unwrap_or_else(|_| Err(self.silent_for(self.connect_timeout)))
     }
 
     /// The driver's own client, and the task that runs its connection.
-    pub(super) async fn client(&self, settings: &str) -> Result<(Client, AbortHandle)> {
+    pub(super) async fn client(&self, settings: &Settings<'_>) -> Result<(Client, AbortHandle)> {
         let login = async {
-            let connected = self.config(settings).connect_raw(self.dial().await?, NoTls).await;
-            let (client, connection) = connected.map_err(|error| self.refusal(&error))?;
+            let (client, mut connection) = self.authenticate(self.dial().await?).await?;
+            self.driving(&mut connection, self.set_up(&client, settings)).await?;
             Ok((client, tokio::spawn(connection).abort_handle()))
         };
         timeout(self.connect_timeout, login).await.unwrap_or_else(|_| Err(self.silent_for(self.connect_timeout)))
     }
 
-    fn config(&self, settings: &str) -> Config {
+    async fn authenticate<S: Socket>(&self, socket: S) -> Result<(Client, Connection<S, NoTlsStream>)> {
+        self.config().connect_raw(socket, NoTls).await.map_err(|error| self.refusal(&error))
+    }
+
+    /// A client's requests are sent only while its connection is polled.
+    async fn driving<T>(
+        &self,
+        connection: impl Future<Output = DriverResult<()>>,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        tokio::select! {
+            done = work => done,
+            ended = connection => {
+                Err(ended.map_or_else(|error| self.refusal(&error), |()| self.unreachable("the server closed it")))
+            }
+        }
+    }
+
+    /// Behind a pooler, gives the statement that checks for this very session.
+    async fn set_up(&self, client: &Client, settings: &Settings<'_>) -> Result<Option<String>> {
+        let failed = |error| self.refusal(&error);
+        let process = session::process(client).await.map_err(failed)?;
+        let is_pooled = process != session::process_at_login(client).await.map_err(failed)?;
+        // Before anything is set, since the pooler's other clients would inherit it.
+        if is_pooled && self.is_shared(client, &process).await? {
+            return Err(self.loses_sessions());
+        }
+        let owner = uuid::Uuid::new_v4().to_string();
+        if let Some(sign) = session::pin(client, settings, &owner).await.map_err(failed)? {
+            return Err(session::not_kept(&self.name(), &sign));
+        }
+        Ok(is_pooled.then(|| session::check_sql(&owner)))
+    }
+
+    /// Whether a pooler takes the server's session back between transactions. It then lends the idle session to a
+    /// second client, or gives the first client another.
+    async fn is_shared(&self, client: &Client, process: &str) -> Result<bool> {
+        let failed = |error| self.refusal(&error);
+        let of_second_client = async {
+            let (second, connection) = self.authenticate(self.dial().await?).await?;
+            self.driving(connection, async { session::process(&second).await.map_err(failed) }).await
+        };
+        // A second client that must wait, or is turned away, has not got the idle session.
+        if matches!(timeout(SECOND_CLIENT_WAIT, of_second_client).await, Ok(Ok(its)) if its == process) {
+            return Ok(true);
+        }
+        for _ in 0..2 {
+            if session::process(client).await.map_err(failed)? != process {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub(super) fn loses_sessions(&self) -> Error {
+        session::not_kept(&self.name(), "a pooler that is not in session mode passes it from client to client")
+    }
+
+    fn config(&self) -> Config {
         let mut config = Config::new();
-        config.dbname(&self.server.database).options(settings).application_name("onegate").ssl_mode(SslMode::Disable);
+        config.dbname(&self.server.database).application_name("onegate").ssl_mode(SslMode::Disable);
         config.user(self.server.user.as_deref().unwrap_or_default());
         if let Some(password) = &self.server.password {
             config.password(password.expose_secret());
@@ -113,16 +181,12 @@ impl Endpoint {
         tcp.set_nodelay(true).map_err(|error| self.unreachable(error))?;
         let Some(config) = &self.tls else { return Ok(Box::new(tcp)) };
         let insecure = |cause: String| Error::Tls { base: self.name(), cause };
-        match offers_tls(&mut tcp).await.map_err(|error| self.unreachable(error))? {
-            true => {
-                let name =
-                    ServerName::try_from(self.server.host.clone()).map_err(|error| insecure(error.to_string()))?;
-                let secured = TlsConnector::from(config.clone()).connect(name, tcp).await;
-                Ok(Box::new(secured.map_err(|error| insecure(error.to_string()))?))
-            }
-            false if self.tls_required => Err(insecure("the server does not offer TLS".into())),
-            false => Ok(Box::new(tcp)),
+        if offers_tls(&mut tcp).await.map_err(|error| self.unreachable(error))? {
+            let name = ServerName::try_from(self.server.host.clone()).map_err(|error| insecure(error.to_string()))?;
+            let secured = TlsConnector::from(config.clone()).connect(name, tcp).await;
+            return Ok(Box::new(secured.map_err(|error| insecure(error.to_string()))?));
         }
+        if self.tls_required { Err(insecure("the server does not offer TLS".into())) } else { Ok(Box::new(tcp)) }
     }
 
     fn refusal(&self, error: &tokio_postgres::Error) -> Error {

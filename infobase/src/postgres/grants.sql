@@ -15,6 +15,13 @@ BEGIN
     GRANT USAGE ON SCHEMA public TO "{reader}";
     GRANT SELECT ON ALL TABLES IN SCHEMA public TO "{reader}";
 
+    -- A forgotten join condition would fill the server's disk. A bound that the login already has is kept.
+    IF NOT EXISTS (SELECT FROM pg_db_role_setting, unnest(setconfig) AS setting
+                   WHERE setrole = to_regrole('"{reader}"') AND setdatabase = 0
+                     AND setting ~ '^temp_file_limit=[0-9]') THEN
+        ALTER ROLE "{reader}" SET temp_file_limit = '{temporary_mib}MB';
+    END IF;
+
     -- A restructuring replaces tables, so the grant must cover those that 1C's own login creates later.
     FOR item IN SELECT DISTINCT tableowner FROM pg_tables WHERE schemaname = 'public' LOOP
         EXECUTE format('ALTER DEFAULT PRIVILEGES FOR ROLE %I IN SCHEMA public GRANT SELECT ON TABLES TO "{reader}"', item);

@@ -42,9 +42,15 @@ pub(super) async fn privileges(connection: &mut Connection) -> Result<Privileges
          AND has_any_column_privilege(c.oid, 'SELECT')"
     );
     connection.queue(&credentials, &[])?;
+    connection.queue("SELECT 'temp_file_limit is not set' WHERE current_setting('temp_file_limit') = '-1'", &[])?;
     let mut results = connection.results().await?.into_iter().map(texts);
     let mut next = || results.next().unwrap_or(Ok(Vec::new()));
-    Ok(Privileges { unsafe_because: next()?, unreadable_tables: next()?, reads_credentials: !next()?.is_empty() })
+    Ok(Privileges {
+        unsafe_because: next()?,
+        unreadable_tables: next()?,
+        reads_credentials: !next()?.is_empty(),
+        can_fill_disk: next()?.pop(),
+    })
 }
 
 pub(super) async fn facts(connection: &mut Connection) -> Result<DatabaseFacts> {

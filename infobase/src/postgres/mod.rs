@@ -12,6 +12,7 @@ mod probe;
 mod query;
 mod record;
 mod rows;
+mod session;
 mod tls;
 mod values;
 mod writer;

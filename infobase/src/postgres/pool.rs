@@ -20,10 +20,17 @@ const OWN_WORK_LIMIT: Duration = Duration::from_secs(300);
 /// The gateway's deadline comes first; the server's is for a gateway that has died.
 const SERVER_DEADLINE_MARGIN: Duration = Duration::from_secs(1);
 
-/// The guard ends strings where `standard_conforming_strings` does, and `values` reads the other formats.
-const PINNED_SETTINGS: &str = "-c standard_conforming_strings=on -c search_path=pg_catalog,public -c DateStyle=ISO,DMY \
-                               -c IntervalStyle=postgres -c bytea_output=hex -c extra_float_digits=3 \
-                               -c default_transaction_isolation=read\\ committed";
+/// The guard ends strings where the first two do, and `values` reads the other formats.
+const PINNED_SETTINGS: [(&str, &str); 8] = [
+    ("standard_conforming_strings", "on"),
+    ("client_encoding", "UTF8"),
+    ("search_path", "pg_catalog,public"),
+    ("DateStyle", "ISO, DMY"),
+    ("IntervalStyle", "postgres"),
+    ("bytea_output", "hex"),
+    ("extra_float_digits", "3"),
+    ("default_transaction_isolation", "read committed"),
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
@@ -43,14 +50,13 @@ impl Pool {
             Purpose::Queries => (options.concurrency, options.query_timeout.saturating_add(SERVER_DEADLINE_MARGIN)),
             Purpose::Writing => (WRITER_SESSIONS, OWN_WORK_LIMIT),
         };
-        let milliseconds = |time: Duration| time.as_millis().clamp(1, i32::MAX as u128);
-        let settings = format!(
-            "{PINNED_SETTINGS} -c default_transaction_read_only={} -c lock_timeout={} -c statement_timeout={limit} \
-             -c idle_in_transaction_session_timeout={limit}",
-            purpose != Purpose::Writing,
-            milliseconds(options.lock_timeout),
-            limit = milliseconds(limit),
-        );
+        let milliseconds = |time: Duration| time.as_millis().clamp(1, i32::MAX as u128).to_string();
+        let settings = [
+            ("default_transaction_read_only", if purpose == Purpose::Writing { "off" } else { "on" }.to_owned()),
+            ("lock_timeout", milliseconds(options.lock_timeout)),
+            ("statement_timeout", milliseconds(limit)),
+            ("idle_in_transaction_session_timeout", milliseconds(limit)),
+        ];
         let manager = Sessions { endpoint, purpose, settings, read_timeout: options.read_timeout };
         // The gate bounds the wait of queries.
         let wait = (purpose != Purpose::Queries).then_some(options.read_timeout);
@@ -71,7 +77,8 @@ impl Pool {
 struct Sessions {
     endpoint: Arc<Endpoint>,
     purpose: Purpose,
-    settings: String,
+    /// Beside the pinned ones.
+    settings: [(&'static str, String); 4],
     read_timeout: Duration,
 }
 
@@ -80,7 +87,9 @@ impl managed::Manager for Sessions {
     type Error = Error;
 
     async fn create(&self) -> Result<Connection> {
-        let mut connection = Connection::open(self.endpoint.clone(), &self.settings, self.read_timeout).await?;
+        let own = self.settings.iter().map(|(name, value)| (*name, value.as_str()));
+        let settings: Vec<_> = PINNED_SETTINGS.into_iter().chain(own).collect();
+        let mut connection = Connection::open(self.endpoint.clone(), &settings, self.read_timeout).await?;
         if self.purpose == Purpose::Queries {
             connection.types = Arc::new(Types::load(&mut connection).await?);
             super::query::prepare(&mut connection).await?;

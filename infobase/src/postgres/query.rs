@@ -8,8 +8,8 @@ use postgres_protocol::message::backend::{DataRowBody, Message, RowDescriptionBo
 use serde_json::Value;
 use tokio_postgres::fallible_iterator::FallibleIterator;
 
-use super::connection::{Connection, Format, Param, Patience};
-use super::errors::server_error;
+use super::connection::{Connection, Format, Param, ReadLimits};
+use super::errors::{is_another_session, server_error};
 use super::pool::Pool;
 use super::values::Shape;
 use super::{inspect, params};
@@ -19,7 +19,7 @@ use crate::{Cell, Column, Delivery, MAX_ROW_BYTES, Privileges, Result, SqlEngine
 const BEGIN: &str = "begin";
 const ROLLBACK: &str = "rollback";
 /// A query may compute in silence until the gate's deadline.
-const PATIENCE: Patience = Patience { silence: None, bytes: MAX_ROW_BYTES };
+const READ_LIMITS: ReadLimits = ReadLimits { silence: None, bytes: MAX_ROW_BYTES };
 
 pub(super) struct Engine {
     pub(super) queries: Pool,
@@ -54,7 +54,7 @@ impl SqlEngine for Engine {
         let bound: Vec<_> = texts.iter().map(|text| text.as_deref().map_or(Param::Null, Param::Text)).collect();
         let max_rows = out.rows_wanted().and_then(|rows| i32::try_from(rows).ok());
 
-        queue_prepared(connection, BEGIN)?;
+        queue_begin(connection)?;
         connection.parse("", statement.text())?;
         connection.bind("", &bound, Format::Text)?;
         connection.describe(b'P')?;
@@ -73,13 +73,18 @@ impl SqlEngine for Engine {
     }
 }
 
+fn queue_begin(connection: &mut Connection) -> Result<()> {
+    queue_prepared(connection, BEGIN)?;
+    connection.queue_session_check()
+}
+
 fn queue_prepared(connection: &mut Connection, name: &str) -> Result<()> {
     connection.bind(name, &[], Format::Text)?;
     connection.execute(None)
 }
 
 async fn placeholder_shapes(connection: &mut Connection, sql: &str) -> Result<Vec<Shape>> {
-    queue_prepared(connection, BEGIN)?;
+    queue_begin(connection)?;
     connection.parse("", sql)?;
     connection.describe(b'S')?;
     queue_prepared(connection, ROLLBACK)?;
@@ -120,10 +125,13 @@ async fn deliver(connection: &mut Connection, max_rows: Option<i32>, out: &mut D
 
 /// `None` at the end of the pipeline.
 async fn next_message(connection: &mut Connection) -> Result<Option<Message>> {
-    match connection.message(PATIENCE).await? {
+    match connection.message(READ_LIMITS).await? {
         Message::ReadyForQuery(_) => Ok(None),
         Message::ErrorResponse(body) => {
             let error = server_error(&body, connection.endpoint());
+            if is_another_session(&body) {
+                connection.retire();
+            }
             // If this fails too, the pool discards the session.
             let _ = roll_back(connection).await;
             Err(error)

@@ -42,6 +42,7 @@ impl Writer for WritingLogin {
         let layout = Layout::load(&mut session).await?;
         let year_offset = layout.year_offset(&mut session).await?;
         session.queue("BEGIN", &[])?;
+        session.queue_session_check()?;
         for table in [RowTable::ConfigSave, RowTable::ConfigCasSave] {
             if layout.has_rows(table) {
                 // Keeps out other writers, 1C included, but not readers.

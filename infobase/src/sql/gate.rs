@@ -1,11 +1,12 @@
 //! What every query passes before its engine: the bounded queue, the deadline and the check of the login.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use onegate_policy::ApprovedSql;
 use serde_json::Value;
 use tokio::sync::{RwLock, Semaphore};
+use tokio::time::Instant;
 
 use super::{Delivery, Limits, Outcome, RowSink, SqlEngine};
 use crate::{Error, Options, Result};
@@ -19,7 +20,7 @@ pub(crate) struct Gate {
     pub(crate) engine: Arc<dyn SqlEngine>,
     admitted: Semaphore,
     running: Semaphore,
-    timeout: Duration,
+    pub(crate) timeout: Duration,
     verdict: RwLock<Option<Verdict>>,
 }
 
@@ -51,7 +52,7 @@ impl Gate {
             return Err(Error::Unsupported("the statement was checked for another SQL dialect".into()));
         }
         let _place = self.admitted.try_acquire().map_err(|_| Error::Overloaded)?;
-        let time = limits.time.map_or(self.timeout, |time| time.min(self.timeout));
+        let deadline = limits.started.unwrap_or_else(Instant::now) + self.timeout;
         let mut started = false;
         let work = async {
             let _turn = self.running.acquire().await.map_err(|_| Error::Overloaded)?;
@@ -61,8 +62,8 @@ impl Gate {
             self.engine.run(statement, params, &mut delivery).await?;
             Ok(delivery.outcome())
         };
-        let finished = tokio::time::timeout(time, work).await;
-        finished.unwrap_or(Err(if started { Error::Timeout(time) } else { Error::Overloaded }))
+        let finished = tokio::time::timeout_at(deadline, work).await;
+        finished.unwrap_or(Err(if started { Error::Timeout(self.timeout) } else { Error::Overloaded }))
     }
 
     async fn check_login(&self) -> Result<()> {

@@ -4,27 +4,28 @@ mod cell;
 mod delivery;
 mod gate;
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 pub use cell::{Cell, Column};
 pub use delivery::{Delivery, Flow, Outcome, RowSink};
 pub(crate) use gate::Gate;
 use onegate_policy::{ApprovedSql, DatabaseFacts, Dialect};
 use serde_json::Value;
+use tokio::time::Instant;
 
 use crate::Result;
 
 /// The largest single row that an engine reads from its server.
 pub const MAX_ROW_BYTES: u64 = 32 << 20;
+/// What one statement may write to a server's temporary files.
+pub(crate) const SERVER_TEMPORARY_MIB: u64 = 512;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Limits {
     /// Rows past this are left out, and the outcome says so. `None` is every row.
     pub rows: Option<u64>,
-    /// The whole query, with its wait in the queue and for a slow sink. `None` is the base's query timeout, which
-    /// this can only shorten.
-    pub time: Option<Duration>,
+    /// When the base's query timeout began to run, for a statement that is one of a query's several. `None` is now.
+    /// The timeout covers the wait in the queue and for a slow sink.
+    pub started: Option<Instant>,
 }
 
 /// What the reading login can do beyond reading.
@@ -36,6 +37,8 @@ pub struct Privileges {
     pub reads_credentials: bool,
     /// Tables of the base that it cannot select from, `v8users` and its like included.
     pub unreadable_tables: Vec<String>,
+    /// Why nothing bounds a statement's temporary files.
+    pub can_fill_disk: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -89,3 +89,39 @@ fn a_server_that_is_down_or_silent_is_named_and_the_gateway_still_serves() {
         assert!(message.contains(&address.to_string()) && message.contains(cause), "{message}");
     }
 }
+
+#[test]
+fn a_1c_query_has_one_deadline_for_all_of_its_statements() {
+    let base = PostgresBase::demo();
+    let gateway = serve(&base.reader_url(), "query_timeout_seconds = 3");
+    // The main statement and the two that read presentations each take two seconds.
+    for at in ["Document.РеализацияТоваров", "Catalog.Склады", "Catalog.Контрагенты"]
+    {
+        let table = gateway.call("metadata.resolve", json!({ "at": at }))["table"].as_str().unwrap().to_owned();
+        base.sql(&format!(
+            "ALTER TABLE {table} ENABLE ROW LEVEL SECURITY; \
+             CREATE POLICY slow ON {table} USING ((SELECT pg_sleep(2)) IS NOT NULL)"
+        ));
+    }
+    let text = "ВЫБРАТЬ Склад, Контрагент ИЗ Документ.РеализацияТоваров";
+    for format in ["table", "csv"] {
+        let error = gateway.refusal("data.query", json!({ "text": text, "format": format }), "timeout");
+        assert!(error["message"].as_str().unwrap().contains("within 3 s"), "{error}");
+    }
+}
+
+#[test]
+fn an_export_over_http_1_0_is_whole_or_an_error() {
+    let base = PostgresBase::empty();
+    let gateway = serve(&base.reader_url(), "");
+    let export = |sql: &str| {
+        let request = gateway.post("/v1/sql.query").version(reqwest::Version::HTTP_10);
+        request.json(&json!({ "sql": sql, "format": "csv" })).send().unwrap()
+    };
+    let whole = export("SELECT n FROM generate_series(100001, 200000) n");
+    assert_eq!((whole.status().as_u16(), whole.content_length()), (200, Some(800_003)));
+    let cut = export("SELECT n, 1 / (200000 - n) FROM generate_series(100001, 200000) n");
+    assert_eq!(cut.json::<serde_json::Value>().unwrap()["error"]["code"], "query_failed");
+    let long = export(ENDLESS_EXPORT).text().unwrap();
+    assert!(long.contains("too_large") && long.contains("proxy_http_version"), "{long:.300}");
+}

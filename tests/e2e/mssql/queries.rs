@@ -232,3 +232,35 @@ fn doctor_passes_on_the_grants_and_notices_readable_credentials() {
     server.database().denied.clear();
     assert!(doctor(&reading(&server)).1.contains("can read v8users"));
 }
+
+#[test]
+fn a_statement_that_fills_tempdb_is_cancelled() {
+    let (server, gateway) = started();
+    server.script(SCRIPTED, [Step::Wait]);
+    let looks = |server: &SqlServer| {
+        server.requests().iter().filter_map(Request::sql).filter(|sql| sql.contains("onegate_tempdb_pages")).count()
+    };
+    std::thread::scope(|scope| {
+        let call = scope.spawn(|| gateway.refusal("sql.query", sql(SCRIPTED), "too_large"));
+        server.wait_until("the statement runs", |server| !server.session_of(SCRIPTED).is_empty());
+        let session = server.database().requests.iter().find(|(_, it)| it.sql() == Some(SCRIPTED)).unwrap().0;
+        server.database().tempdb_pages.extend([(session, 512 * 128), (session + 100, 1 << 40)]);
+        let before = looks(&server);
+        server.wait_until("it is looked at twice", |server| looks(server) >= before + 2);
+        assert!(!call.is_finished());
+        server.database().tempdb_pages.insert(session, 512 * 128 + 1);
+        assert_says(&call.join().unwrap(), "512 MiB of tempdb");
+    });
+    wait_for_ending(&server, &[Request::Attention, Request::Closed]);
+
+    server.script(SCRIPTED, [Step::Error(1138, "Could not allocate a new page for database 'tempdb'.")]);
+    assert_says(&gateway.refusal("sql.query", sql(SCRIPTED), "too_large"), "every join has its condition");
+}
+
+#[test]
+fn doctor_fails_a_login_that_cannot_watch_tempdb() {
+    let server = SqlServer::start(demo_base());
+    server.script("EXEC master.dbo.onegate_tempdb_pages", [Step::Error(2812, "Could not find stored procedure.")]);
+    let (healthy, report) = doctor(&reading(&server));
+    assert!(!healthy && report.contains("fill the server's disk") && report.contains("they run"), "{report}");
+}

@@ -84,7 +84,7 @@ impl Base for Tape<'_> {
         let approved = self.compiler.guard.check_compiled(&statement.sql, Dialect::Postgres).unwrap();
         let (params, mut sink): (Vec<_>, _) =
             (statement.params.iter().map(Datum::to_parameter).collect(), Sink(Vec::new()));
-        let limits = Limits { rows: Some(max_rows as u64), time: None };
+        let limits = Limits { rows: Some(max_rows as u64), started: None };
         self.compiler.runtime.block_on(self.compiler.infobase.query(&approved, &params, limits, &mut sink)).unwrap();
         self.rows.push(sink.0.clone());
         Ok(sink.0)

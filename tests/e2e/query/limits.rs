@@ -1,7 +1,7 @@
 //! Limits on queries that the tests of the parser do not reach.
 
 use onegate_query::{Engine, ErrorKind};
-use onegate_test_support::{Options, PostgresBase, demo};
+use onegate_test_support::{Gateway, Options, PostgresBase, demo};
 use serde_json::json;
 
 use super::compiler::Compiler;
@@ -96,4 +96,91 @@ fn endless_folders_and_too_many_accounts_are_refused() {
     ] {
         assert_refused(&gateway, "data.query", json!({ "text": text }), "too_large", limit);
     }
+}
+
+/// `long` has one string of 2^`doublings` bytes, and `n` the numbers from 1 to `count`.
+fn with_long_string(doublings: u32, count: u32, select: &str) -> serde_json::Value {
+    let literal = format!("'{}'", "x".repeat(1024));
+    let long = (10..doublings).fold(literal, |text, _| format!("(SELECT max(s || s) FROM (SELECT {text} AS s) t)"));
+    let sql = format!(
+        "WITH RECURSIVE long(s) AS (SELECT {long}), n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count}) \
+         {select}"
+    );
+    json!({ "sql": sql })
+}
+
+/// The demo as a `1Cv8.1CD` named `file`, and in SQLite as `demo`.
+fn embedded_bases() -> Gateway {
+    let launch = onegate();
+    let path = json!(write_file(&demo::build(&Options::default()), launch.folder()));
+    assert!(launch.clone().demo().call("base.status", json!({})).status.success());
+    let mut files = std::fs::read_dir(launch.state_dir()).unwrap().map(|entry| entry.unwrap().path());
+    let is_demo = |name: &str| name.starts_with("demo") && name.ends_with(".sqlite");
+    let demo = json!(files.find(|file| is_demo(file.file_name().unwrap().to_str().unwrap())).unwrap());
+    let slow = "query_timeout_seconds = 110";
+    launch.config(&format!("[bases.file]\nsource = {path}\n{slow}\n[bases.demo]\nsource = {demo}\n{slow}")).serve()
+}
+
+#[test]
+fn a_query_on_a_file_has_one_budget_of_memory() {
+    let gateway = embedded_bases();
+    let columns = |column: fn(u32) -> String| (0..80).map(column).collect::<Vec<_>>().join(", ");
+    let memory = "256 MiB of memory";
+    for (select, limit) in [
+        (format!("SELECT {} FROM long", columns(|n| format!("s || '{n}'"))), memory),
+        (format!("SELECT {} FROM long, n", columns(|n| format!("length(string_agg(s, '{n}'))"))), memory),
+        (format!("SELECT {} FROM long, n ORDER BY i DESC", columns(|_| "s".into())), memory),
+        ("SELECT s, s, s, s, s, s, s, s, s FROM long".to_owned(), "33554432"),
+    ] {
+        for base in ["file", "demo"] {
+            let mut request = with_long_string(22, 2, &select);
+            request["base"] = base.into();
+            assert_refused(&gateway, "sql.query", request, "too_large", limit);
+        }
+    }
+    let mut request = with_long_string(22, 2, "SELECT octet_length(string_agg(s, '')) FROM long, n");
+    request["base"] = "file".into();
+    assert_eq!(gateway.call("sql.query", request)["rows"], json!([[8 << 20]]));
+}
+
+#[test]
+fn a_query_on_a_file_has_one_budget_of_temporary_files() {
+    let gateway = embedded_bases();
+    let on_file = |count, select| {
+        let mut request = with_long_string(20, count, select);
+        request["base"] = "file".into();
+        request
+    };
+    let sorted = "SELECT max(place) FROM (SELECT row_number() OVER (ORDER BY -i) AS place, s FROM long, n) t WHERE s IS NOT NULL";
+    let queue =
+        ", r(s, i) AS (SELECT s, i FROM long, n UNION ALL SELECT s, i FROM r WHERE i < 0) SELECT count(s) FROM r";
+    for select in [sorted, queue] {
+        assert_refused(&gateway, "sql.query", on_file(5000, select), "too_large", "1024 MiB of temporary files");
+    }
+    assert_eq!(gateway.call("sql.query", on_file(60, sorted))["rows"], json!([[60]]));
+}
+
+#[test]
+fn queries_on_files_share_a_budget_and_a_small_one_still_runs() {
+    let gateway = embedded_bases();
+    // An export that nobody reads keeps its row's 40 strings of 4 MiB, so the fourth does not fit.
+    let columns: Vec<_> = (0..40).map(|n| format!("octet_length(s || '{n}')")).collect();
+    let mut request = with_long_string(22, 1000, &format!("SELECT s, {} FROM long, n", columns.join(", ")));
+    (request["base"], request["format"]) = ("file".into(), "csv".into());
+    let mut downloads = Vec::new();
+    let refused = loop {
+        let response = gateway.post("/v1/sql.query").json(&request).send().unwrap();
+        if !response.status().is_success() {
+            break response.text().unwrap();
+        }
+        downloads.push(response);
+        assert!(downloads.len() < 5);
+    };
+    assert!(downloads.len() > 1 && refused.contains("base_busy") && refused.contains("512 MiB of memory"), "{refused}");
+    let small = json!({ "base": "file", "text": "ВЫБРАТЬ Ссылка ИЗ Справочник.Товары УПОРЯДОЧИТЬ ПО Наименование" });
+    assert!(gateway.call("data.query", small)["rows"][0].is_array());
+    drop(downloads);
+    crate::eventually("the memory is given back", || {
+        gateway.post("/v1/sql.query").json(&request).send().unwrap().status().is_success()
+    });
 }

@@ -82,3 +82,20 @@ fn limits_formats_and_explain_work_on_the_demo() {
     let rerun = gateway.call("sql.query", json!({"sql": sql, "params": explained["params"]}));
     assert_eq!(rerun["rows"], json!([["кг", 166], ["упак", 778], ["шт", 796]]));
 }
+
+#[test]
+fn an_export_keeps_its_notes_at_every_door() {
+    let launch = crate::onegate().demo();
+    let gateway = launch.serve();
+    let text = "ВЫБРАТЬ РАЗРЕШЕННЫЕ * ИЗ Справочник.УчетныеЗаписиОбмена";
+    let notes = gateway.call("data.query", json!({"text": text}))["notes"].take();
+    assert!(notes.to_string().contains("`*` leaves out Пароль"), "{notes}");
+    for format in ["csv", "ndjson"] {
+        let request = json!({"text": text, "format": format});
+        let response = gateway.post("/v1/data.query").json(&request).send().unwrap();
+        let header = response.headers()["onegate-notes"].to_str().unwrap();
+        assert_eq!(serde_json::from_str::<Value>(header).unwrap(), notes);
+        assert_eq!(gateway.tool("data_query", request.clone())["structuredContent"]["notes"], notes);
+        assert_eq!(launch.call("data.query", request).stderr, format!("notes: {notes}\n").into_bytes());
+    }
+}

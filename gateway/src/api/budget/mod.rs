@@ -82,8 +82,8 @@ impl Budget {
                 onegate_work::compute(|| serde_json::from_slice(&bytes).map(cut).map_err(Problem::internal))
             }
             Reply::Stream { content_type, caveats, chunks } => {
-                let export =
-                    [("content_type", json!(content_type)), ("text", whole_export(chunks, max_chars).await?.into())];
+                let text = whole_export(chunks, max_chars, json_chars(&caveats)).await?;
+                let export = [("content_type", json!(content_type)), ("text", text.into())];
                 Ok(cut(caveats.into_iter().chain(export).collect()))
             }
         }
@@ -95,7 +95,11 @@ impl Budget {
 }
 
 /// An export is whole or it fails.
-async fn whole_export(mut chunks: BoxStream<'static, Result<Bytes>>, max_chars: usize) -> Result<String> {
+async fn whole_export(
+    mut chunks: BoxStream<'static, Result<Bytes>>,
+    max_chars: usize,
+    beside: usize,
+) -> Result<String> {
     let too_large = || {
         let hint = "Set `limit`, raise `max_chars`, or export over REST.";
         Problem::new(Code::TooLarge, format!("the export is longer than {max_chars} characters"), hint)
@@ -108,7 +112,7 @@ async fn whole_export(mut chunks: BoxStream<'static, Result<Bytes>>, max_chars: 
         }
     }
     let text = String::from_utf8(export).map_err(Problem::internal)?;
-    if json_chars(&text) + EXPORT_ENVELOPE_CHARS > max_chars { Err(too_large()) } else { Ok(text) }
+    if json_chars(&text) + beside + EXPORT_ENVELOPE_CHARS > max_chars { Err(too_large()) } else { Ok(text) }
 }
 
 /// The characters that `value` takes in an answer.

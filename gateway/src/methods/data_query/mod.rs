@@ -94,7 +94,8 @@ struct Explained {
 }
 
 async fn explain(prepared: &Arc<Prepared>, freshness: Freshness) -> Result<Table> {
-    let (explained, _) = prepared.drive(Limits::default(), onegate_query::explain).await?;
+    let compile = |limits| prepared.drive(limits, onegate_query::explain);
+    let (explained, _) = prepared.base.infobase.within_timeout(Limits::default(), compile).await?;
     prepared.guard.approve_compiled(&prepared.base, &explained.statement.sql).await?;
     let columns =
         explained.columns.iter().map(|column| serde_json::json!({"name": column.name, "type": column.type_name}));
@@ -122,8 +123,8 @@ struct Notes<'a> {
     freshness: &'a Freshness,
 }
 
-impl RowSource for Query {
-    async fn run(&self, limits: Limits, sink: &mut dyn RowSink) -> Result<Outcome> {
+impl Query {
+    async fn deliver(&self, limits: Limits, sink: &mut dyn RowSink) -> Result<Outcome> {
         let limit = limits.rows.and_then(|rows| rows.try_into().ok());
         let (answer, dirty) = (self.prepared)
             .drive(limits, move |text, params, environment, base| {
@@ -147,6 +148,12 @@ impl RowSource for Query {
         }
         let outcome = out.outcome();
         Ok(Outcome { truncated: outcome.truncated || answer.truncated, ..outcome })
+    }
+}
+
+impl RowSource for Query {
+    async fn run(&self, limits: Limits, sink: &mut dyn RowSink) -> Result<Outcome> {
+        self.prepared.base.infobase.within_timeout(limits, |limits| self.deliver(limits, sink)).await
     }
 
     /// They are not known before it is compiled, so each statement gives its own to the audit.

@@ -124,7 +124,8 @@ impl Drop for RealBase {
         let (name, [reader, writer]) = (&self.name, self.logins());
         let mut admin = Admin::connect(&self.server);
         let database = format!("ALTER DATABASE {name} SET SINGLE_USER WITH ROLLBACK IMMEDIATE; DROP DATABASE {name}");
-        for sql in [database, format!("DROP LOGIN {reader}"), format!("DROP LOGIN {writer}")] {
+        let in_master = format!("EXEC master.sys.sp_executesql N'DROP USER {reader}'");
+        for sql in [database, in_master, format!("DROP LOGIN {reader}"), format!("DROP LOGIN {writer}")] {
             if let Err(error) = admin.try_run(&sql) {
                 eprintln!("left behind, as `{sql}` failed: {error}");
             }

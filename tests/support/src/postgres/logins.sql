@@ -3,6 +3,7 @@ DO $$
 BEGIN
     IF to_regrole('reader') IS NULL THEN
         CREATE ROLE reader LOGIN;
+        ALTER ROLE reader SET temp_file_limit = '512MB';
         CREATE ROLE writer LOGIN;
         CREATE ROLE tls_reader LOGIN IN ROLE reader;
         CREATE ROLE password_reader LOGIN PASSWORD 'correct-horse-battery' IN ROLE reader;

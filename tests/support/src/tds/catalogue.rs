@@ -20,6 +20,9 @@ pub(super) fn answer(database: &Database, user: &str, sql: &str, params: &[Value
     let names = |names: Vec<&str>| ResultSet::unnamed(&[NAME], names.into_iter().map(|name| vec![name.into()]));
     Some(if sql == "SELECT TOP (0) 1" {
         ResultSet::unnamed(&[INT], [])
+    } else if sql == "EXEC master.dbo.onegate_tempdb_pages @P1" {
+        let pages = database.tempdb_pages.iter().find(|(session, _)| params == [Value::Integer(**session as i64)]);
+        ResultSet::unnamed(&[BIGINT], [vec![pages.map_or(Value::Null, |(_, pages)| Value::Integer(*pages))]])
     } else if asks("snapshot_isolation_state, is_read_committed_snapshot_on", "sys.databases") {
         let row = vec![flag(database.allow_snapshot), Value::Boolean(database.read_committed_snapshot)];
         ResultSet::unnamed(&[Type::Int(1), Type::Bit], [row])

@@ -41,6 +41,8 @@ pub struct Database {
     pub extra_permissions: Vec<&'static str>,
     /// Tables under an exclusive lock, each with its session. Session 0 stands for 1C.
     pub locks: BTreeMap<String, usize>,
+    /// What each session holds in `tempdb`.
+    pub tempdb_pages: BTreeMap<usize, i64>,
     /// Every request so far, with its session.
     pub requests: Vec<(usize, Request)>,
     /// Requests that are unknown or that would harm a real base.

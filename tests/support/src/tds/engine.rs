@@ -50,6 +50,9 @@ impl Engine {
             return Ok(output);
         }
         let params = params.unwrap_or_default();
+        if sql == "SELECT @@SPID" {
+            return Ok(Output::Rows(ResultSet::unnamed(&[Type::Int(2)], [vec![Value::Integer(self.session as i64)]])));
+        }
         if let Some(rows) = catalogue::answer(&self.shared.lock(), &self.user, sql, params) {
             return Ok(Output::Rows(rows));
         }
