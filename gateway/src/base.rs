@@ -4,11 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use arc_swap::ArcSwapOption;
 use onegate_base::{LooseName, Problem, Result};
 use onegate_changes::{Approvers, Changes};
 use onegate_infobase::{Infobase, Options, Source};
 use onegate_platform::Designer;
 use onegate_platform::Platform;
+use onegate_policy::Policy;
 use onegate_snapshots::Snapshots;
 use onegate_snapshots::indexes::Indexes;
 use onegate_state::StateDb;
@@ -32,6 +34,7 @@ pub struct Base {
     pub snapshots: Snapshots,
     pub indexes: Indexes,
     pub guards: GuardKeeper,
+    pub latest_policy: ArcSwapOption<Policy>,
     pub changes: Changes,
     passwords: [u8; 32],
 }
@@ -53,7 +56,8 @@ impl Base {
         let (snapshots, infobase) = (Snapshots::new(infobase.rows().clone(), ttl), Arc::new(infobase));
         let changes = Changes::new(infobase.clone(), snapshots.clone(), state.clone(), editing);
         let indexes = Indexes::new(folder, &settings.docs);
-        Ok(Self { name, settings, infobase, snapshots, indexes, guards: GuardKeeper::default(), changes, passwords })
+        let (guards, latest_policy) = Default::default();
+        Ok(Self { name, settings, infobase, snapshots, indexes, guards, latest_policy, changes, passwords })
     }
 
     pub fn compute_timeout(&self) -> Duration {

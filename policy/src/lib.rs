@@ -1,30 +1,32 @@
-//! What may be run and seen: the SQL guard and the rules on tables.
+//! What may be run and seen.
 //!
-//! A [`Guard`] is built once for a base and turns a caller's text into [`ApprovedSql`] or a [`Refusal`]. The text goes
-//! through `lexer`, `tokens` (which calls sqlparser) and `walk`; `relations` and `catalogue` judge the names in it.
+//! A [`Policy`] resolves the base's rules, a caller's and the presets of `sensitive` against the schema, and decides
+//! about each place. The query compiler asks it through [`DataAccess`], which also makes an [`ApprovedQuery`] for the
+//! agent. A [`Guard`] turns SQL into [`ApprovedSql`] or a [`Refusal`]: the text goes through `lexer`, `tokens` (which
+//! calls sqlparser) and `walk`, and `relations` and `catalogue`, the policy's projection, judge the names in it.
 
 mod approved;
-mod caller;
 mod catalogue;
+mod decision;
 mod facts;
 mod guard;
 mod lexer;
 mod lists;
 mod name;
-mod objects;
 mod refusal;
 mod relations;
 mod rules;
+mod sensitive;
 mod tokens;
 mod walk;
 
 pub use approved::{ApprovedSql, ColumnOrigin, Dialect, StatementKind};
-pub use caller::{Clearance, DataRules, Rule, Sight, View};
-pub use catalogue::{Catalogue, Exposure};
+use catalogue::Exposure;
+pub use decision::{ApprovedQuery, ColumnMasking, DataAccess, EventVisibility, Masker, Policy};
 pub use facts::{DatabaseFacts, LiveTable, Parameter};
 pub use guard::Guard;
 pub use lexer::{MAX_BYTES, MAX_DEPTH, MAX_TOKENS};
-pub use objects::ObjectRules;
 pub use refusal::{Refusal, RefusalKind};
-pub use rules::SqlRules;
+pub use rules::{CallerRules, Rule, SqlRules};
+pub use sensitive::{Sensitivity, sensitivity_of_columns};
 pub use walk::MAX_SOURCES;

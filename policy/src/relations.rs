@@ -113,6 +113,15 @@ impl Guard {
     }
 }
 
+/// Whether either server has an allowed view or table function of this name, in any schema.
+pub(crate) fn is_system_view(name: &str) -> bool {
+    let schemas = [(Dialect::Postgres, "pg_catalog"), (Dialect::Postgres, "public"), (Dialect::Mssql, "sys")];
+    let mut schemas = schemas.into_iter().chain([(Dialect::Postgres, "information_schema")]);
+    schemas.any(|(dialect, schema)| system_view(schema, name, dialect).is_some())
+        || mssql::ACTIVITY_FUNCTIONS.has(name)
+        || name == "backupset"
+}
+
 fn system_view(schema: &str, name: &str, dialect: Dialect) -> Option<Switch> {
     match (dialect, schema) {
         (_, "information_schema") if postgres::INFORMATION_SCHEMA.has(name) => Some(Switch::Always),

@@ -1,9 +1,13 @@
 //! Statements against a base whose configuration is known: secrets, rules, moved tables, data areas, the year offset.
 
+#![allow(clippy::unwrap_used)]
+
+use std::sync::Arc;
+
 use onegate_metadata::storage::{Column, Field, Meaning, Part, Stored, Table, TableRole};
-use onegate_metadata::{Configuration, Kind, Object, Property, StorageMap, Uuid, Value};
+use onegate_metadata::{Configuration, Kind, Object, Property, Schema, StorageMap, Type, Uuid, Value};
 use onegate_policy::Dialect::{Mssql, Postgres};
-use onegate_policy::{Catalogue, DatabaseFacts, Dialect, Exposure, Guard, LiveTable, Parameter, RefusalKind, SqlRules};
+use onegate_policy::{DatabaseFacts, Dialect, Guard, LiveTable, Parameter, Policy, Refusal, RefusalKind, SqlRules};
 
 const TEXT: Stored = Stored::String { length: 50, fixed: false };
 const NUMBER: Stored = Stored::Number { digits: 7, fraction: 0 };
@@ -53,7 +57,7 @@ const TABLES: &[Declared] = &[
     ("_Reference7X1", Kind::Catalog, "Товары", &[("_IDRRef", "Ссылка", ID), ("_Fld71", "Fld71", Stored::Unknown)]),
 ];
 
-fn catalogue() -> Catalogue {
+fn ruled(facts: &DatabaseFacts, rules: &SqlRules) -> Result<Guard, Refusal> {
     let mut ids = (1..).map(Uuid::from_u128);
     let mut id = || ids.next().unwrap_or_default();
     let (mut objects, mut tables) = (Vec::new(), Vec::new());
@@ -62,6 +66,7 @@ fn catalogue() -> Catalogue {
         let fields = columns.iter().map(|&(column, name, stored)| {
             let mut attribute = Object::new(Kind::Attribute, id(), name);
             attribute.set(Property::PasswordMode, Value::Flag(name == "Скрытое"));
+            attribute.types = FromIterator::from_iter([if stored == TEXT { Type::string(50) } else { Type::Boolean }]);
             let meaning = Meaning::Declared(attribute.uuid);
             object.children.push(attribute);
             let columns = vec![Column { name: column.to_owned(), part: Part::Whole, stored }];
@@ -87,11 +92,16 @@ fn catalogue() -> Catalogue {
     }
     let configuration =
         Configuration::from_objects("main", Object::new(Kind::Configuration, id(), "Тест"), objects, None);
-    Catalogue::new(&StorageMap::from_tables(tables, []), &[&configuration])
+    let (schema, storage) = (Schema::new([Arc::new(configuration)]), StorageMap::from_tables(tables, []));
+    Ok(Guard::new(Policy::new(schema.into(), Some(&storage), rules)?.into(), Some(storage.into()), facts))
+}
+
+fn with_no_configuration(facts: &DatabaseFacts, rules: &SqlRules) -> Guard {
+    Guard::new(Policy::without_configuration(rules).into(), None, facts)
 }
 
 fn guard(facts: DatabaseFacts) -> Guard {
-    Guard::new(catalogue(), &facts, &SqlRules::default())
+    ruled(&facts, &SqlRules::default()).unwrap()
 }
 
 fn names(names: &[&str]) -> Vec<String> {
@@ -143,8 +153,6 @@ fn secrets_are_found_through_the_configuration() {
             ("SELECT 1 FROM _document22", "The nearest names are _document2"),
         ],
     );
-    assert_eq!(guard.exposure("_Reference1", "_Fld12"), Ok(Exposure::Size));
-    assert_eq!(guard.exposure("_InfoRg4", "_Fld41").unwrap_err().kind, RefusalKind::Table);
     assert_eq!(guard.check_compiled("SELECT _Fld11 FROM _Reference1", Mssql).unwrap_err().kind, RefusalKind::Column);
 }
 
@@ -157,7 +165,7 @@ fn the_live_database_stands_in_for_an_unreadable_configuration() {
         database: Some("Trade".into()),
         ..DatabaseFacts::default()
     };
-    let guard = Guard::new(Catalogue::by_name(), &facts, &SqlRules::default());
+    let guard = with_no_configuration(&facts, &SqlRules::default());
     assert_verdicts(
         &guard,
         Postgres,
@@ -187,18 +195,19 @@ fn the_operator_widens_and_narrows_the_lists() {
             "_inforg4",
             "params",
         ]),
-        deny_tables: names(&["документ.заказ", "_InfoRg3", "pg_roles", "Catalog.Опечатка"]),
+        deny_tables: names(&["документ.заказ", "_InfoRg3", "pg_roles"]),
         allow_functions: names(&["reports.rate"]),
         allow_fields: names(&["Catalog.Почта.Attribute.api_key", "Catalog.Почта.Attribute.Вложение"]),
         activity_views: false,
         column_statistics: true,
     };
-    let guard = Guard::new(catalogue(), &DatabaseFacts::default(), &rules);
+    let guard = ruled(&DatabaseFacts::default(), &rules).unwrap();
     assert_verdicts(
         &guard,
         Postgres,
         &[
-            ("SELECT reports.rate(1) FROM reports.sales, own_view, pg_stats", ""),
+            ("SELECT reports.rate(1) FROM reports.sales, own_view", ""),
+            ("SELECT 1 FROM pg_stats", "may show values"),
             ("SELECT _fld16 FROM _reference1", ""),
             ("SELECT rate(1)", "allow_functions"),
             ("SELECT _fld12 FROM _reference1", "value storage"),
@@ -213,9 +222,13 @@ fn the_operator_widens_and_narrows_the_lists() {
         ],
     );
     assert_verdicts(&guard, Mssql, &[("SELECT 1 FROM sys.dm_exec_sql_text(0x)", "activity_views")]);
-    assert_eq!(guard.idle_rules(), ["Catalog.Опечатка"]);
+    for idle in ["Catalog.Опечатка", "Заказ", "Catalogue.Orders", "Orders", "_InfoRg33", "Document.Заказ.Attribute.Нет"]
+    {
+        let rules = SqlRules { deny_tables: names(&["Document.Заказ", idle]), ..SqlRules::default() };
+        assert!(ruled(&DatabaseFacts::default(), &rules).unwrap_err().message.contains(idle), "{idle}");
+    }
 
-    let blind = Guard::new(Catalogue::by_name(), &DatabaseFacts::default(), &rules);
+    let blind = with_no_configuration(&DatabaseFacts::default(), &rules);
     assert_verdicts(&blind, Postgres, &[("SELECT 1 FROM _document2", "cannot be read"), ("SELECT 1 FROM config", "")]);
 }
 
@@ -278,7 +291,7 @@ fn every_separated_table_is_held_to_the_chosen_area() {
         |area| guard.check("SELECT 1 FROM _inforg3 WHERE _fld99 = $1", Postgres, &[Parameter::Integer(area)]);
     assert!(by_parameter(5).is_ok() && by_parameter(6).is_err());
 
-    let blind = Guard::new(Catalogue::by_name(), &facts, &SqlRules::default());
+    let blind = with_no_configuration(&facts, &SqlRules::default());
     assert_verdicts(&blind, Postgres, &[("SELECT 1 FROM _document2 WHERE _fld99 = 5", "one data area")]);
 }
 

@@ -27,7 +27,7 @@ pub fn run(report: &mut Report) {
     let state = PostgresBase::empty();
     let config = format!("[state]\ndatabase = '{}'\n[bases.trade]\nsource = '{url}'", state.admin_url());
     let replica = onegate().config(&config).serve();
-    let token = replica.launch().named_token("bot", &["--scopes", "sql"]);
+    let token = replica.launch().named_token("bot", &["--scopes", "sql", "--personal-data", "show"]);
     let shared = Endpoint {
         url: format!("{}/v1/sql.query", replica.url()), token: &token, expected: "Номенклатура"
     };

@@ -32,6 +32,7 @@ mod postgres_logins;
 mod query;
 mod reading;
 mod replicas;
+mod routes;
 mod rules;
 mod sources;
 mod sql_results;

@@ -134,7 +134,7 @@ fn a_result_is_kept_for_the_same_values_and_rules_until_a_reload() {
     let (_base, gateway) = start();
     let token =
         |name: &str, rules: &[&str]| gateway.launch().named_token(name, &[&["--scopes", "queries"], rules].concat());
-    let (plain, masked) = (token("plain", &[]), token("masked", &["--personal-data", "mask"]));
+    let (plain, masked) = (token("plain", &["--personal-data", "show"]), token("masked", &[]));
     let at = |token: &str, target: &str| get(&gateway, token, target)["rows"][0]["at"].as_str().unwrap().to_owned();
     let first = at(gateway.token(), "kept");
     assert_eq!(at(&plain, "kept?word="), first);

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::{column, onegate};
 
 const STAFF: &str = "Справочник.Сотрудники";
-const PHONES: &str = "ВЫБРАТЬ Телефон, Наименование ИЗ Справочник.Сотрудники УПОРЯДОЧИТЬ ПО Код";
+const PHONES: &str = "ВЫБРАТЬ Телефон, Должность ИЗ Справочник.Сотрудники УПОРЯДОЧИТЬ ПО Код";
 
 /// A named token on a running gateway.
 struct Holder<'a>(&'a Gateway, String);
@@ -129,8 +129,19 @@ fn a_masked_field_may_be_selected_and_nothing_else() {
 
     let everything = ["Справочник.Контрагенты", STAFF].map(|table| token.query(&format!("ВЫБРАТЬ * ИЗ {table}")));
     let text = json!(everything).to_string();
-    assert!(text.contains("Контактов Кирилл"));
-    for value in ["555-0", "Энск", "0000 1234", "000-000-", "0000770", "000055000"] {
+    assert!(text.contains("КПП") && text.contains("ООО") && text.contains("--personal-data show"));
+    for value in [
+        "Контактов",
+        "Примеров",
+        "1979-02-11",
+        "85000",
+        "555-0",
+        "Энск",
+        "0000 1234",
+        "000-000-",
+        "0000770",
+        "000055000",
+    ] {
         assert!(!text.contains(value), "{value}");
     }
     assert!(is_substitute(&token.query("ВЫБРАТЬ МаксимальнаяСкидка ИЗ Константы")["rows"][0][0]));
@@ -139,9 +150,10 @@ fn a_masked_field_may_be_selected_and_nothing_else() {
 
     token.assert_sql(
         "
-        + SELECT _description, {Catalog.Сотрудники.Attribute.Оклад} FROM {Catalog.Сотрудники}
+        + SELECT _code, {Catalog.Сотрудники.Attribute.Должность} FROM {Catalog.Сотрудники}
         + SELECT * FROM {Catalog.Склады}
         + SELECT a.pid, a.state, a.wait_event FROM pg_stat_activity a
+        - SELECT _description FROM {Catalog.Сотрудники}
         - SELECT {Catalog.Сотрудники.Attribute.Паспорт} FROM {Catalog.Сотрудники}
         - SELECT 1 FROM {Catalog.Сотрудники} ORDER BY {Catalog.Сотрудники.Attribute.Паспорт}
         - EXPLAIN SELECT 1 FROM {Catalog.Сотрудники} WHERE {Catalog.Сотрудники.Attribute.Паспорт} IS NULL
@@ -166,7 +178,7 @@ fn substitutes_are_the_same_for_one_state_and_differ_for_another() {
     assert_eq!(phones(&gateway.launch().serve())["rows"], first["rows"]);
     assert_ne!(phones(&onegate().base(base.reader_url()).serve())["rows"][0][0], rows[0][0]);
 
-    let token = Holder::new(&gateway, &format!("--personal-data mask --mask {STAFF}.СтандартныйРеквизит.Наименование"));
+    let token = Holder::new(&gateway, "");
     let text = "ВЫБРАТЬ Ответственный.Телефон, Ответственный, ПРЕДСТАВЛЕНИЕ(Ответственный), Ответственный.Наименование \
                 ИЗ Справочник.Склады";
     let through_dots = token.query(text)["rows"][0].take();
@@ -176,8 +188,20 @@ fn substitutes_are_the_same_for_one_state_and_differ_for_another() {
         "- ВЫБРАТЬ Ответственный ИЗ Справочник.Склады УПОРЯДОЧИТЬ ПО Ответственный АВТОУПОРЯДОЧИВАНИЕ
          - ВЫБРАТЬ ПРЕДСТАВЛЕНИЕ(Ответственный) КАК П ИЗ Справочник.Склады УПОРЯДОЧИТЬ ПО П",
     );
+    for text in [
+        "ВЫБРАТЬ Ответственный, СуммаДокумента ИЗ Документ.РеализацияТоваров ИТОГИ СУММА(СуммаДокумента) ПО Ответственный",
+        "ВЫБРАТЬ Ссылка, Представление, ПРЕДСТАВЛЕНИЕССЫЛКИ(Ссылка) ИЗ Справочник.Сотрудники",
+        "ВЫБРАТЬ Значение ИЗ РегистрСведений.ДополнительныеСведения ОБЪЕДИНИТЬ ВЫБРАТЬ Ссылка ИЗ Справочник.Сотрудники",
+    ] {
+        let [free, masked] = [gateway.call("data.query", json!({ "text": text })), token.query(text)];
+        assert!(free.to_string().contains("Примеров") && !masked.to_string().contains("Примеров"), "{masked}");
+        assert!(masked["notes"].to_string().contains("--personal-data show"), "{masked}");
+    }
+    assert!(token.query("ВЫБРАТЬ Товар, Контрагент, Сумма ИЗ РегистрНакопления.Продажи")["notes"].is_null());
+    let refused = token.call("data.query", json!({ "text": "ВЫБРАТЬ СУММА(Оклад) ИЗ Справочник.Сотрудники" }));
+    assert!(refused["error"]["hint"].as_str().unwrap().contains("--personal-data show"), "{refused}");
     // Substitutes of the other types' open names would be a dictionary.
-    let partners = Holder::new(&gateway, "--mask Catalog.Контрагенты");
+    let partners = Holder::new(&gateway, "--personal-data show --mask Catalog.Контрагенты");
     let mixed = partners.query("ВЫБРАТЬ Объект.Наименование ИЗ РегистрСведений.ДополнительныеСведения")["rows"].take();
     let (blank, open): (Vec<_>, Vec<_>) = mixed.as_array().unwrap().iter().partition(|row| row[0] == "***");
     assert!(!blank.is_empty() && !open.is_empty() && !open.iter().any(|row| is_substitute(&row[0])), "{mixed}");
@@ -202,7 +226,7 @@ fn over_stdio(launch: &Launch) -> Value {
 }
 
 #[test]
-fn the_preset_is_on_by_default_for_mcp_on_a_production_base() {
+fn the_preset_is_on_by_default_for_mcp_and_for_named_tokens() {
     let (base, gateway) = production();
     let is_masked = |answer: &Value| {
         assert!(answer["rows"][0][0].is_string(), "{answer}");
@@ -213,7 +237,10 @@ fn the_preset_is_on_by_default_for_mcp_on_a_production_base() {
         is_masked(&gateway.mcp_as(token, "tools/call", call)["result"]["structuredContent"])
     };
     assert!(over_mcp(&gateway, gateway.token()) && !is_masked(&gateway.call("data.query", json!({ "text": PHONES }))));
-    assert!(over_mcp(&gateway, &Holder::new(&gateway, "").1));
+    let named = Holder::new(&gateway, "");
+    assert!(over_mcp(&gateway, &named.1) && is_masked(&named.query(PHONES)));
+    let by_hand = gateway.launch().call("data.query", json!({ "text": PHONES })).stdout;
+    assert!(!is_masked(&serde_json::from_slice(&by_hand).unwrap()));
     assert!(!over_mcp(&gateway, &Holder::new(&gateway, "--personal-data show").1));
     assert!(!over_mcp(&gateway, &Holder::new(&gateway, &format!("--unmask {STAFF}.Реквизит.Телефон")).1));
     let status = gateway.tool("base_status", json!({}));
@@ -222,8 +249,9 @@ fn the_preset_is_on_by_default_for_mcp_on_a_production_base() {
     assert_eq!(gateway.tool("sql_query", raw)["structuredContent"]["error"]["code"], "policy_denied");
 
     let copy = onegate().base(base.reader_url()).args(["--test-base"]).serve();
-    assert!(!over_mcp(&copy, copy.token()));
-    assert!(is_masked(&over_stdio(gateway.launch())));
+    assert!(over_mcp(&copy, copy.token()));
+    assert!(is_masked(&over_stdio(copy.launch())));
+    assert!(!is_masked(&over_stdio(&onegate().demo().args(["--personal-data", "show"]))));
     let config = format!("[bases.trade]\nsource = '{}'\n[stdio]\npersonal_data = 'show'", base.reader_url());
     assert!(!is_masked(&over_stdio(&onegate().config(&config))));
 }
@@ -318,8 +346,8 @@ fn what_the_guard_cannot_see_into_is_closed_to_a_caller_with_rules() {
     let sql = "sql = { allow_tables = ['staff'], allow_functions = ['pg_sleep'], column_statistics = true }";
     let gateway = onegate().config(&format!("[bases.trade]\nsource = '{}'\n{sql}", base.reader_url())).serve();
     let cases = "- SELECT pay FROM staff\n- SELECT pg_sleep(0)\n- SELECT 1 FROM pg_stats LIMIT 1";
-    Holder::new(&gateway, &format!("--deny {STAFF}")).assert_sql(cases);
-    Holder::new(&gateway, "").assert_sql(&cases.replace("- ", "+ "));
+    Holder::new(&gateway, &format!("--personal-data show --deny {STAFF}")).assert_sql(cases);
+    Holder::new(&gateway, "--personal-data show").assert_sql(&cases.replace("- ", "+ "));
 }
 
 #[test]
@@ -335,4 +363,29 @@ fn a_rule_that_names_nothing_is_refused_and_opens_nothing() {
     token.assert_queries(&format!("- {PHONES}"));
     token.assert_sql("- SELECT 1 FROM {Catalog.Сотрудники}");
     assert!(token.call("data.sizes", json!({}))["error"]["message"].as_str().unwrap().contains("Catalog.Работники"));
+}
+
+#[test]
+fn a_token_that_was_stored_with_no_word_on_personal_data_is_masked() {
+    let gateway = onegate().demo().serve();
+    let token = Holder::new(&gateway, "");
+    let state = rusqlite::Connection::open(gateway.launch().state_dir().join("state.sqlite")).unwrap();
+    let forget = r#"UPDATE tokens SET rights = replace(rights, '"mask",', 'null,') WHERE rights LIKE '%:"mask",%'"#;
+    assert_eq!(state.execute(forget, []).unwrap(), 1);
+    assert!(is_substitute(&Holder(&gateway.launch().serve(), token.1).query(PHONES)["rows"][0][0]));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_printed_entry_for_an_mcp_client_has_a_masked_token_of_its_own() {
+    let launch = onegate().demo();
+    let mut server = launch.command("serve").args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().unwrap();
+    let lines = BufReader::new(server.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let welcome: Vec<String> = lines.take_while(|line| line != "Try:").collect();
+    server.kill().and_then(|()| server.wait()).unwrap();
+    assert!(welcome.iter().any(|line| line.contains("mcpServers") && line.contains("Bearer ${ONEGATE_MCP_TOKEN}")));
+    let command = welcome.iter().find_map(|line| line.trim().strip_prefix("export ONEGATE_MCP_TOKEN=$(onegate "));
+    let created = launch.manage(&Vec::from_iter(command.unwrap().trim_end_matches(')').split(' '))).stdout;
+    let token = String::from_utf8(created).unwrap().trim().to_owned();
+    assert!(is_substitute(&Holder(&launch.serve(), token).query(PHONES)["rows"][0][0]));
 }

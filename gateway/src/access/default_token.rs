@@ -11,6 +11,8 @@ use super::tokens;
 use crate::gateway::Gateway;
 
 pub const TOKEN_VARIABLE: &str = "ONEGATE_TOKEN";
+/// An MCP client has a named token of its own, which is masked through every door.
+pub const MCP_TOKEN_VARIABLE: &str = "ONEGATE_MCP_TOKEN";
 const FILE_NAME: &str = "token";
 
 pub struct DefaultToken {
@@ -46,11 +48,12 @@ impl DefaultToken {
         Self::new(&token, &file.display().to_string(), Some(file)).map(Some)
     }
 
-    /// The token with which a program of this user calls a running gateway.
+    /// The token with which an MCP client of this user calls a running gateway.
     pub fn for_client(state_dir: &Path) -> Result<String> {
-        let token = std::env::var(TOKEN_VARIABLE).or_else(|_| std::fs::read_to_string(state_dir.join(FILE_NAME)));
+        let named = std::env::var(MCP_TOKEN_VARIABLE).or_else(|_| std::env::var(TOKEN_VARIABLE));
+        let token = named.or_else(|_| std::fs::read_to_string(state_dir.join(FILE_NAME)));
         let missing =
-            |_| Problem::invalid("there is no token to call the gateway with", format!("Set {TOKEN_VARIABLE}."));
+            |_| Problem::invalid("there is no token to call the gateway with", format!("Set {MCP_TOKEN_VARIABLE}."));
         Ok(token.map_err(missing)?.trim().to_owned())
     }
 

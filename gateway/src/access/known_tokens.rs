@@ -9,7 +9,7 @@ use onegate_base::{Code, Problem, Result};
 use onegate_state::StateDb;
 
 use super::Caller;
-use super::tokens::{self, Token};
+use super::tokens::{self, NamedToken};
 
 /// No call is admitted on an older copy, and a revocation waits this out.
 pub(super) const TRUSTED_FOR: Duration = Duration::from_secs(1);
@@ -18,7 +18,7 @@ const RENEW_EVERY: Duration = Duration::from_millis(300);
 const AWAY_AFTER: Duration = Duration::from_secs(5);
 
 pub struct KnownToken {
-    pub token: Token,
+    pub token: NamedToken,
     pub caller: Arc<Caller>,
 }
 
@@ -93,7 +93,7 @@ impl KnownTokens {
     async fn read(&self) -> Result<Arc<Listing>> {
         let as_of = Instant::now();
         let stored = if self.state.exists() { tokens::by_digest(&self.state).await? } else { Vec::new() };
-        let known = |token: Token| Arc::new(KnownToken { caller: Arc::new(token.clone().into()), token });
+        let known = |token: NamedToken| Arc::new(KnownToken { caller: Arc::new(token.clone().into()), token });
         let by_digest = stored.into_iter().map(|(digest, token)| (digest, token.map(known))).collect();
         Ok(Arc::new(Listing { as_of, by_digest }))
     }

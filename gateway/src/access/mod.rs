@@ -1,18 +1,17 @@
 //! Who is calling, and what they may do.
 
 mod attempts;
+mod data;
 mod default_token;
 mod known_tokens;
-mod lens;
 mod limiter;
 mod masker;
 mod rights;
 pub mod tokens;
 
 pub use self::attempts::Attempts;
-pub use self::default_token::{DefaultToken, TOKEN_VARIABLE};
-pub use self::lens::Lens;
-pub use self::masker::Masker;
+pub use self::default_token::{DefaultToken, MCP_TOKEN_VARIABLE, TOKEN_VARIABLE};
+pub use self::masker::load_masker;
 pub use known_tokens::KnownTokens;
 pub use limiter::{Limiter, Turn};
 pub use rights::{PersonalData, Rights, Scope};

@@ -4,7 +4,7 @@ use std::fmt;
 use std::num::{NonZeroU16, NonZeroU32};
 
 use onegate_base::{LooseName, Problem, Result};
-use onegate_policy::{DataRules, Rule};
+use onegate_policy::{CallerRules, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -70,8 +70,7 @@ pub struct Rights {
     /// Objects and fields whose values it gets as substitutes
     #[arg(long, value_delimiter = ',', value_name = "ADDRESSES")]
     pub mask: Vec<Rule>,
-    /// Passports, tax and insurance numbers, phones, addresses and bank accounts [default: mask over MCP on a
-    /// production base, else show]
+    /// People's names, birth dates, pay, documents, contacts and accounts [default: mask]
     #[arg(long)]
     pub personal_data: Option<PersonalData>,
     /// Objects and fields that are not personal data, whatever their names say
@@ -114,10 +113,10 @@ impl Rights {
         self.queries.is_empty() || self.queries.iter().any(|allowed| LooseName::same(allowed, query))
     }
 
-    pub fn data_rules(&self, masks_by_default: bool) -> DataRules {
+    pub fn rules(&self, masks_by_default: bool) -> CallerRules {
         let masks_personal_data = self.personal_data.map_or(masks_by_default, |set| set == PersonalData::Mask);
         let unmask = if masks_personal_data { self.unmask.clone() } else { Vec::new() };
-        DataRules {
+        CallerRules {
             allow: self.allow.clone(),
             deny: self.deny.clone(),
             mask: self.mask.clone(),
@@ -132,10 +131,17 @@ impl Rights {
             return Err(Problem::invalid("it lists named queries, but may run none", "Add the scope queries."));
         }
         let shows_code = [Scope::Edit, Scope::Platform].into_iter().find(|scope| self.scopes.contains(scope));
-        match shows_code.filter(|_| !self.scopes.contains(&Scope::Code)) {
-            Some(scope) => Err(Problem::invalid(format!("the scope {scope} shows code"), "Add the scope code.")),
-            None => Ok(()),
+        match shows_code {
+            Some(scope) if !self.scopes.contains(&Scope::Code) => {
+                Err(Problem::invalid(format!("the scope {scope} shows code"), "Add the scope code."))
+            }
+            _ => Ok(()),
         }
+    }
+
+    /// A named token is handed to others, so it is masked through every door unless it says otherwise.
+    pub fn of_named_token(self) -> Self {
+        Self { personal_data: self.personal_data.or(Some(PersonalData::Mask)), ..self }
     }
 
     pub fn scope_names(&self) -> String {

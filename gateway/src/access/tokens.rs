@@ -13,7 +13,7 @@ const MAX_NAME_CHARS: usize = 64;
 const COLUMNS: &str = "name, rights, created_at, expires_at, revoked_at";
 
 #[derive(Clone)]
-pub struct Token {
+pub struct NamedToken {
     pub name: String,
     pub rights: Rights,
     pub created_at: DateTime<Utc>,
@@ -21,12 +21,12 @@ pub struct Token {
     pub revoked_at: Option<DateTime<Utc>>,
 }
 
-impl Token {
+impl NamedToken {
     fn read(row: &mut Row) -> Result<Self> {
         let unless_never = |time: DateTime<Utc>| (time.timestamp() != 0).then_some(time);
         Ok(Self {
             name: row.text()?,
-            rights: row.json()?,
+            rights: Rights::of_named_token(row.json()?),
             created_at: row.time()?,
             expires_at: unless_never(row.time()?),
             revoked_at: unless_never(row.time()?),
@@ -71,8 +71,8 @@ pub async fn create(state: &StateDb, name: &str, rights: &Rights, expires_at: Op
     }
 }
 
-pub async fn list(state: &StateDb) -> Result<Vec<Token>> {
-    state.query(Statement::new(format!("SELECT {COLUMNS} FROM tokens ORDER BY name")), Token::read).await
+pub async fn list(state: &StateDb) -> Result<Vec<NamedToken>> {
+    state.query(Statement::new(format!("SELECT {COLUMNS} FROM tokens ORDER BY name")), NamedToken::read).await
 }
 
 /// When it returns, no gateway accepts the token.
@@ -87,13 +87,13 @@ pub async fn revoke(state: &StateDb, name: &str) -> Result<()> {
 }
 
 /// Every stored token by its digest, be it in force or not. One that cannot be read fails only its own caller.
-pub(super) async fn by_digest(state: &StateDb) -> Result<Vec<(String, Result<Token>)>> {
+pub(super) async fn by_digest(state: &StateDb) -> Result<Vec<(String, Result<NamedToken>)>> {
     let select = Statement::new(format!("SELECT digest, {COLUMNS} FROM tokens"));
-    state.query(select, |row| Ok((row.text()?, Token::read(row)))).await
+    state.query(select, |row| Ok((row.text()?, NamedToken::read(row)))).await
 }
 
-impl From<Token> for Caller {
-    fn from(token: Token) -> Self {
+impl From<NamedToken> for Caller {
+    fn from(token: NamedToken) -> Self {
         Self { name: token.name, rights: token.rights }
     }
 }

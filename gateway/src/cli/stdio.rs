@@ -4,7 +4,7 @@ use onegate_base::Result;
 use reqwest::Url;
 
 use super::{BaseArgs, signals};
-use crate::access::DefaultToken;
+use crate::access::{DefaultToken, PersonalData};
 use crate::service::Service;
 use crate::{doors, state_dir};
 
@@ -13,9 +13,14 @@ use crate::{doors, state_dir};
 pub struct Args {
     #[command(flatten)]
     base: BaseArgs,
-    /// Share a running gateway and its warm snapshot, with the token in ONEGATE_TOKEN or the default one
+    /// Share a running gateway and its warm snapshot, with the token in ONEGATE_MCP_TOKEN or ONEGATE_TOKEN, or the
+    /// default one
     #[arg(long, value_name = "URL", group = "bases", conflicts_with_all = ["test_base", "writer", "designer_closed"])]
     connect: Option<Url>,
+    /// Whether the client gets people's names, birth dates, pay, documents and contacts [default: as under [stdio],
+    /// or else mask]
+    #[arg(long, conflicts_with = "connect")]
+    personal_data: Option<PersonalData>,
 }
 
 pub async fn run(args: Args) -> Result<()> {
@@ -24,8 +29,10 @@ pub async fn run(args: Args) -> Result<()> {
     }
     let service = Service::start(args.base.open()?);
     service.warm_up();
+    let mut rights = service.gateway().config.stdio.clone();
+    rights.personal_data = args.personal_data.or(rights.personal_data);
     let served = tokio::select! {
-        served = doors::mcp::serve_stdio(service.clone()) => served,
+        served = doors::mcp::serve_stdio(service.clone(), rights) => served,
         () = signals::stop_requested()? => Ok(()),
     };
     served.and(service.finish().await)

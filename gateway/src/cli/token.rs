@@ -40,6 +40,7 @@ pub async fn run(Args { action, state }: Args) -> Result<()> {
     let (state, config) = state.open()?;
     match action {
         Action::Create { name, rights, expires } => {
+            let rights = rights.of_named_token();
             config.map_or(Ok(()), |config| config.check_rights(&rights))?;
             let secret = tokens::create(&state, &name, &rights, expires.0).await;
             // A name can be used again, and then only the audit knows what it once allowed.
@@ -55,7 +56,7 @@ pub async fn run(Args { action, state }: Args) -> Result<()> {
     }
 }
 
-fn line(token: &tokens::Token) -> Result<String> {
+fn line(token: &tokens::NamedToken) -> Result<String> {
     let end = token.end().unwrap_or_else(|| validity(token.expires_at));
     Ok(format!("{}\tcreated at {}\t{end}\t{}\n", token.name, token.created_at, summary(&token.rights)?))
 }

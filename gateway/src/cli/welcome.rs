@@ -1,10 +1,11 @@
 //! What a server prints when it starts: where it listens, and what to try. It never prints the token itself.
 
 use std::net::SocketAddr;
+use std::path::Path;
 
 use serde_json::json;
 
-use crate::access::{DefaultToken, TOKEN_VARIABLE};
+use crate::access::{DefaultToken, MCP_TOKEN_VARIABLE, TOKEN_VARIABLE};
 use crate::gateway::Gateway;
 
 /// Methods with their parameters, as `curl` takes them for a GET.
@@ -23,17 +24,25 @@ pub fn text(gateway: &Gateway, address: SocketAddr, token: Option<&DefaultToken>
     text += &format!("The console is at {url}/ and asks for a token.\n");
     if let Some(file) = token.and_then(|token| token.file.as_ref()) {
         text += &format!(
-            "\nEvery call needs the token. Put it into a variable:\n  {}\n",
-            set_token(&file.to_string_lossy())
+            "\nEvery call needs a token. Put your own into a variable:\n  {}\n",
+            set_variable(
+                TOKEN_VARIABLE,
+                &format!("{} {}", if cfg!(windows) { "Get-Content" } else { "cat" }, quoted(file))
+            )
         );
     }
     if token.is_none() {
         text += "\nEvery call needs a named token, which `onegate token create` makes.\n";
     }
-    let headers = json!({ "Authorization": format!("Bearer ${{{TOKEN_VARIABLE}}}") });
+    let config = gateway.config.path.as_deref().map(|path| format!(" --config {}", quoted(path))).unwrap_or_default();
+    let create =
+        format!("onegate token create assistant --scopes metadata,code,data,sql,queries,edit,platform{config}");
+    text += "\nGive an MCP client a token of its own, for which personal data is masked:\n";
+    text += &format!("  {}\n", set_variable(MCP_TOKEN_VARIABLE, &create));
+    let headers = json!({ "Authorization": format!("Bearer ${{{MCP_TOKEN_VARIABLE}}}") });
     let entry =
         json!({ "mcpServers": { "onegate": { "type": "http", "url": format!("{url}/mcp"), "headers": headers } } });
-    text += &format!("\nAn entry for an MCP client's .mcp.json:\n  {entry}\n\nTry:\n");
+    text += &format!("and this entry in its .mcp.json:\n  {entry}\n\nTry:\n");
     let (curl, variable) = if cfg!(windows) { ("curl.exe", "$env:") } else { ("curl", "$") };
     let curl = format!("  {curl} -H \"Authorization: Bearer {variable}{TOKEN_VARIABLE}\"");
     text += &format!("{curl} {url}/v1/base.status\n");
@@ -43,10 +52,11 @@ pub fn text(gateway: &Gateway, address: SocketAddr, token: Option<&DefaultToken>
     text
 }
 
-fn set_token(file: &str) -> String {
-    if cfg!(windows) {
-        format!("$env:{TOKEN_VARIABLE} = Get-Content '{}'", file.replace('\'', "''"))
-    } else {
-        format!("export {TOKEN_VARIABLE}=$(cat '{}')", file.replace('\'', r"'\''"))
-    }
+/// The shell's line that puts a command's output into a variable.
+fn set_variable(name: &str, command: &str) -> String {
+    if cfg!(windows) { format!("$env:{name} = {command}") } else { format!("export {name}=$({command})") }
+}
+
+fn quoted(path: &Path) -> String {
+    format!("'{}'", path.to_string_lossy().replace('\'', if cfg!(windows) { "''" } else { r"'\''" }))
 }

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use super::http::MAX_BODY_BYTES;
 use super::mcp_tasks::Receipt;
 use super::{mcp_progress, mcp_tools};
-use crate::access::{Caller, STDIO};
+use crate::access::{Caller, Rights, STDIO};
 use crate::api::{Budget, Door, Entry, JobUse, Params, Progress, Reply};
 use crate::jobs::Status;
 use crate::methods;
@@ -46,8 +46,8 @@ pub fn http_service(service: Arc<Service>) -> StreamableHttpService<Server, Neve
 }
 
 /// Serves one client until it closes standard input.
-pub async fn serve_stdio(service: Arc<Service>) -> Result<()> {
-    let caller = Caller { name: STDIO.to_owned(), rights: service.gateway().config.stdio.clone() };
+pub async fn serve_stdio(service: Arc<Service>, rights: Rights) -> Result<()> {
+    let caller = Caller { name: STDIO.to_owned(), rights };
     let server = Server { service, stdio_caller: Some(Arc::new(caller)) };
     let session = server.serve(rmcp::transport::stdio()).await.map_err(|error| {
         let hint = "`onegate mcp` is for an MCP client to start. To try a method by hand, use `onegate call`.";

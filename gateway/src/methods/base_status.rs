@@ -4,7 +4,7 @@ use futures_util::future::join_all;
 use onegate_base::{Problem, Result};
 use onegate_formats::registry::Purpose;
 use onegate_metadata::Property;
-use onegate_policy::DataRules;
+use onegate_policy::CallerRules;
 use onegate_snapshots::{Progress, Served, Set, Snapshot, State, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -45,7 +45,7 @@ struct Status {
     scopes: Vec<Scope>,
     /// What narrows this caller's reading of data, through this door.
     #[serde(skip_serializing_if = "Option::is_none")]
-    rules: Option<DataRules>,
+    rules: Option<CallerRules>,
     #[serde(flatten)]
     contents: Option<Contents>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -120,7 +120,7 @@ async fn status(call: &Call, base: &Base) -> Status {
         has_agent: base.infobase.agent().is_some(),
         writes_disabled: base.changes.writes_disabled(),
         scopes: call.caller.rights.scopes.clone(),
-        rules: Some(call.rules_on(base)).filter(|rules| !rules.is_empty()),
+        rules: Some(call.rules()).filter(|rules| !rules.is_empty()),
         reading: base.snapshots.progress(),
         error: contents.as_ref().err().cloned(),
         contents: contents.ok().flatten(),

@@ -5,7 +5,6 @@ use onegate_base::Result;
 use onegate_infobase::TableSize;
 use onegate_metadata::storage::TableRole;
 use onegate_metadata::{Address, StorageMap};
-use onegate_policy::View;
 use onegate_snapshots::State;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -74,11 +73,9 @@ impl Method for DataSizes {
         let place = request.at.map(|at| Place::find(&structure, &at, State::Active)).transpose()?;
         let by_table = place.as_ref().is_some_and(|place| !place.resolved.path.is_empty());
         let (base, storage) = (call.base()?, structure.storage().await?);
-        let (rules, active) = (call.rules_on(base), shared::active(&structure));
-        let view = View { rules: &rules, configurations: &active };
-        view.require_effective()?;
+        let policy = base.policy(&structure).await?.for_caller(&call.rules())?;
         let mut sizes = base.infobase.table_sizes().await?;
-        sizes.retain(|size| storage.table(&size.table).is_none_or(|table| view.shows_stored_table(table)));
+        sizes.retain(|size| storage.table(&size.table).is_none_or(|table| policy.shows_table(table)));
         let mut items = items(storage, sizes, by_table);
         if let Some(within) = place.map(|place| place.resolved.address).filter(|within| !within.steps.is_empty()) {
             // An extension's objects and those that it adopts are found under either set.

@@ -111,7 +111,7 @@ impl Method for QueriesRun {
         params.0.insert(FORMAT.to_owned(), json!(format));
         params.0.extend((!format.is_export()).then(|| ("limit".to_owned(), ALL_ROWS.into())));
         let request = Sha256::digest(serde_json::to_vec(&params.0).map_err(Problem::internal)?).into();
-        let key = Key { query: name.clone(), request, rules: call.rules_on(call.base()?) };
+        let key = Key { query: name.clone(), request, rules: call.rules() };
         let keep = Duration::from_secs(query.cache_seconds.into());
         let outcome = call.gateway.results.get(key, keep, whole_result(&call, method, params)).await;
         // A run has put the tables in its place.
@@ -130,7 +130,7 @@ impl Method for QueriesRun {
 /// A call whose answer depends on the caller's rules on data, and on nothing else about the caller or the door.
 fn on_behalf_of(call: &Call, query: &NamedQuery) -> Result<Call> {
     let call = Call { base_name: Some(query.base.clone()), ..call.clone() };
-    let masks = call.rules_on(call.base()?).masks_personal_data;
+    let masks = call.rules().masks_personal_data;
     let mut rights = call.caller.rights.clone();
     rights.personal_data = Some(if masks { PersonalData::Mask } else { PersonalData::Show });
     // The operator wrote the text, so it may read the configuration's tables.

@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use crate::access::Scope;
 use crate::api::{Call, Method};
-use crate::sql_guard::Reader;
 
 pub struct SqlCheck;
 
@@ -55,7 +54,7 @@ impl Method for SqlCheck {
             Err(cause) => base.offline_sql_guard(cause),
         };
         let dialect = request.dialect.unwrap_or(base.infobase.dialect());
-        let answer = match guard.check(Reader::of(call, base), &request.sql, dialect, &request.params).await? {
+        let answer = match guard.check(call, &request.sql, dialect, &request.params) {
             Ok(approved) => Answer { allowed: true, tables: approved.tables().to_vec(), ..Answer::default() },
             Err(refusal) => refusal.into(),
         };

@@ -11,7 +11,7 @@ use crate::access::Scope;
 use crate::api::{Call, Method};
 use crate::base::Base;
 use crate::gateway::Gateway;
-use crate::sql_guard::{BaseGuard, Reader};
+use crate::sql_guard::BaseGuard;
 use crate::table::{self, FieldName, Format, RowSource, Table};
 
 pub struct SqlQuery;
@@ -41,7 +41,7 @@ impl Method for SqlQuery {
     async fn run(call: &Call, Request { sql, params, limit, format }: Request) -> Result<Table> {
         let base = call.base()?.clone();
         let guard = base.sql_guard().await?;
-        let statement = guard.approve(&base, Reader::of(call, &base), &sql, &params).await?;
+        let statement = guard.approve(call, &sql, &params).await?;
         table::answer(call, format, limit, Query { base, guard, statement, params }).await
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use onegate_base::Result;
-use onegate_policy::DataRules;
+use onegate_policy::CallerRules;
 use tokio::sync::OnceCell;
 
 use crate::api::Caveats;
@@ -20,7 +20,7 @@ pub struct Key {
     pub query: String,
     /// A digest of the parameters and the format.
     pub request: [u8; 32],
-    pub rules: DataRules,
+    pub rules: CallerRules,
 }
 
 #[derive(Clone)]

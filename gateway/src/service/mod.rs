@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use onegate_base::{Problem, Result};
+use onegate_policy::Masker;
 use tokio_util::task::TaskTracker;
 
-use crate::access::{Attempts, KnownTokens, Limiter, Masker};
+use crate::access::{Attempts, KnownTokens, Limiter, load_masker};
 use crate::config::Config;
 use crate::gateway::Gateway;
 use crate::jobs::Jobs;
@@ -61,7 +62,7 @@ impl Service {
     }
 
     pub async fn masker(&self) -> Result<&Masker> {
-        self.masker.get_or_try_init(async || Masker::load(&self.gateway().state).await).await
+        self.masker.get_or_try_init(async || load_masker(&self.gateway().state).await).await
     }
 
     /// Reads every base in the background, so that the first call finds it ready.

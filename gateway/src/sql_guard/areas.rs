@@ -4,13 +4,14 @@
 //! only when a statement reads it.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use onegate_base::Result;
 use onegate_infobase::{Cell, Column, Flow, Infobase, Limits, RowSink};
 use onegate_metadata::storage::{self, Stored, Table};
 use onegate_policy::{Guard, Refusal, RefusalKind};
+use parking_lot::Mutex;
 
 /// How long a table that held one area is trusted.
 const SINGLE_FOR: Duration = Duration::from_secs(30);
@@ -27,14 +28,14 @@ impl AreaWatch {
         if table.separators().next().is_none() {
             return Ok(());
         }
-        let is_trusted = self.single_at().get(&table.name).is_some_and(|at| at.elapsed() < SINGLE_FOR);
+        let is_trusted = self.single_at.lock().get(&table.name).is_some_and(|at| at.elapsed() < SINGLE_FOR);
         if self.witness.get().is_none() && !is_trusted {
             for column in table.separators().flat_map(|field| &field.columns) {
                 if holds_other_area(infobase, guard, &table.name, column).await? {
                     self.witness.get_or_init(|| format!("{}.{}", table.name, column.name));
                 }
             }
-            self.single_at().insert(table.name.clone(), Instant::now());
+            self.single_at.lock().insert(table.name.clone(), Instant::now());
         }
         let Some(witness) = self.witness.get() else { return Ok(()) };
         Err(Refusal {
@@ -44,18 +45,15 @@ impl AreaWatch {
         }
         .into())
     }
-
-    fn single_at(&self) -> MutexGuard<'_, HashMap<String, Instant>> {
-        self.single_at.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 async fn holds_other_area(infobase: &Infobase, guard: &Guard, table: &str, column: &storage::Column) -> Result<bool> {
     // A separator leads every index, so the server reads two index entries for a number.
     let is_number = matches!(column.stored, Stored::Number { .. });
-    let sql = match is_number {
-        true => format!("SELECT MIN({0}), MAX({0}) FROM {table}", column.name),
-        false => format!("SELECT DISTINCT {} FROM {table}", column.name),
+    let sql = if is_number {
+        format!("SELECT MIN({0}), MAX({0}) FROM {table}", column.name)
+    } else {
+        format!("SELECT DISTINCT {} FROM {table}", column.name)
     };
     let statement = guard.check_compiled(&sql, infobase.dialect())?;
     let mut found = NonZero(false);

@@ -1,12 +1,13 @@
 //! Keeps a base's guard current without a round trip on every query.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use onegate_base::{Code, Problem, Result};
-use onegate_metadata::{Configuration, StorageMap};
-use onegate_policy::{Catalogue, DatabaseFacts, Guard};
+use onegate_metadata::StorageMap;
+use onegate_policy::{DatabaseFacts, Guard, Policy};
 use onegate_snapshots::Structure;
+use parking_lot::Mutex;
 
 use super::BaseGuard;
 use crate::base::Base;
@@ -35,15 +36,11 @@ struct Held {
 impl GuardKeeper {
     /// Makes the next call read everything again.
     pub fn forget(&self) {
-        *self.held() = None;
-    }
-
-    fn held(&self) -> MutexGuard<'_, Option<Held>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+        *self.held.lock() = None;
     }
 
     fn trusted(&self) -> Option<Arc<BaseGuard>> {
-        self.held().as_ref().filter(|held| held.confirmed.elapsed() < TRUSTED_FOR).map(|held| held.guard.clone())
+        self.held.lock().as_ref().filter(|held| held.confirmed.elapsed() < TRUSTED_FOR).map(|held| held.guard.clone())
     }
 }
 
@@ -68,14 +65,16 @@ impl Base {
     /// A guard that knows only the operator's rules, for judging text when the base cannot be asked.
     pub fn offline_sql_guard(&self, cause: Problem) -> Arc<BaseGuard> {
         let facts = DatabaseFacts { data_area: self.settings.data_area, ..DatabaseFacts::default() };
-        let guard = Guard::new(Catalogue::by_name(), &facts, &self.settings.sql);
-        Arc::new(BaseGuard { guard, facts, storage: Err(cause), configurations: Vec::new(), areas: Default::default() })
+        let guard = Guard::new(Policy::without_configuration(&self.settings.sql).into(), None, &facts);
+        Arc::new(BaseGuard { guard, facts, storage: Err(cause), areas: Default::default() })
     }
 
     async fn guard_in_turn(&self, structure: Option<Arc<Structure>>) -> Result<Arc<BaseGuard>> {
         let asked = Instant::now();
         let mut failure = self.guards.turn.lock().await;
-        if let Some(guard) = self.guards.trusted().filter(|_| structure.is_none()) {
+        if structure.is_none()
+            && let Some(guard) = self.guards.trusted()
+        {
             return Ok(guard);
         }
         if let Some((_, error)) = failure.as_ref().filter(|(at, _)| *at > asked) {
@@ -85,7 +84,7 @@ impl Base {
             .renewed_guard(structure)
             .await
             .inspect_err(|error| *failure = Some((Instant::now(), error.clone())))?;
-        Ok(self.guards.held().insert(held).guard.clone())
+        Ok(self.guards.held.lock().insert(held).guard.clone())
     }
 
     async fn renewed_guard(&self, structure: Option<Arc<Structure>>) -> Result<Held> {
@@ -98,8 +97,12 @@ impl Base {
         };
         let lifetime = if tables.is_ok() { FACTS_FOR } else { FACTS_ALONE_FOR };
         let storage = tables.as_ref().ok().map(|(_, storage)| storage);
-        let known =
-            self.guards.held().clone().filter(|held| held.guard.is_for(storage) && held.built.elapsed() < lifetime);
+        let known = self
+            .guards
+            .held
+            .lock()
+            .clone()
+            .filter(|held| held.guard.is_for(storage) && held.built.elapsed() < lifetime);
         if let Some(known) = known {
             return Ok(Held { confirmed: Instant::now(), ..known });
         }
@@ -109,18 +112,13 @@ impl Base {
             live => live?,
         };
         let facts = DatabaseFacts { data_area: self.settings.data_area, ..live };
-        let rules = self.settings.sql.clone();
-        let build = move || BaseGuard {
-            guard: Guard::new(tables.as_ref().map_or_else(|_| Catalogue::by_name(), catalogue), &facts, &rules),
-            facts,
-            configurations: (tables.iter().flat_map(|(structure, _)| structure.sets()))
-                .map(|set| set.active.configuration.clone())
-                .collect(),
-            storage: tables.map(|(_, storage)| storage),
-            areas: Default::default(),
+        let policy = match &tables {
+            Ok((structure, _)) => self.policy(structure).await?,
+            Err(_) => Policy::without_configuration(&self.settings.sql).into(),
         };
-        let guard = tokio::task::spawn_blocking(build).await.map_err(Problem::internal)?;
-        self.require_effective_rules(&guard.guard)?;
+        let storage = tables.map(|(_, storage)| storage);
+        let guard = onegate_work::compute(|| Guard::new(policy, storage.clone().ok(), &facts));
+        let guard = BaseGuard { guard, facts, storage, areas: Default::default() };
         Ok(Held { guard: Arc::new(guard), built: Instant::now(), confirmed: Instant::now() })
     }
 
@@ -132,31 +130,10 @@ impl Base {
         let storage = structure.storage().await?.clone();
         Ok((structure, storage))
     }
-
-    /// A rule that hides nothing leaves open what the operator meant to hide, as after an object is renamed.
-    fn require_effective_rules(&self, guard: &Guard) -> Result<()> {
-        match guard.idle_rules() {
-            [] => Ok(()),
-            idle => Err(Problem::new(
-                Code::PolicyDenied,
-                format!(
-                    "`deny_tables` of base `{}` names {}, which the base does not have",
-                    self.name,
-                    idle.join(", ")
-                ),
-                "No query runs until the operator corrects or removes that entry.",
-            )),
-        }
-    }
 }
 
 impl BaseGuard {
     fn is_for(&self, storage: Option<&Arc<StorageMap>>) -> bool {
         self.storage.as_ref().ok().map(Arc::as_ptr) == storage.map(Arc::as_ptr)
     }
-}
-
-fn catalogue((structure, storage): &(Arc<Structure>, Arc<StorageMap>)) -> Catalogue {
-    let active: Vec<&Configuration> = structure.sets().iter().map(|set| &*set.active.configuration).collect();
-    Catalogue::new(storage, &active)
 }

@@ -2,44 +2,38 @@
 
 mod areas;
 mod keeper;
-mod reader;
 
 use std::sync::Arc;
 
-use onegate_base::{Problem, Result};
+use onegate_base::Result;
+use onegate_metadata::StorageMap;
 use onegate_metadata::storage::{Field, Table};
-use onegate_metadata::{Configuration, StorageMap};
 use onegate_policy::{ApprovedSql, DatabaseFacts, Dialect, Guard, Parameter, Refusal};
 use serde_json::Value;
 
 use self::areas::AreaWatch;
 pub use self::keeper::GuardKeeper;
-pub use self::reader::Reader;
+use crate::access::Scope;
+use crate::api::Call;
 use crate::base::Base;
 
 /// Longer text is checked off the threads that serve other calls.
 const INLINE_BYTES: usize = 8 << 10;
 
 pub struct BaseGuard {
+    /// That of a caller with no rules of its own.
     pub guard: Guard,
     pub facts: DatabaseFacts,
     /// The tables of the active configuration, or why they are judged by name alone.
     pub storage: Result<Arc<StorageMap>>,
-    /// The active configurations that `storage` was linked with.
-    configurations: Vec<Arc<Configuration>>,
     areas: AreaWatch,
 }
 
 impl BaseGuard {
-    /// Approves a caller's own SQL for running on `base`.
-    pub async fn approve(
-        self: &Arc<Self>,
-        base: &Base,
-        reader: Option<Reader>,
-        sql: &str,
-        params: &[Value],
-    ) -> Result<ApprovedSql> {
-        let approved = self.check(reader, sql, base.infobase.dialect(), params).await??;
+    /// Approves a caller's own SQL for running on the call's base.
+    pub async fn approve(&self, call: &Call, sql: &str, params: &[Value]) -> Result<ApprovedSql> {
+        let base = call.base()?;
+        let approved = self.check(call, sql, base.infobase.dialect(), params)?;
         self.require_one_area(base, &approved).await?;
         Ok(approved)
     }
@@ -53,25 +47,10 @@ impl BaseGuard {
     }
 
     /// The verdict on the text alone. It reads nothing from the base.
-    pub async fn check(
-        self: &Arc<Self>,
-        reader: Option<Reader>,
-        sql: &str,
-        dialect: Dialect,
-        params: &[Value],
-    ) -> Result<Result<ApprovedSql, Refusal>> {
-        let check = move |this: &Self, sql: &str, params: &[Value]| {
-            let params: Vec<_> = params.iter().map(parameter).collect();
-            match &reader {
-                Some(reader) => reader.check(this, sql, dialect, &params),
-                None => this.guard.check(sql, dialect, &params),
-            }
-        };
-        if sql.len() <= INLINE_BYTES {
-            return Ok(check(self, sql, params));
-        }
-        let (this, sql, params) = (self.clone(), sql.to_owned(), params.to_vec());
-        tokio::task::spawn_blocking(move || check(&this, &sql, &params)).await.map_err(Problem::internal)
+    pub fn check(&self, call: &Call, sql: &str, dialect: Dialect, params: &[Value]) -> Result<ApprovedSql, Refusal> {
+        let guard = self.guard.for_caller(call.rules(), call.caller.may(Scope::Code))?;
+        let check = || guard.check(sql, dialect, &Vec::from_iter(params.iter().map(parameter)));
+        if sql.len() <= INLINE_BYTES { check() } else { onegate_work::compute(check) }
     }
 
     /// The 1C field that a result column repeats, with its table.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use onegate_policy::ApprovedQuery;
 use reqwest::{Certificate, Client, RequestBuilder, StatusCode, redirect};
 use secrecy::ExposeSecret;
 use serde::Serialize;
@@ -86,8 +87,9 @@ impl Agent {
         self.call(&self.metadata_lane, VERSION_TIMEOUT, "selftest", None::<&()>).await
     }
 
-    /// 1C runs the text as it is. The caller applies the gateway's own rules first.
-    pub async fn query(&self, request: &wire::QueryRequest<'_>) -> Result<wire::Table> {
+    /// 1C runs the text as it is, under its user's rights. `params` must be those that the query was approved for.
+    pub async fn query(&self, query: &ApprovedQuery, params: &[wire::Parameter], limit: u64) -> Result<wire::Table> {
+        let request = &wire::QueryRequest { text: query.text(), params, limit };
         self.call(&self.data_lane, self.query_timeout, "query", Some(request)).await
     }
 

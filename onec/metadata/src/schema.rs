@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use onegate_base::{ExactName, find_named, nearest_names};
 use uuid::Uuid;
 
-use crate::{Address, Configuration, Kind, MAIN, Object, Property, Step, Type};
+use crate::{Address, Configuration, Kind, MAIN, Object, Place, PlacePart, Property, Step, Type};
 
 /// One layer of every set, merged. Building it reads only the extensions, so a save can afford a new one.
 #[derive(Debug, Default)]
@@ -119,6 +119,23 @@ impl Schema {
     pub fn original<'a>(&'a self, entity: Entity<'a>) -> Entity<'a> {
         let original = self.originals.get(&entity.id()).and_then(|original| self.entity(*original));
         original.unwrap_or(entity)
+    }
+
+    /// The same by ids alone.
+    pub fn original_id(&self, id: Uuid) -> Uuid {
+        self.originals.get(&id).map_or(id, |(_, original)| *original)
+    }
+
+    /// Where the data of an object, a tabular section or a field is. For a constant, that is its value.
+    pub fn place_of(&self, entity: Entity<'_>) -> Option<Place> {
+        let path = entity.set.path_to(entity.id())?;
+        let (id, last) = (|object: &Object| self.original_id(object.uuid), path.last()?);
+        let is_value = last.kind.is_field() || last.kind == Kind::Constant;
+        Some(Place {
+            object: id(path.first()?),
+            section: path.iter().find(|object| object.kind == Kind::TabularSection).map(|section| id(section)),
+            part: if is_value { PlacePart::Declared(id(last)) } else { PlacePart::Rows },
+        })
     }
 
     /// Every top-level object, once.

@@ -8,6 +8,9 @@ static CREDENTIALS: Names = Names::new(
     pg_statistic_ext_data sql_logins syslogins sysxlgns linked_logins master_key_passwords",
 );
 
+static PLATFORM_TABLES: Names =
+    Names::new("config configsave configcas configcassave params files _yearoffset dbschema schemastorage ibversion");
+
 /// Tokens of `DBNames` whose tables hold an object's data and cannot be the secure storage.
 static DATA_TOKENS: Names = Names::new(
     "reference document documentjournal enum chrc acc ckinds bpr bprpoints task node seq seqb accumrg accumrgt
@@ -22,6 +25,11 @@ pub(crate) fn holds_credentials(name: &str) -> bool {
 /// Whether the platform or the server could have a table of this name.
 pub(crate) fn is_platform_name(name: &str) -> bool {
     ["_", "v8", "sys"].iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Whether it is one of the platform's own tables, which hold no object's data.
+pub(crate) fn is_platform_table(name: &str) -> bool {
+    PLATFORM_TABLES.has(name) || holds_credentials(name)
 }
 
 pub(super) fn platform_tables() -> impl Iterator<Item = (String, Table)> {

@@ -1,33 +1,36 @@
-//! Which tables and columns of a base may be read.
+//! The tables and columns that SQL can name, and what the guard must know of each. `projection` applies a policy.
 
 mod by_name;
 mod owned;
+mod projection;
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use onegate_base::{LooseName, nearest_names};
-use onegate_metadata::{Address, Step};
+use onegate_base::nearest_names;
+use onegate_metadata::storage::{self, TableRole};
+use onegate_metadata::{Address, StorageMap};
 
+use crate::decision::Decision;
 use crate::refusal::excerpt;
 use crate::{DatabaseFacts, LiveTable, Refusal, RefusalKind, SqlRules};
 
-pub(crate) use by_name::{holds_credentials, is_platform_name};
-pub(crate) use owned::{is_secure_storage, lists_secrets, sounds_secret};
+pub(crate) use by_name::{holds_credentials, is_platform_name, is_platform_table};
+pub(crate) use projection::Projection;
 
 /// The tables of one base.
-#[derive(Debug, Clone, Default)]
-pub struct Catalogue {
+#[derive(Debug, Default)]
+pub(crate) struct Catalogue {
     /// By name in lower case.
     tables: HashMap<String, Table>,
-    /// Whether the tables came from the configuration. If so, a table that is not among them is refused.
-    from_configuration: bool,
+    /// With it, a table that is not in `tables` is refused. Without it, a table is judged by its name.
+    storage: Option<Arc<StorageMap>>,
     unlisted: Table,
 }
 
 /// How much of a column a caller may learn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Exposure {
+pub(crate) enum Exposure {
     Nothing,
     Size,
     SizeOrHash,
@@ -44,12 +47,15 @@ pub(crate) struct Table {
     pub dates: Vec<String>,
     /// It holds an object's data, but no configuration describes it, so its separators are not known.
     pub undescribed: bool,
+    /// The storage has it, but its object could not be read.
+    is_unexplained: bool,
+    /// Its place in a [`Projection`].
+    slot: Option<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Denial {
     Credentials,
-    SecureStorage,
     MayBeSecureStorage,
     Unowned,
     Operator,
@@ -61,16 +67,15 @@ enum Denial {
 pub(crate) struct Guarded {
     pub column: String,
     pub exposure: Exposure,
-    field: Option<Address>,
-    /// Set when it is closed to one caller, not to all.
+    /// Set when a policy closes it, and not its type.
     pub closure: Option<Closure>,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(crate) struct Closure {
     /// Follows the column's name in a sentence.
-    pub what: &'static str,
-    pub hint: &'static str,
+    pub what: String,
+    pub hint: String,
 }
 
 /// A table's column names in lower case, joined to keep half a million of them small. `None` if they are not known.
@@ -92,48 +97,41 @@ impl Columns {
 }
 
 impl Catalogue {
-    /// For a base whose configuration cannot be read: ownership is judged by a table's name.
-    pub fn by_name() -> Self {
-        Self::default()
-    }
-
-    /// Adds the platform's own tables, what the live database shows, and the operator's rules.
-    pub(crate) fn complete(mut self, facts: &DatabaseFacts, rules: &SqlRules) -> Self {
-        self.unlisted.undescribed = true;
-        self.tables.extend(by_name::platform_tables());
-        for live in &facts.tables {
-            self.add_live(live);
-        }
-        for live in &facts.tables {
-            self.note_twin(&live.name);
-        }
-        let objects = addresses(&rules.deny_tables);
-        // With no configuration, a denied object could be any table.
-        if !objects.is_empty() {
-            let undescribed = self.tables.values_mut().chain([&mut self.unlisted]).filter(|table| table.undescribed);
-            undescribed.for_each(|table| table.denial = Some(Denial::MayBeSecureStorage));
-        }
-        for name in &rules.allow_tables {
-            self.allow(name);
-        }
-        let fields = addresses(&rules.allow_fields);
-        for table in self.tables.values_mut() {
-            table
-                .guarded
-                .retain(|guarded| guarded.exposure != Exposure::Nothing || !within(&fields, guarded.field.as_ref()));
-            if within(&objects, table.owner.as_ref()) {
-                table.denial = Some(Denial::Operator);
+    /// Takes the objects' tables, the platform's own, what the live database shows, and the operator's lists.
+    pub fn new(storage: Option<Arc<StorageMap>>, facts: &DatabaseFacts, rules: &SqlRules) -> Self {
+        let stored = storage.iter().flat_map(|storage| storage.tables());
+        let owned = stored.filter(|table| table.object.is_some() || table.role == TableRole::Constants);
+        let tables = owned.enumerate().map(|(slot, table)| {
+            let name = table.name.to_lowercase();
+            (name.clone(), Table { slot: Some(slot), ..owned::describe(&name, table) })
+        });
+        let tables = tables.chain(by_name::platform_tables()).collect();
+        let mut catalogue = Self { tables, storage, unlisted: Table { undescribed: true, ..Table::default() } };
+        facts.tables.iter().for_each(|live| catalogue.add_live(live));
+        facts.tables.iter().for_each(|live| catalogue.note_twin(&live.name));
+        // A table that no configuration explains could be a denied object's.
+        if rules.denies_data() {
+            let all = catalogue.tables.values_mut().chain([&mut catalogue.unlisted]);
+            for table in all.filter(|table| table.undescribed || table.is_unexplained) {
+                table.denial = Some(Denial::MayBeSecureStorage);
             }
         }
-        for name in rules.deny_tables.iter().filter(|name| name.parse::<Address>().is_err()) {
-            self.deny(name);
-        }
-        self
+        rules.allow_tables.iter().for_each(|name| catalogue.allow(name));
+        rules.deny_tables.iter().filter(|name| name.parse::<Address>().is_err()).for_each(|name| catalogue.deny(name));
+        catalogue
+    }
+
+    pub fn empty_projection(&self) -> Projection {
+        Projection::new(self.storage.as_ref().map_or(0, |storage| storage.tables().len()))
+    }
+
+    fn stored(&self, name: &str) -> Option<&storage::Table> {
+        self.storage.as_ref()?.table(name)
     }
 
     fn add_live(&mut self, live: &LiveTable) {
         let name = live.name.to_lowercase();
-        let unknown = if self.from_configuration { Table::denied(Denial::Unowned) } else { by_name::table(&name) };
+        let unknown = if self.storage.is_some() { Table::denied(Denial::Unowned) } else { by_name::table(&name) };
         let table = self.tables.entry(name).or_insert(unknown);
         let undescribed = |column: &&String| !table.columns.iter().any(|known| known.eq_ignore_ascii_case(column));
         let blobs = live.blob_columns.iter().filter(undescribed).map(|column| Guarded::new(column, Exposure::Size));
@@ -152,8 +150,7 @@ impl Catalogue {
 
     fn allow(&mut self, name: &str) {
         let Some(name) = in_own_schema(name).filter(|name| !holds_credentials(name)) else { return };
-        let table = self.tables.entry(name).or_default();
-        table.denial.take_if(|denial| *denial != Denial::SecureStorage);
+        self.tables.entry(name).or_default().denial = None;
     }
 
     /// A table is denied together with its twin and its tabular sections.
@@ -168,17 +165,6 @@ impl Catalogue {
         self.tables.insert(name, Table::denied(Denial::Operator));
     }
 
-    /// The entries of `deny_tables` that look like an object or a data table, and match nothing in the configuration.
-    pub(crate) fn idle_rules(&self, rules: &SqlRules) -> Vec<String> {
-        let is_idle = |entry: &&String| match entry.parse::<Address>() {
-            Ok(rule) => {
-                !self.tables.values().filter_map(|table| table.owner.as_ref()).any(|owner| covers(&rule, owner))
-            }
-            Err(_) => !entry.is_ascii() || (entry.starts_with('_') && !self.lists(&entry.to_lowercase())),
-        };
-        rules.deny_tables.iter().filter(|_| self.from_configuration).filter(is_idle).cloned().collect()
-    }
-
     pub(crate) fn lists(&self, name: &str) -> bool {
         self.tables.contains_key(name)
     }
@@ -187,7 +173,7 @@ impl Catalogue {
     pub(crate) fn table(&self, name: &str) -> Result<&Table, Refusal> {
         let (table, denial) = match self.tables.get(name) {
             Some(table) => (table, table.denial.clone()),
-            None if self.from_configuration => (&self.unlisted, Some(Denial::Unowned)),
+            None if self.storage.is_some() => (&self.unlisted, Some(Denial::Unowned)),
             None => (&self.unlisted, by_name::table(name).denial.or_else(|| self.unlisted.denial.clone())),
         };
         denial.map_or(Ok(table), |denial| Err(self.refusal(name, table, denial)))
@@ -195,7 +181,7 @@ impl Catalogue {
 
     fn refusal(&self, name: &str, table: &Table, denial: Denial) -> Refusal {
         let denial = if holds_credentials(&name.to_lowercase()) { Denial::Credentials } else { denial };
-        let shown = table.owner.as_ref().map_or_else(|| excerpt(name), |owner| format!("{name} ({owner})"));
+        let shown = table.title(name);
         let (why, hint) = match denial {
             Denial::MovedTo(twin) => {
                 let message = format!("an extension has moved the rows of {shown} to {twin}");
@@ -204,12 +190,11 @@ impl Catalogue {
             Denial::Credentials => {
                 ("holds credentials", "It is never readable. Users are listed in their catalog.".into())
             }
-            Denial::SecureStorage => ("is the secure storage of passwords and keys", "It is never readable.".into()),
             Denial::MayBeSecureStorage => (
                 "may hold secrets, and the configuration that would tell cannot be read",
                 "Run `onegate doctor` to see why, or ask the operator to add the table to `allow_tables`.".into(),
             ),
-            Denial::Operator => ("is hidden by the operator", "Ask the operator to take it off `deny_tables`.".into()),
+            Denial::Operator => (Decision::DeniedToAll.reason(), Decision::DeniedToAll.remedy().into()),
             Denial::Unowned => {
                 ("is neither a metadata object's table nor an allowed system view", self.suggestion(name))
             }
@@ -236,14 +221,18 @@ impl Table {
         Self { denial: Some(denial), ..Self::default() }
     }
 
-    pub fn with_columns<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+    fn with_columns<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         Self { columns: Columns::new(names), ..Self::default() }
     }
 
-    pub fn closing<'a>(mut self, columns: impl IntoIterator<Item = (&'a str, Closure)>) -> Self {
-        let close = |(column, why)| Guarded { closure: Some(why), ..Guarded::new(column, Exposure::Nothing) };
-        self.guarded.extend(columns.into_iter().map(close));
+    /// The policy's reasons come first, since they are the stronger.
+    fn closing(mut self, columns: impl IntoIterator<Item = Guarded>) -> Self {
+        self.guarded.splice(..0, columns);
         self
+    }
+
+    fn title(&self, name: &str) -> String {
+        self.owner.as_ref().map_or_else(|| excerpt(name), |owner| format!("{name} ({owner})"))
     }
 
     pub fn exposure(&self, column: &str) -> Exposure {
@@ -258,42 +247,25 @@ impl Table {
 
 impl Guarded {
     fn new(column: &str, exposure: Exposure) -> Self {
-        Self { column: column.to_lowercase(), exposure, field: None, closure: None }
+        Self { column: column.to_lowercase(), exposure, closure: None }
+    }
+
+    fn closed(column: &str, closure: Closure) -> Self {
+        Self { closure: Some(closure), ..Self::new(column, Exposure::Nothing) }
     }
 
     /// What the column is, to follow its name in a sentence.
-    pub fn description(&self) -> String {
-        if let Some(closure) = self.closure {
-            return closure.what.to_owned();
+    pub fn description(&self) -> &str {
+        match &self.closure {
+            Some(closure) => &closure.what,
+            None if self.exposure == Exposure::Size => "is a value storage",
+            None => "holds user lists and licence records",
         }
-        let what = match self.exposure {
-            Exposure::Nothing => "looks like a password or a key",
-            Exposure::Size => "is a value storage",
-            Exposure::SizeOrHash | Exposure::Value => "holds user lists and licence records",
-        };
-        self.field.as_ref().map_or_else(|| what.to_owned(), |field| format!("({field}) {what}"))
     }
 }
 
-pub(crate) fn addresses(entries: &[String]) -> Vec<Address> {
-    entries.iter().filter_map(|entry| entry.parse().ok()).collect()
-}
-
-/// The set is left out of the comparison, so that a rule covers what extensions add to the object.
-pub(crate) fn covers(rule: &Address, place: &Address) -> bool {
-    let same = |(ruled, step): (&Step, &Step)| {
-        ruled.kind == step.kind
-            && ruled.name.as_deref().is_none_or(|name| LooseName::same(name, step.name.as_deref().unwrap_or_default()))
-    };
-    rule.steps.len() <= place.steps.len() && rule.steps.iter().zip(&place.steps).all(same)
-}
-
-fn within(rules: &[Address], place: Option<&Address>) -> bool {
-    place.is_some_and(|place| rules.iter().any(|rule| covers(rule, place)))
-}
-
 /// The bare name, if the entry names a table of the base's own schema.
-fn in_own_schema(entry: &str) -> Option<String> {
+pub(crate) fn in_own_schema(entry: &str) -> Option<String> {
     match entry.to_lowercase().split_once('.') {
         None => Some(entry.to_lowercase()),
         Some(("public" | "dbo", name)) => Some(name.to_owned()),

@@ -24,7 +24,7 @@ impl<'a> Walker<'a> {
         refuse_if(name.iter().any(is_quoted), "a function's name in quotes")?;
         let mut path: Vec<Name> = name.iter().map(|part| Name::new(part, self.dialect)).collect();
         self.guard.function(&path, self.dialect, in_from)?;
-        self.narrower.map_or(Ok(()), |narrower| narrower.function(self.guard, &path))?;
+        self.guard.projected_function(&path)?;
         let own_name = path.pop().unwrap_or_default();
         // ROW and ARRAY are syntax when bare. Quoted or qualified, they would be someone's own functions.
         let is_syntax = matches!(

@@ -2,11 +2,11 @@
 
 use super::scope::{Item, Source, SourceKind, Value, append};
 use super::{Checked, Walker, unsupported};
-use crate::catalogue::{Guarded, Table};
+use crate::catalogue::{Exposure, Guarded, Table};
 use crate::lists::postgres::{FUNCTION_COLUMNS, FUNCTIONS};
 use crate::name::Name;
 use crate::refusal::excerpt;
-use crate::{Exposure, Refusal, RefusalKind};
+use crate::{Refusal, RefusalKind};
 
 impl<'a> Walker<'a> {
     /// A reference to a column, of which the statement learns as much as `needed`.
@@ -71,21 +71,18 @@ impl<'a> Walker<'a> {
     }
 
     fn what_is_readable(&self, guarded: &Guarded) -> String {
-        if let Some(closure) = guarded.closure {
-            return closure.hint.to_owned();
+        if let Some(closure) = &guarded.closure {
+            return closure.hint.clone();
         }
         let column = &guarded.column;
         let (size, hash) = match self.on_mssql() {
             true => (format!("DATALENGTH({column})"), format!("HASHBYTES('SHA2_256', {column})")),
             false => (format!("octet_length({column})"), format!("md5({column})")),
         };
-        match guarded.exposure {
-            Exposure::Nothing => {
-                "Leave it out. If it holds no secret, the operator can add it to `allow_fields`.".to_owned()
-            }
-            Exposure::Size => format!("Only its size can be read: {size}."),
-            Exposure::SizeOrHash | Exposure::Value => format!("Only its size or hash can be read: {size}, {hash}."),
+        if guarded.exposure == Exposure::Size {
+            return format!("Only its size can be read: {size}.");
         }
+        format!("Only its size or hash can be read: {size}, {hash}.")
     }
 
     /// PostgreSQL reads `alias.name` as `name(alias)` when there is no such column.

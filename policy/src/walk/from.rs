@@ -201,8 +201,7 @@ impl<'a> Walker<'a> {
         if let Some(items) = self.cte(&path) {
             return self.add_source(own_name, alias.as_ref(), SourceKind::Other, items);
         }
-        let table = self.guard.relation(&path, self.dialect)?;
-        let table = self.narrower.map_or(Ok(table), |narrower| narrower.table(self.guard, &path, table))?;
+        let table = self.guard.projected(&own_name.lower, self.guard.relation(&path, self.dialect)?)?;
         let name = own_name.lower.clone();
         self.findings.tables.push(name.clone());
         let Some(table) = table else {

@@ -19,7 +19,6 @@ use self::areas::Filters;
 use self::growth::Growth;
 use self::scope::{Cte, Item, Source};
 use crate::approved::Output;
-use crate::caller::Narrower;
 use crate::lists::{mssql, postgres};
 use crate::name::Name;
 use crate::refusal::excerpt;
@@ -52,7 +51,6 @@ pub(crate) struct Walker<'a> {
     parameters: &'a [Parameter<'a>],
     author: Author,
     /// `None` for a caller who may read all that the base's rules allow.
-    narrower: Option<&'a Narrower<'a>>,
     outermost: Option<&'a Query>,
     /// What the `FROM` clauses around the current node have named so far, outermost first.
     sources: Vec<Source<'a>>,
@@ -73,7 +71,6 @@ impl<'a> Walker<'a> {
             dialect,
             parameters,
             author,
-            narrower: None,
             outermost: None,
             sources: Vec::new(),
             level: 0,
@@ -84,10 +81,6 @@ impl<'a> Walker<'a> {
             growth: Growth::default(),
             findings: Findings::default(),
         }
-    }
-
-    pub fn narrowed_by(self, narrower: Option<&'a Narrower<'a>>) -> Self {
-        Self { narrower, ..self }
     }
 
     pub fn statement(mut self, query: &'a Query) -> Checked<Findings> {

@@ -66,7 +66,9 @@ fn masked_fields_get_the_same_substitutes_as_from_the_database() {
 fn on_a_base_with_only_an_agent_rules_hold_in_references_and_events() {
     let agent = FakeAgent::start();
     let gateway = serve(&agent, "");
-    let token = gateway.launch().named_token("bot", &["--scopes", "data", "--deny", "Справочник.Сотрудники"]);
+    let token = gateway
+        .launch()
+        .named_token("bot", &["--scopes", "data", "--personal-data", "show", "--deny", "Справочник.Сотрудники"]);
     let reference = |name: &str, text: &str| json!({ "type": format!("CatalogRef.{name}"), "value": ID, "text": text });
     answer(&agent, json!([reference("Товары", "Гвозди"), reference("Сотрудники", "Петров")]));
     let row = query(&gateway, &token, "ВЫБРАТЬ Ссылка, Менеджер ИЗ Справочник.Товары")["rows"][0].take();
@@ -83,5 +85,18 @@ fn on_a_base_with_only_an_agent_rules_hold_in_references_and_events() {
     let events = [event("Справочник.Товары", "Гвозди"), event("Справочник.Сотрудники", "Петров")];
     agent.answer("events", json!({ "since": "2026-01-31T00:00:00", "events": events, "truncated": false }));
     let listed = gateway.raw_as(&token, "events.list", json!({})).1.to_string();
-    assert!(listed.contains("Гвозди") && !listed.contains("Петров"), "{listed}");
+    assert!(listed.contains("Гвозди") && listed.contains("Анна") && !listed.contains("Петров"), "{listed}");
+
+    let masked = gateway.launch().named_token("assistant", &["--scopes", "data"]);
+    let mut events = Vec::from(events);
+    events.push(json!({ "at": "2026-01-31T10:00:00", "level": "error", "event": "_$Session$_.Authentication",
+                        "user": "Анна", "metadata": [], "data": "Имя: Анна", "comment": "Анна: нет лицензии" }));
+    agent.answer("events", json!({ "since": "2026-01-31T00:00:00", "events": events, "truncated": false }));
+    let listed = gateway.raw_as(&masked, "events.list", json!({})).1.to_string();
+    let words = ["Гвозди", "нет лицензии", "--personal-data show", "Петров", "Анна"];
+    assert_eq!(words.map(|word| listed.contains(word)), [true, true, true, false, false], "{listed}");
+    assert_eq!(gateway.raw_as(&masked, "events.list", json!({ "user": "Анна" })).1["error"]["code"], "policy_denied");
+    let answer = query(&gateway, &masked, "ВЫБРАТЬ Ссылка, Менеджер ИЗ Справочник.Товары");
+    assert_eq!(answer["rows"][0][0]["text"], "Гвозди");
+    assert!(answer["rows"][0][1]["text"].as_str().unwrap().starts_with("***") && answer["notes"].is_array());
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use onegate_infobase::{Cell, Column, Flow, Infobase, Limits, Options, RowSink, Source};
 use onegate_metadata::{Configuration, Object, StorageMap, Uuid};
-use onegate_policy::{Catalogue, Dialect, Guard, SqlRules};
+use onegate_policy::{Dialect, Guard, Policy, SqlRules};
 use onegate_query::{Access, Base, Datum, Engine, Environment, FullAccess, Parameters, Statement};
-use onegate_snapshots::{Snapshots, Structure};
+use onegate_snapshots::{Snapshots, State, Structure};
 
 type Rows = Vec<Vec<Datum>>;
 
@@ -29,7 +29,8 @@ impl Compiler {
                 Snapshots::new(infobase.rows().clone(), Duration::from_secs(600)).structure().await.unwrap().value;
             (structure.clone(), structure.storage().await.unwrap().clone(), infobase.facts().await.unwrap())
         });
-        let guard = Guard::new(Catalogue::new(&storage, &active(&structure)), &facts, &SqlRules::default());
+        let policy = Policy::new(structure.schema(State::Active).clone(), None, &SqlRules::default()).unwrap();
+        let guard = Guard::new(policy.into(), Some(storage.clone()), &facts);
         Self { runtime, infobase, structure, storage, guard }
     }
 

@@ -3,18 +3,18 @@
 use onegate_base::{Code, Problem, Result};
 use onegate_infobase::agent::wire::{self, Typed, Value};
 use onegate_infobase::{Cell, Column};
-use onegate_metadata::{Address, Facet, Kind, MAIN, Type};
+use onegate_metadata::{Facet, Kind, Type};
+use onegate_policy::{ColumnMasking, DataAccess};
 use onegate_query::{MASK, MASKED_TYPE};
 use serde_json::{Value as Json, json};
 
-use super::rules::{Rules, Treatment};
 use crate::methods::data_query::cell;
 
 const SHOWN_TYPES: usize = 8;
 
-pub fn columns(table: &wire::Table, treatments: &[Treatment]) -> Result<Vec<Column>> {
+pub fn columns(table: &wire::Table, masking: &[ColumnMasking]) -> Result<Vec<Column>> {
     // 1C joins the fields of one tabular section into one column, which moves the later ones.
-    if !treatments.is_empty() && treatments.len() != table.columns.len() {
+    if !masking.is_empty() && masking.len() != table.columns.len() {
         let message = "1C arranged the columns otherwise than the query lists them, so the masked ones are not known";
         return Err(Problem::new(
             Code::PolicyDenied,
@@ -23,7 +23,7 @@ pub fn columns(table: &wire::Table, treatments: &[Treatment]) -> Result<Vec<Colu
         ));
     }
     let column = |(index, column): (usize, &wire::Column)| {
-        if treatments.get(index).is_some_and(|treatment| *treatment != Treatment::Plain) {
+        if masking.get(index).is_some_and(|it| *it != ColumnMasking::Plain) {
             return Column { name: column.name.clone(), type_name: MASKED_TYPE.to_owned() };
         }
         let types: Vec<&str> = column.types.iter().map(|name| type_name(name)).filter(|name| *name != "Null").collect();
@@ -39,20 +39,22 @@ pub fn columns(table: &wire::Table, treatments: &[Treatment]) -> Result<Vec<Colu
 pub fn rows(
     rows: Vec<Vec<Value>>,
     width: usize,
-    rules: &Rules,
-    treatments: &[Treatment],
+    access: &DataAccess,
+    masking: &[ColumnMasking],
 ) -> Result<Vec<Vec<Cell<'static>>>> {
-    let treated = |(index, value): (usize, Json)| match treatments.get(index) {
-        None | Some(Treatment::Plain) => cell(value),
-        Some(Treatment::Substituted) => cell(masked(value, rules)),
-        Some(Treatment::Blanked) => cell(MASK.into()),
+    let treated = |(index, value): (usize, Json)| match masking.get(index) {
+        None | Some(ColumnMasking::Plain) => cell(value),
+        Some(ColumnMasking::Substituted) => cell(masked(value, access)),
+        Some(ColumnMasking::Blanked) => cell(MASK.into()),
     };
-    rows.into_iter().map(|cells| Ok(row(cells, width, rules)?.into_iter().enumerate().map(treated).collect())).collect()
+    rows.into_iter()
+        .map(|cells| Ok(row(cells, width, access)?.into_iter().enumerate().map(treated).collect()))
+        .collect()
 }
 
 /// The substitute that the same value has when it comes from the database.
-fn masked(value: Json, rules: &Rules) -> Json {
-    let substitute = |text: &str| if text.is_empty() { "".into() } else { rules.caller.substitute(text).into() };
+fn masked(value: Json, access: &DataAccess) -> Json {
+    let substitute = |text: &str| if text.is_empty() { "".into() } else { access.substitute(text).into() };
     match &value {
         Json::Null => value,
         Json::String(text) => substitute(text.trim_end()),
@@ -65,30 +67,30 @@ fn masked(value: Json, rules: &Rules) -> Json {
     }
 }
 
-fn row(cells: Vec<Value>, width: usize, rules: &Rules) -> Result<Vec<Json>> {
+fn row(cells: Vec<Value>, width: usize, access: &DataAccess) -> Result<Vec<Json>> {
     if cells.len() != width {
         return Err(malformed("a row that does not match its columns"));
     }
-    cells.into_iter().map(|cell| value(cell, rules)).collect()
+    cells.into_iter().map(|cell| value(cell, access)).collect()
 }
 
-fn value(cell: Value, rules: &Rules) -> Result<Json> {
+fn value(cell: Value, access: &DataAccess) -> Result<Json> {
     match cell {
         Value::Null => Ok(Json::Null),
         Value::Boolean(flag) => Ok(flag.into()),
         Value::String(text) => Ok(text.into()),
-        Value::Typed(cell) => typed(cell, rules),
+        Value::Typed(cell) => typed(cell, access),
         Value::Table(wire::Table { columns, rows, truncated: false }) => {
             let names = || columns.iter().map(|column| column.name.clone());
             rows.into_iter()
-                .map(|cells| Ok(Json::Object(names().zip(row(cells, columns.len(), rules)?).collect())))
+                .map(|cells| Ok(Json::Object(names().zip(row(cells, columns.len(), access)?).collect())))
                 .collect()
         }
         Value::Table(_) | Value::List(_) => Err(malformed("a nested table that is cut short")),
     }
 }
 
-fn typed(Typed { type_name: name, value, text }: Typed, rules: &Rules) -> Result<Json> {
+fn typed(Typed { type_name: name, value, text }: Typed, access: &DataAccess) -> Result<Json> {
     Ok(match (&*name, Type::parse(&name), value) {
         ("decimal", _, Some(digits)) => {
             Json::Number(digits.parse().map_err(|_| malformed("a number that is not one"))?)
@@ -96,7 +98,7 @@ fn typed(Typed { type_name: name, value, text }: Typed, rules: &Rules) -> Result
         ("dateTime" | "UUID", _, Some(text)) => text.into(),
         ("Type", _, Some(named)) => json!({ "type": name, "name": type_name(&named) }),
         (_, Type::Generated { kind, facet, name: Some(object) }, Some(value)) => {
-            let text = text.filter(|_| rules.shows_items_of(&Address::root(MAIN).child(kind, object)));
+            let text = text.and_then(|text| access.reference_text(kind, &object, text));
             let key = if kind == Kind::Enum || facet != Facet::Ref { "name" } else { "id" };
             json!({ "type": name, key: value, "text": text })
         }

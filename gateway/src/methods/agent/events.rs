@@ -1,19 +1,20 @@
 use chrono::NaiveDateTime;
-use onegate_base::{Problem, Result};
+use onegate_base::{Code, Problem, Result};
 use onegate_infobase::agent::{MAX_EVENTS, wire};
+use onegate_policy::{DataAccess, Policy};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::params;
-use super::rules::Rules;
 use crate::access::Scope;
 use crate::api::{Audience, ByAudience, Call, Method};
 use crate::base::Base;
 use crate::gateway::Gateway;
+use crate::methods::shared;
 
 const HIDDEN: &str = "<hidden by the gateway's rules>";
 /// Room kept in a sized answer for what stands beside the events.
-const ENVELOPE_CHARS: usize = 500;
+const ENVELOPE_CHARS: usize = 700;
 
 pub struct EventsList;
 
@@ -34,6 +35,8 @@ pub struct Answer {
     since: NaiveDateTime,
     /// There are older ones. Ask for them with `until`.
     truncated: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
 }
 
 impl Method for EventsList {
@@ -49,15 +52,47 @@ impl Method for EventsList {
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let (agent, request) = (super::agent(call)?, request.checked(call.audience)?);
-        let rules = Rules::of(call).await?;
-        let wire::Events { since, events: mut items, truncated } = agent.events(&request).await?;
-        for event in items.iter_mut().filter(|event| !rules.shows_event(&event.metadata)) {
-            (event.data, event.comment) = (HIDDEN.to_owned(), HIDDEN.to_owned());
+        let access = access(call).await?;
+        // A filter would tell whether a guess is right.
+        if request.user.as_deref().is_some_and(|user| access.masked_user(user).is_some()) {
+            let remedies = access.remedies().unwrap_or_default();
+            let hint = format!("Leave `user` out: all of one user's events have the same substitute. {remedies}");
+            return Err(Problem::new(Code::PolicyDenied, "users' names are masked as personal data", hint));
         }
+        let wire::Events { since, events: mut items, truncated } = agent.events(&request).await?;
+        items.iter_mut().for_each(|event| apply_rules(event, &access));
         let found = items.len();
         items.truncate(call.budget.less(ENVELOPE_CHARS).fitting(&items));
         call.trace.rows(items.len() as u64);
-        Ok(Answer { truncated: truncated || items.len() < found, items, since })
+        Ok(Answer {
+            truncated: truncated || items.len() < found,
+            items,
+            since,
+            notes: Vec::from_iter(access.masking_note()),
+        })
+    }
+}
+
+/// With no rules to apply, the log can be read even when the configuration cannot.
+async fn access(call: &Call) -> Result<DataAccess> {
+    let base = call.base()?;
+    if call.rules().is_empty() && !base.settings.sql.denies_data() {
+        return Ok(DataAccess::new(Policy::without_configuration(&base.settings.sql).into(), None));
+    }
+    let structure = shared::structure(call).await?.require_fresh()?;
+    call.data_access(&*base.policy(&structure).await?).await
+}
+
+fn apply_rules(event: &mut wire::Event, access: &DataAccess) {
+    let shown = access.event(&event.metadata);
+    if let Some(substitute) = access.masked_user(&event.user) {
+        event.comment = event.comment.replace(&event.user, &substitute);
+        event.user = substitute;
+    }
+    for (text, is_shown) in [(&mut event.data, shown.data), (&mut event.comment, shown.comment)] {
+        if !is_shown && !text.is_empty() {
+            *text = HIDDEN.to_owned();
+        }
     }
 }
 

@@ -5,7 +5,6 @@ mod events;
 mod forward;
 mod params;
 mod query;
-mod rules;
 
 use std::sync::Arc;
 

@@ -7,13 +7,12 @@ use std::sync::Arc;
 use onegate_base::{Code, Problem, Result};
 use onegate_infobase::{Cell, Column, Flow, Limits, RowSink, Source, datum};
 use onegate_metadata::{Configuration, Object, StorageMap, Uuid};
+use onegate_policy::DataAccess;
 use onegate_query::{Datum, Engine, Environment, ErrorKind, Parameters, Statement};
 use onegate_snapshots::Structure;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
-use super::access::GuardAccess;
-use crate::access::Lens;
 use crate::base::Base;
 use crate::methods::shared;
 use crate::observe::Trace;
@@ -28,7 +27,7 @@ type PredefinedItems = Option<Vec<(String, Uuid)>>;
 pub struct Prepared {
     pub base: Arc<Base>,
     pub guard: Arc<BaseGuard>,
-    pub lens: Lens,
+    pub access: DataAccess,
     pub structure: Arc<Structure>,
     pub storage: Arc<StorageMap>,
     pub text: String,
@@ -74,14 +73,13 @@ impl Prepared {
         let (this, (asker, mut questions)) = (self.clone(), mpsc::channel(1));
         let worker = tokio::task::spawn_blocking(move || {
             let active = shared::active(&this.structure);
-            let access = GuardAccess { guard: &this.guard.guard, lens: &this.lens, view: this.lens.view(&active) };
             let environment = Environment {
                 configurations: &active,
                 storage: &this.storage,
                 engine: this.engine(),
                 year_offset: this.guard.facts.year_offset,
                 data_area: this.guard.facts.data_area.unwrap_or(0),
-                access: &access,
+                access: &this.access,
             };
             work(&this.text, &this.params, environment, &mut Asker(asker))
                 .map_err(|error| super::errors::explained(error, &this))

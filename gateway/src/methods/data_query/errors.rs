@@ -8,7 +8,7 @@ use onegate_snapshots::{Layer, Set};
 use super::bridge::Prepared;
 
 pub fn explained(error: Error, query: &Prepared) -> Problem {
-    let error = error.suggesting_only(|name| query.lens.rules.may_suggest(name));
+    let error = error.suggesting_only(|name| query.access.policy.may_suggest(name));
     let (code, usual_hint) = match error.kind {
         ErrorKind::Syntax => (Code::SyntaxError, "Fix the text there; docs/query-language.md has the grammar."),
         ErrorKind::UnknownName => (Code::NotFound, "metadata.list and metadata.view show what exists."),
@@ -27,6 +27,11 @@ pub fn explained(error: Error, query: &Prepared) -> Problem {
         .with("activation_state", "saved_only"),
         false => Problem::new(code, &error, error.hint.as_deref().unwrap_or(usual_hint)),
     };
+    if error.kind == ErrorKind::Denied
+        && let Some(remedies) = query.access.remedies()
+    {
+        explained.hint += &format!(" {remedies}");
+    }
     if !error.nearest.is_empty() {
         explained = explained.with("nearest", &error.nearest);
     }

@@ -1,6 +1,5 @@
 //! A 1C query, compiled to SQL and answered straight from the database.
 
-mod access;
 mod bridge;
 mod errors;
 
@@ -58,11 +57,11 @@ impl Method for DataQuery {
         let (base, structure) = (call.base()?.clone(), shared::structure(call).await?);
         let guard = base.sql_guard_for(&structure.value).await?;
         let storage = guard.storage.clone()?;
-        let lens = call.lens(&shared::active(&structure)).await?;
+        let access = call.data_access(guard.guard.policy()).await?;
         let prepared = Arc::new(Prepared {
             base,
             guard,
-            lens,
+            access,
             storage,
             structure: structure.value,
             text: request.text,
@@ -131,7 +130,7 @@ impl Query {
                 onegate_query::run(text, params, limit, environment, base)
             })
             .await?;
-        self.notes.get_or_init(|| answer.notes.clone());
+        self.notes.get_or_init(|| answer.notes.iter().cloned().chain(self.prepared.access.masking_note()).collect());
         let mut out = Delivery::new(sink, None);
         if dirty {
             out.mark_dirty();

@@ -7,7 +7,7 @@ use serde::Deserialize;
 pub struct SqlRules {
     /// More tables and views, as `name` or `schema.name`. Tables of credentials cannot be allowed.
     pub allow_tables: Vec<String>,
-    /// Tables to hide, as physical names or as objects such as `Catalog.Сотрудники`.
+    /// What to hide from every caller: objects such as `Catalog.Сотрудники`, their fields, or tables by name.
     pub deny_tables: Vec<String>,
     /// More functions, as `name` or `schema.name`.
     pub allow_functions: Vec<String>,

@@ -1,4 +1,4 @@
-//! One entry of a caller's rules: the address of a kind, an object, a tabular section or a field.
+//! One entry of the rules on data: the address of a kind, an object, a tabular section or a field.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,12 +7,12 @@ use onegate_metadata::{Address, Kind, MAIN, Standard, Step};
 use serde::{Deserialize, Serialize};
 
 /// The standard attributes that people fill in. The others tie rows together, and go with their table.
-pub(super) const RULED_STANDARD: [Standard; 4] =
+pub(crate) const RULED_STANDARD: [Standard; 4] =
     [Standard::Code, Standard::Description, Standard::Number, Standard::Date];
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "String", into = "String")]
-pub struct Rule(pub(super) Address);
+pub struct Rule(pub(crate) Address);
 
 impl FromStr for Rule {
     type Err = String;

@@ -1,0 +1,186 @@
+//! What 1C itself reads for a caller, through the agent: queries, the texts of references, and events.
+
+use std::collections::BTreeSet;
+
+use onegate_base::{Code, Problem};
+use onegate_metadata::{Address, Kind, Place, PlacePart, Schema, Standard, Type, Visibility};
+use onegate_query::{ErrorKind, MASKED_HINT, Reached};
+
+use super::{DataAccess, Decision};
+use crate::sensitive::is_secure_storage;
+use crate::{Refusal, RefusalKind};
+
+const HIDDEN_HINT: &str =
+    "Leave it out. If a dot leads to it from a reference of several types, narrow that with ВЫРАЗИТЬ.";
+const AGENT_HINT: &str = "Through the agent, that query can have no `*`, nested table or АВТОУПОРЯДОЧИВАНИЕ.";
+
+/// A 1C query that reads nothing hidden and computes with nothing masked. No other crate can make one.
+#[derive(Debug, Clone)]
+pub struct ApprovedQuery {
+    text: String,
+    columns: Vec<ColumnMasking>,
+    objects: BTreeSet<String>,
+}
+
+/// What becomes of a column of the answer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ColumnMasking {
+    Plain,
+    Substituted,
+    /// It mixes masked values with open ones, whose substitutes would be a dictionary.
+    Blanked,
+}
+
+/// Which parts of an event of 1C's log may be passed on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct EventVisibility {
+    pub data: bool,
+    pub comment: bool,
+}
+
+impl ApprovedQuery {
+    /// The text to send.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// One for each column of the answer, or none if no column is masked.
+    pub fn columns(&self) -> &[ColumnMasking] {
+        &self.columns
+    }
+
+    /// The addresses of the objects that it may read.
+    pub fn objects(&self) -> &BTreeSet<String> {
+        &self.objects
+    }
+}
+
+impl DataAccess {
+    /// The answer holds only for parameters whose references are of these types.
+    pub fn approve_query(&self, text: &str, parameters: &[Type]) -> Result<ApprovedQuery, Problem> {
+        let schema =
+            self.policy.schema().ok_or_else(|| Problem::internal("a query was judged with no configuration"))?;
+        let text = plain_lines(text)?;
+        let reads = onegate_query::reach(&text, &Vec::from_iter(schema.sets()), parameters)
+            .map_err(|error| unchecked(error.suggesting_only(|name| self.policy.may_suggest(name))))?;
+        let mut objects = BTreeSet::new();
+        let mut admit = |read: &Reached, is_shown: bool| {
+            let decision = place(schema, &read.at).map_or(Decision::Unexplained, |place| self.decide(place));
+            let hint = match decision.visibility() {
+                Visibility::Hidden => format!("{HIDDEN_HINT} {}", decision.remedy()),
+                Visibility::Masked if !is_shown => format!("{MASKED_HINT} {AGENT_HINT} {}", decision.remedy()),
+                visibility => {
+                    objects.insert(Address { steps: read.at.steps[..1].to_vec(), ..read.at.clone() }.path());
+                    return Ok(visibility);
+                }
+            };
+            Err(Refusal::new(RefusalKind::Column, format!("{} {}", read.at.path(), decision.reason()), hint))
+        };
+        reads.used.iter().try_for_each(|read| admit(read, false).map(drop))?;
+        let mut columns = Vec::new();
+        for column in &reads.columns {
+            let fields = column.fields.iter().map(|read| admit(read, true)).collect::<Result<Vec<_>, _>>()?;
+            columns.push(if !fields.contains(&Visibility::Masked) {
+                ColumnMasking::Plain
+            } else if column.may_be_derived || fields.contains(&Visibility::Open) {
+                ColumnMasking::Blanked
+            } else {
+                ColumnMasking::Substituted
+            });
+        }
+        if columns.iter().all(|column| *column == ColumnMasking::Plain) {
+            columns.clear();
+        }
+        Ok(ApprovedQuery { text, columns, objects })
+    }
+
+    /// What the caller gets of the text by which 1C shows an item of this object.
+    pub fn reference_text(&self, kind: Kind, object: &str, text: String) -> Option<String> {
+        match self.noted(self.presentation(kind, object)).visibility() {
+            Visibility::Open => Some(text),
+            Visibility::Masked if text.trim_end().is_empty() => Some(String::new()),
+            Visibility::Masked => Some(self.substitute(text.trim_end())),
+            Visibility::Hidden => None,
+        }
+    }
+
+    /// `objects` are the full names of those that the event is about.
+    pub fn event(&self, objects: &[String]) -> EventVisibility {
+        if objects.is_empty() {
+            // Its data can be any item, or the user who logs in. Its comment is how errors are reported.
+            return EventVisibility { data: !self.policy.closes_data(), comment: self.policy.allowed.is_none() };
+        }
+        let is_open = |name: &String| {
+            let object = name.parse::<Address>().ok().and_then(|at| at.steps.into_iter().next());
+            object.is_some_and(|it| self.presentation(it.kind, &it.name.unwrap_or_default()) == Decision::Open)
+        };
+        let is_open = objects.iter().all(is_open);
+        EventVisibility { data: is_open, comment: is_open }
+    }
+
+    /// The substitute of a 1C user's name, if people's names are masked.
+    pub fn masked_user(&self, name: &str) -> Option<String> {
+        let is_masked = self.policy.rules.masks_personal_data && !name.trim_end().is_empty();
+        is_masked.then(|| {
+            self.noted(Decision::Personal);
+            self.substitute(name.trim_end())
+        })
+    }
+
+    fn presentation(&self, kind: Kind, object: &str) -> Decision {
+        match self.policy.schema().and_then(|schema| schema.find(kind, object)) {
+            Some(object) => self.policy.decide(Place::rows(object.id()).with(PlacePart::Presentation)),
+            None if is_secure_storage(kind, object) => Decision::SecureStorage,
+            None => self.policy.unexplained(),
+        }
+    }
+}
+
+fn place(schema: &Schema, at: &Address) -> Option<Place> {
+    let (first, below) = at.steps.split_first()?;
+    let mut owner = schema.object(first.kind, first.name.as_deref()?)?;
+    let mut place = schema.place_of(owner)?;
+    for step in below {
+        let name = step.name.as_deref()?;
+        match step.kind {
+            Kind::StandardAttribute if name == "Presentation" => place.part = PlacePart::Presentation,
+            Kind::StandardAttribute => place.part = PlacePart::Standard(Standard::parse(name)?),
+            Kind::CommonAttribute => place.part = PlacePart::Declared(schema.object(step.kind, name)?.id()),
+            kind => {
+                owner = schema.child(owner, kind, name)?;
+                place = schema.place_of(owner)?;
+            }
+        }
+    }
+    Some(place)
+}
+
+/// 1C might end a comment elsewhere than the gateway does, and so run what the gateway did not see.
+fn plain_lines(text: &str) -> Result<String, Problem> {
+    let text = text.replace("\r\n", "\n").trim_start_matches('\u{feff}').to_owned();
+    let is_odd = |letter: &char| {
+        (letter.is_control() && !matches!(letter, '\n' | '\t')) || matches!(letter, '\u{2028}' | '\u{2029}')
+    };
+    match text.chars().find(is_odd) {
+        Some(odd) => Err(Problem::invalid(
+            format!("the text holds the control character U+{:04X}", u32::from(odd)),
+            "End lines with LF or CRLF, and pass such characters in `params`.",
+        )),
+        None => Ok(text),
+    }
+}
+
+fn unchecked(error: onegate_query::Error) -> Problem {
+    let code = match error.kind {
+        ErrorKind::Syntax => Code::SyntaxError,
+        ErrorKind::UnknownName => Code::NotFound,
+        ErrorKind::Limit => Code::TooLarge,
+        _ => Code::Unsupported,
+    };
+    let hint = error.hint.as_deref().unwrap_or("1C is sent only what the gateway can check against its own rules.");
+    let mut problem = Problem::new(code, &error, hint);
+    if !error.nearest.is_empty() {
+        problem = problem.with("nearest", &error.nearest);
+    }
+    error.position.into_iter().fold(problem, |problem, at| problem.with("line", at.line).with("column", at.column))
+}

@@ -1,0 +1,57 @@
+//! What a policy decides about a place, and how a refusal says why.
+
+use onegate_metadata::Visibility;
+
+/// From the strongest to the weakest, so that the least of several holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Decision {
+    SecureStorage,
+    DeniedToAll,
+    Denied,
+    Secret,
+    Unexplained,
+    Masked,
+    Personal,
+    Open,
+}
+
+impl Decision {
+    pub fn visibility(self) -> Visibility {
+        match self {
+            Self::Open => Visibility::Open,
+            Self::Masked | Self::Personal => Visibility::Masked,
+            _ => Visibility::Hidden,
+        }
+    }
+
+    /// Follows the name of a table or a field in a sentence.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::SecureStorage => "is the secure storage of passwords and keys",
+            Self::DeniedToAll => "is hidden by the operator",
+            Self::Denied => "is hidden from this caller",
+            Self::Secret => "looks like a password or a key",
+            Self::Unexplained => "is not in the configuration, so it may hold what a rule closes",
+            Self::Masked => "is masked for this caller",
+            Self::Personal => "is masked as personal data",
+            Self::Open => "is open",
+        }
+    }
+
+    /// What the operator can do about it.
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::SecureStorage => "It is never readable.",
+            Self::DeniedToAll => "The operator can take it off `deny_tables`.",
+            Self::Denied => "The operator can give a token that may read it.",
+            Self::Secret => "If it holds no secret, the operator can add it to `allow_fields`.",
+            Self::Unexplained => "`onegate doctor` shows what could not be read.",
+            Self::Masked => "The operator opens a field by leaving it out of the caller's `mask`.",
+            Self::Personal => {
+                "The operator opens personal data with `--personal-data show` on `onegate token create` or \
+                 `onegate mcp`, and single fields with `unmask`."
+            }
+            Self::Open => "",
+        }
+    }
+}
