@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use arc_swap::ArcSwapOption;
 use onegate_base::{Code, Problem, Result};
 use onegate_state::StateDb;
+use onegate_work::Refresh;
 
 use super::Caller;
 use super::tokens::{self, NamedToken};
@@ -25,8 +26,7 @@ pub struct KnownToken {
 pub struct KnownTokens {
     state: StateDb,
     latest: ArcSwapOption<Listing>,
-    /// Held during a reading. It keeps the last failure, so that calls which waited share it instead of retrying.
-    turn: tokio::sync::Mutex<Option<(Instant, Problem)>>,
+    reading: Refresh<Problem>,
 }
 
 struct Listing {
@@ -37,7 +37,7 @@ struct Listing {
 
 impl KnownTokens {
     pub fn new(state: StateDb) -> Self {
-        Self { state, latest: ArcSwapOption::empty(), turn: Default::default() }
+        Self { state, latest: ArcSwapOption::empty(), reading: Refresh::default() }
     }
 
     /// The stored token that `secret` is, be it in force or not.
@@ -78,16 +78,15 @@ impl KnownTokens {
     }
 
     async fn as_of(&self, asked: Instant) -> Result<Arc<Listing>> {
-        let mut failure = self.turn.lock().await;
-        if let Some(listing) = self.latest.load_full().filter(|listing| listing.as_of >= asked) {
-            return Ok(listing);
-        }
-        if let Some((_, error)) = failure.as_ref().filter(|(at, _)| *at > asked) {
-            return Err(error.clone());
-        }
-        let listing = self.read().await.inspect_err(|error| *failure = Some((Instant::now(), error.clone())))?;
-        self.latest.store(Some(listing.clone()));
-        Ok(listing)
+        let renew = async {
+            if let Some(listing) = self.latest.load_full().filter(|listing| listing.as_of >= asked) {
+                return Ok(listing);
+            }
+            let listing = self.read().await?;
+            self.latest.store(Some(listing.clone()));
+            Ok(listing)
+        };
+        self.reading.run(renew).await
     }
 
     async fn read(&self) -> Result<Arc<Listing>> {

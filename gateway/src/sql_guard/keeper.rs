@@ -7,6 +7,7 @@ use onegate_base::{Code, Problem, Result};
 use onegate_metadata::StorageMap;
 use onegate_policy::{DatabaseFacts, Guard, Policy};
 use onegate_snapshots::Structure;
+use onegate_work::Refresh;
 use parking_lot::Mutex;
 
 use super::BaseGuard;
@@ -22,8 +23,7 @@ const FACTS_ALONE_FOR: Duration = Duration::from_secs(10);
 #[derive(Default)]
 pub struct GuardKeeper {
     held: Mutex<Option<Held>>,
-    /// Held during a renewal. It keeps the last failure, so that calls which waited share it instead of retrying.
-    turn: tokio::sync::Mutex<Option<(Instant, Problem)>>,
+    renewal: Refresh<Problem>,
 }
 
 #[derive(Clone)]
@@ -70,21 +70,16 @@ impl Base {
     }
 
     async fn guard_in_turn(&self, structure: Option<Arc<Structure>>) -> Result<Arc<BaseGuard>> {
-        let asked = Instant::now();
-        let mut failure = self.guards.turn.lock().await;
-        if structure.is_none()
-            && let Some(guard) = self.guards.trusted()
-        {
-            return Ok(guard);
-        }
-        if let Some((_, error)) = failure.as_ref().filter(|(at, _)| *at > asked) {
-            return Err(error.clone());
-        }
-        let held = self
-            .renewed_guard(structure)
-            .await
-            .inspect_err(|error| *failure = Some((Instant::now(), error.clone())))?;
-        Ok(self.guards.held.lock().insert(held).guard.clone())
+        let renew = async {
+            if structure.is_none()
+                && let Some(guard) = self.guards.trusted()
+            {
+                return Ok(guard);
+            }
+            let held = self.renewed_guard(structure).await?;
+            Ok(self.guards.held.lock().insert(held).guard.clone())
+        };
+        self.guards.renewal.run(renew).await
     }
 
     async fn renewed_guard(&self, structure: Option<Arc<Structure>>) -> Result<Held> {
