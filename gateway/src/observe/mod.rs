@@ -13,6 +13,7 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::Serialize;
+use tokio_util::task::TaskTracker;
 
 use self::audit::Audit;
 pub use self::commands::record_command;
@@ -45,11 +46,18 @@ pub struct Observers {
     pub audit: Arc<Audit>,
     pub metrics: Metrics,
     strangers: Strangers,
+    open_traces: TaskTracker,
 }
 
 impl Observers {
     pub fn new(audit: Arc<Audit>, metrics: Metrics) -> Self {
-        Self { audit, metrics, strangers: Strangers::default() }
+        Self { audit, metrics, strangers: Strangers::default(), open_traces: TaskTracker::new() }
+    }
+
+    /// Waits until every call has left its record.
+    pub async fn calls_ended(&self) {
+        self.open_traces.close();
+        self.open_traces.wait().await;
     }
 
     fn observe(&self, record: Record) {

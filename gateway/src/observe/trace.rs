@@ -7,6 +7,7 @@ use std::time::Instant;
 use chrono::Utc;
 use onegate_base::{Code, Problem};
 use parking_lot::Mutex;
+use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::subject::names_what_is_closed;
 use super::{Observers, Record};
@@ -33,6 +34,7 @@ pub struct Trace {
     observers: Arc<Observers>,
     started: Instant,
     record: Mutex<Record>,
+    _open: TaskTrackerToken,
 }
 
 impl Trace {
@@ -48,7 +50,12 @@ impl Trace {
             outcome: CANCELLED.to_owned(),
             ..Record::default()
         };
-        Self { observers: observers.clone(), started: Instant::now(), record: Mutex::new(record) }
+        Self {
+            observers: observers.clone(),
+            started: Instant::now(),
+            record: Mutex::new(record),
+            _open: observers.open_traces.token(),
+        }
     }
 
     pub fn base(&self, name: &str) {

@@ -31,7 +31,6 @@ impl Service {
     ) -> Result<Reply> {
         let Visitor { caller, arrival } = visitor;
         let Door { name, audience, budget, is_local, jobs, progress } = door;
-        let _running = self.calls.token();
         let trace = Arc::new(Trace::start(&self.observers, &arrival, &caller.name, name, method.name));
         let call = Call {
             service: self.clone(),
@@ -102,7 +101,7 @@ impl Service {
             let reply = method.run(&call, params).await?;
             Ok((call.budget.fit(reply).await?, turn))
         });
-        onegate_work::spawn(limit, self.calls.track_future(work)).await?
+        onegate_work::spawn(limit, work).await?
     }
 }
 

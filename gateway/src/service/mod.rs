@@ -9,7 +9,6 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use onegate_base::{Problem, Result};
 use onegate_policy::Masker;
-use tokio_util::task::TaskTracker;
 
 use crate::access::{Attempts, KnownTokens, Limiter, load_masker};
 use crate::config::Config;
@@ -31,7 +30,6 @@ pub struct Service {
     pub attempts: Attempts,
     pub intake: onegate_intake::Desk,
     limiter: Limiter,
-    calls: TaskTracker,
     masker: tokio::sync::OnceCell<Masker>,
     warm: AtomicBool,
 }
@@ -48,7 +46,6 @@ impl Service {
             attempts: Attempts::default(),
             intake: Default::default(),
             limiter: Limiter::default(),
-            calls: TaskTracker::new(),
             masker: Default::default(),
             warm: false.into(),
         });
@@ -96,8 +93,7 @@ impl Service {
 
     /// Stops the jobs and stores the rest of the audit. Call it once the doors have dropped their calls.
     pub async fn finish(&self) -> Result<()> {
-        self.calls.close();
-        if tokio::time::timeout(LAST_RECORDS, self.calls.wait()).await.is_err() {
+        if tokio::time::timeout(LAST_RECORDS, self.observers.calls_ended()).await.is_err() {
             tracing::warn!("a call has not stopped, so the audit lacks its record");
         }
         self.jobs.stop().await;
