@@ -12,6 +12,6 @@ pub use budget::{Budget, json_chars};
 pub use door::{Audience, ByAudience, Door, JobUse};
 pub use method::{Call, Effect, Entry, Method, Pace};
 pub use paging::{Page, Paging};
-pub use params::Params;
+pub use params::{MAX_BODY_BYTES, Params};
 pub use progress::{Progress, Stage};
 pub use reply::{Answer, Caveats, Reply};

@@ -7,6 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::Entry;
 
+/// Fits the largest modules in use, twice over.
+pub const MAX_BODY_BYTES: usize = 16 << 20;
 const COMMON_ALIASES: &[(&str, &str)] = &[("source_state", "state")];
 
 #[derive(Clone, Debug, Default)]

@@ -10,8 +10,7 @@ use tokio::io::AsyncWriteExt;
 
 use super::{BaseArgs, print, progress, signals, unwritable};
 use crate::access::{COMMAND_LINE, Caller, Rights};
-use crate::api::{Door, Entry, Params, Progress, Reply};
-use crate::doors::http::MAX_BODY_BYTES;
+use crate::api::{Door, Entry, MAX_BODY_BYTES, Params, Progress, Reply};
 use crate::methods;
 use crate::observe::Arrival;
 use crate::service::{Service, Visitor};

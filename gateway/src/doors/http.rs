@@ -12,21 +12,21 @@ use onegate_base::{Code, Problem, Result};
 use serde_json::json;
 use tower_http::catch_panic::CatchPanicLayer;
 
+use super::mcp_cancel::OpenRequests;
 use super::response::Refusal;
 use super::screening::{self, Screening};
 use super::{console, mcp, mcp_direct, named_query, openapi, response, rest};
 use crate::access::DefaultToken;
+use crate::api::MAX_BODY_BYTES;
 use crate::observe::only_of_bases;
 use crate::service::{Service, Visitor};
 
-/// Fits the largest modules in use, twice over.
-pub const MAX_BODY_BYTES: usize = 16 << 20;
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// A request meets the layers from the last to the first.
 pub fn router(service: Arc<Service>, token: Option<DefaultToken>) -> Router {
     let screening = Arc::new(Screening::new(service.clone(), token));
-    let before_library = middleware::from_fn_with_state(service.clone(), mcp_message);
+    let before_library = middleware::from_fn_with_state((service.clone(), OpenRequests::default()), mcp_message);
     Router::new()
         .route("/v1/{method}", get(rest::get).post(rest::post))
         .route("/queries/{name}", get(named_query::get))
@@ -50,13 +50,21 @@ pub fn router(service: Arc<Service>, token: Option<DefaultToken>) -> Router {
 }
 
 /// Reads the body here, since the MCP library would wait for it for ever.
-async fn mcp_message(State(service): State<Arc<Service>>, request: Request, next: Next) -> Result<Response, Refusal> {
+async fn mcp_message(
+    State((service, open)): State<(Arc<Service>, OpenRequests)>,
+    Extension(visitor): Extension<Visitor>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
     let body = rest::read_body(Request::from_parts(head.clone(), body)).await?;
-    match mcp_direct::answer(&service, &head, &body).await {
-        Some(answer) => Ok(answer?),
-        None => Ok(next.run(Request::from_parts(head, body.into())).await),
-    }
+    let answer = async {
+        match mcp_direct::answer(&service, &head, &body).await {
+            Some(answer) => answer.map_err(Refusal).into_response(),
+            None => next.run(Request::from_parts(head, body.clone().into())).await,
+        }
+    };
+    Ok(open.serve(&visitor, &body, answer).await)
 }
 
 async fn metrics(

@@ -14,11 +14,10 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
-use super::http::MAX_BODY_BYTES;
 use super::mcp_tasks::Receipt;
 use super::{mcp_progress, mcp_tools};
 use crate::access::{Caller, Rights, STDIO};
-use crate::api::{Budget, Door, Entry, JobUse, Params, Progress, Reply};
+use crate::api::{Budget, Door, Entry, JobUse, MAX_BODY_BYTES, Params, Progress, Reply};
 use crate::jobs::Status;
 use crate::methods;
 use crate::observe::Arrival;
@@ -163,8 +162,11 @@ impl ServerHandler for Server {
             () = context.ct.cancelled() => return Err(ErrorData::internal_error("the call was cancelled", None)),
         };
         // The job tools are the other way to follow a job, so they always answer at once.
-        let answer = outcome.as_ref().ok().filter(|_| takes_tasks && !method.name.starts_with("job."));
-        Ok(match answer.and_then(Receipt::of).filter(|receipt| receipt.status == Status::Running) {
+        let receipt = match &outcome {
+            Ok(answer) if takes_tasks && !method.name.starts_with("job.") => Receipt::of(answer),
+            _ => None,
+        };
+        Ok(match receipt.filter(|receipt| receipt.status == Status::Running) {
             Some(receipt) => CallToolResponse::Task(CreateTaskResult::new(receipt.task())),
             None => tool_result(outcome).into(),
         })

@@ -7,6 +7,7 @@ mod exports;
 pub mod http;
 pub mod listener;
 pub mod mcp;
+mod mcp_cancel;
 mod mcp_direct;
 mod mcp_progress;
 mod mcp_tasks;

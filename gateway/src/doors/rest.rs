@@ -13,10 +13,9 @@ use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
 use onegate_base::{Code, Problem, Result};
 
-use super::http::MAX_BODY_BYTES;
 use super::response::Refusal;
 use super::{exports, query_string};
-use crate::api::{Door, Effect, Entry, Params};
+use crate::api::{Door, Effect, Entry, MAX_BODY_BYTES, Params};
 use crate::methods;
 use crate::service::{Service, Visitor};
 

@@ -129,6 +129,25 @@ fn slow_searches_hold_up_no_other_call_and_stop_when_their_clients_leave() {
 }
 
 #[test]
+fn a_notification_over_http_cancels_the_call_of_its_own_token_alone() {
+    let (_base, launch) = base_with_huge_line("compute_timeout_seconds = 3600");
+    let (gateway, other) = (launch.serve(), launch.named_token("other", &["--scopes", "code"]));
+    let _client = send(&gateway, "/mcp", &tool_call("code_search", slow_search()));
+    await_calls(&gateway, 1);
+    let cancel = |token: &str, id: u32| {
+        let message = json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": id } });
+        let post = gateway.anonymous(reqwest::Method::POST, "/mcp").bearer_auth(token).json(&message);
+        assert_eq!(post.header("Accept", "application/json, text/event-stream").send().unwrap().status(), 202);
+    };
+    cancel(&other, 7);
+    cancel(gateway.token(), 8);
+    gateway.call("code.read", json!({ "at": "CommonModule.Цены" }));
+    assert_eq!(metric(&gateway, "onegate_calls_running"), 1);
+    cancel(gateway.token(), 7);
+    await_calls(&gateway, 0);
+}
+
+#[test]
 fn work_on_the_cpu_ends_at_its_time_limit() {
     let (_base, launch) = base_with_huge_line("compute_timeout_seconds = 1");
     let gateway = launch.serve();
