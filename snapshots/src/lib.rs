@@ -29,4 +29,4 @@ pub use own_bodies::ChangedBodies;
 pub use search::{Hit, Hits};
 pub use state::{Activation, Side, State};
 pub use structure::{Layer, Set, Structure};
-pub use text::{ModuleText, Pattern, PatternError, Routine, RoutineName, with_lf};
+pub use text::{ModuleText, Pattern, Routine, RoutineName, with_lf};

@@ -17,7 +17,7 @@ mod workspace;
 pub use check::{Code, Draft, Finding, Severity, added_findings, check, check_draft, syntax_findings};
 pub use facts::{Facts, Via};
 pub use questions::{
-    BodyUses, Drift, Event, IndexedModule, NotAskable, Role, Run, Site, Usage, callers, event_runs, interceptors,
-    routine_runs, uses, writers,
+    BodyUses, Drift, Event, IndexedModule, Role, Run, Site, Usage, callers, event_runs, interceptors, routine_runs,
+    uses, writers,
 };
 pub use workspace::{ModuleSource, Sources, Workspace};

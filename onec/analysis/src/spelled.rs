@@ -115,7 +115,7 @@ pub(crate) struct Callback<'e, 'a> {
 pub(crate) fn callbacks<'e, 'a>(text: &'a str, call: &Call<'e, 'a>) -> impl Iterator<Item = Callback<'e, 'a>> {
     let positions = CALLBACKS.get(&Key::of(call.name.of(text))).copied().unwrap_or_default();
     let arguments = call.arguments;
-    let on_form = call.receiver.filter(|_| positions == [(0, None)]);
+    let on_form = if positions == [(0, None)] { call.receiver } else { None };
     positions.iter().filter_map(move |&(name, module)| {
         let name = arguments.get(name)?.word(text).filter(|name| is_identifier(name))?;
         let module = match module {

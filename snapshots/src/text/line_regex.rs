@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use onegate_base::{Problem, Result};
 use onegate_work::checkpoint;
 use regex::{Regex, RegexBuilder};
 use regex_automata::nfa::thompson::{self, NFA, State, WhichCaptures};
@@ -24,8 +25,10 @@ pub struct LineRegex {
 
 impl LineRegex {
     /// `tree` is `source`, parsed.
-    pub fn new(source: &str, tree: Option<&Hir>) -> Result<Self, regex::Error> {
-        let regex = RegexBuilder::new(source).case_insensitive(true).size_limit(MAX_PROGRAM_BYTES).build()?;
+    pub fn new(source: &str, tree: Option<&Hir>) -> Result<Self> {
+        let regex = RegexBuilder::new(source).case_insensitive(true).size_limit(MAX_PROGRAM_BYTES).build();
+        let hint = "The syntax has no look-around or back-references. For a plain string use `text`.";
+        let regex = regex.map_err(|error| Problem::invalid(error, hint))?;
         Ok(Self { regex, positions: tree.map_or(1, positions), automaton: OnceLock::new() })
     }
 

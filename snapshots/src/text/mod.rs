@@ -13,7 +13,7 @@ use onegate_base::{Checksum, LooseName, find_named};
 
 pub use self::names::RoutineName;
 use self::packed::PackedText;
-pub use self::pattern::{Pattern, PatternError};
+pub use self::pattern::Pattern;
 
 #[derive(Debug)]
 pub struct ModuleText {

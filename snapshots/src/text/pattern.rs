@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use memchr::arch::all::packedpair::HeuristicFrequencyRank;
 use memchr::memmem::{Finder, FinderBuilder};
-use onegate_base::Problem;
+use onegate_base::{Problem, Result};
 use regex_syntax::hir::{Hir, HirKind};
 use unicode_normalization::UnicodeNormalization;
 
@@ -15,18 +15,6 @@ pub const MAX_PATTERN_BYTES: usize = 4096;
 /// A shorter literal is on most lines, so looking for it first saves nothing.
 const MIN_USEFUL_LITERAL: usize = 2;
 const MAX_LITERALS: usize = 16;
-
-#[derive(Debug, thiserror::Error)]
-pub enum PatternError {
-    #[error("the search text is empty")]
-    Empty,
-    #[error("the search text spans several lines, and a search matches one line at a time")]
-    MultiLine,
-    #[error("the search text is longer than {MAX_PATTERN_BYTES} bytes")]
-    TooLong,
-    #[error("{0}")]
-    Regex(#[from] regex::Error),
-}
 
 pub enum Pattern {
     Literal(Box<Finder<'static>>),
@@ -39,13 +27,13 @@ pub enum Pattern {
 
 impl Pattern {
     /// A substring that ignores case and reads ё as е.
-    pub fn literal(text: &str) -> Result<Self, PatternError> {
+    pub fn literal(text: &str) -> Result<Self> {
         check(text)?;
         Ok(Self::Literal(Box::new(finder(&fold(text.nfc())))))
     }
 
     /// A regular expression. Like BSL, it ignores case unless it says `(?-i)`.
-    pub fn regex(source: &str) -> Result<Self, PatternError> {
+    pub fn regex(source: &str) -> Result<Self> {
         check(source)?;
         let source: String = source.nfc().collect();
         let tree = regex_syntax::parse(&source).ok();
@@ -83,12 +71,17 @@ impl Pattern {
     }
 }
 
-fn check(text: &str) -> Result<(), PatternError> {
-    match text {
-        "" => Err(PatternError::Empty),
-        _ if text.len() > MAX_PATTERN_BYTES => Err(PatternError::TooLong),
-        _ if text.contains('\n') => Err(PatternError::MultiLine),
-        _ => Ok(()),
+fn check(text: &str) -> Result<()> {
+    let refuse =
+        |cause: &str| Err(Problem::invalid(format!("the search text {cause}"), "Search for a part of one line."));
+    if text.is_empty() {
+        refuse("is empty")
+    } else if text.len() > MAX_PATTERN_BYTES {
+        refuse(&format!("is longer than {MAX_PATTERN_BYTES} bytes"))
+    } else if text.contains('\n') {
+        refuse("spans several lines, and a search matches one line at a time")
+    } else {
+        Ok(())
     }
 }
 
@@ -150,23 +143,11 @@ impl HeuristicFrequencyRank for SourceFrequency {
     }
 }
 
-impl From<PatternError> for Problem {
-    fn from(error: PatternError) -> Self {
-        let hint = match error {
-            PatternError::Regex(_) => {
-                "The syntax has no look-around or back-references. For a plain string use `text`."
-            }
-            _ => "Search for a part of one line.",
-        };
-        Self::invalid(error, hint)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn found(pattern: Result<Pattern, PatternError>, text: &str) -> Vec<String> {
+    fn found(pattern: Result<Pattern>, text: &str) -> Vec<String> {
         let text = PackedText::new(text);
         pattern.unwrap().lines(&text).into_iter().map(|line| text.restore(line)).collect()
     }

@@ -33,7 +33,9 @@ pub(super) fn find<'a>(area: &Area<'a>, typed: &str, window: Range<usize>) -> Fo
                 elsewhere.push((module, routine.name.to_owned()));
                 continue;
             }
-            if let Some(text) = module.text().filter(|_| window.contains(&total)) {
+            if window.contains(&total)
+                && let Some(text) = module.text()
+            {
                 let line = text.lines(routine.line..=routine.line);
                 found.hits.push(Hit { module, line: routine.line, text: line.trim_end_matches('\n').to_owned() });
             }
@@ -54,7 +56,9 @@ pub(super) fn the_routine<'a>(snapshot: &'a Snapshot, typed: &str, state: State)
     let (owner, name) = split(typed);
     let wanted = RoutineName::new(name);
     let declaration = |module: &'a Module| {
-        module.routines_like(&wanted).next().filter(|_| owner.has(module))?;
+        if module.routines_like(&wanted).next().is_none() || !owner.has(module) {
+            return None;
+        }
         Some((module.address(), module.text()?.routine_named(name)?))
     };
     // An owner that names its module exactly spares a pass over all routines.

@@ -40,10 +40,9 @@ async fn descend(structure: &Structure, layer: &Layer, mut at: Address, mut word
         let by_kind = with_kind.and_then(|(kind, (name, rest))| Some((named(Some(kind), name)?, rest)));
         let Some(((kind, name), rest)) = by_kind.or_else(|| Some((named(None, word)?, rest))) else {
             let missing = with_kind.map_or(*word, |(_, (name, _))| name);
-            let spelled = parts.iter().map(|(kind, name)| {
-                Standard::parse(name)
-                    .filter(|_| *kind == Kind::StandardAttribute)
-                    .map_or(name.as_str(), |each| each.russian())
+            let spelled = parts.iter().map(|(kind, name)| match Standard::parse(name) {
+                Some(standard) if *kind == Kind::StandardAttribute => standard.russian(),
+                _ => name.as_str(),
             });
             return Err(Problem::not_found(
                 format!("{at} has no `{missing}`"),

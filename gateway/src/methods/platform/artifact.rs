@@ -76,10 +76,11 @@ impl Method for ArtifactBuild {
         compute(|| write(&made, &folder))?;
 
         let Artifact { files, root, needs_configuration, warnings, checklist, rollback_plan } = made;
-        let platform = base.changes.platform().filter(|_| call.caller.may(Scope::Platform)).cloned();
-        let not_built = platform.is_none().then_some(match super::has_platform(base) {
-            true => "This caller lacks the scope platform, so no file is built.",
-            false => "No platform is configured, so no file is built. The Designer opens these sources.",
+        let platform = if call.caller.may(Scope::Platform) { base.changes.platform().cloned() } else { None };
+        let not_built = platform.is_none().then_some(if super::has_platform(base) {
+            "This caller lacks the scope platform, so no file is built."
+        } else {
+            "No platform is configured, so no file is built. The Designer opens these sources."
         });
         let has_text = include_text.unwrap_or(call.audience == Audience::Program);
         let files =

@@ -139,9 +139,12 @@ impl Operation {
         let given = |name| optional.contains(&name).then(String::new);
         let elsewhere = Arguments { from: given("from"), scratch: given("scratch"), ..Arguments::default() };
         let available = check(&elsewhere).is_ok();
-        let reason = check(&Arguments::default()).err().map(|error| match available {
-            true => format!("only with `scratch` or `from`; on the base itself {}", error.message),
-            false => error.message,
+        let reason = check(&Arguments::default()).err().map(|error| {
+            if available {
+                format!("only with `scratch` or `from`; on the base itself {}", error.message)
+            } else {
+                error.message
+            }
         });
         Described {
             operation: self,

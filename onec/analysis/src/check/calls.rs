@@ -35,7 +35,7 @@ impl<'a> Checker<'_, 'a> {
             }
             Value::Data(Data { entity, shape, in_form }) => {
                 let built_in = Some(platform::methods(shape, in_form)?);
-                let role = shape.module_role().filter(|_| !in_form);
+                let role = if in_form { None } else { shape.module_role() };
                 let interface =
                     role.map(|role| self.workspace.interface(&entity.address().module(role))).unwrap_or_default();
                 let title = match role {

@@ -34,7 +34,10 @@ impl Checker<'_, '_> {
             return;
         };
         let own = &self.place.own;
-        for head in module.routines.iter().map(|routine| &routine.head).filter(|_| !own.partial) {
+        if own.partial {
+            return;
+        }
+        for head in module.routines.iter().map(|routine| &routine.head) {
             let Some((how, target)) = head.interception(self.text) else { continue };
             // An event of an object can be intercepted whether or not the object handles it.
             if own.routine(&target).is_none() && crate::Event::handled_by(at, &target).is_none() {

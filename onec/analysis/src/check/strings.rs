@@ -59,7 +59,8 @@ impl<'a> Checker<'_, 'a> {
         let Some(takes) = TAKES.get(&Key::of(call.name.of(self.text))) else { return };
         let text = self.text;
         let words = call.arguments.iter().filter_map(|argument| argument.word(text));
-        let first = call.arguments.first().filter(|_| call.receiver.is_none()).and_then(|first| first.word(text));
+        let first =
+            if call.receiver.is_none() { call.arguments.first().and_then(|first| first.word(text)) } else { None };
         match (takes, first) {
             (Takes::DynamicName, _) => self.dynamic_names.extend(words.map(Key::of)),
             (Takes::FormPartName, _)

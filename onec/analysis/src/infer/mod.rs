@@ -186,7 +186,8 @@ impl<'a> Flow<'_, 'a> {
         let mark = self.variables.mark();
         self.block(block);
         let leaves = block.last().is_some_and(|last| matches!(last.kind, Return(_) | Raise(_) | Break | Continue));
-        Some(self.variables.undo(mark)).filter(|_| !leaves)
+        let changes = self.variables.undo(mark);
+        if leaves { None } else { Some(changes) }
     }
 
     /// Forgets what is sure of the variables that a block may have assigned by now.

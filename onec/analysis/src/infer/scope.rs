@@ -105,7 +105,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn own_member(&self, name: Key, has_context: bool) -> Option<Value<'a>> {
-        self.own_members().filter(|_| has_context)?.value(name, self)
+        if has_context { self.own_members()?.value(name, self) } else { None }
     }
 
     /// Without a place, any name that is not the platform's is taken for a common module.
@@ -146,7 +146,8 @@ impl<'a> Scope<'a> {
 }
 
 fn context_of<'a>(place: &Place<'a>) -> Option<Value<'a>> {
-    let entity = Entity::owning(place.address?).filter(|_| place.address.is_some_and(|at| at.steps.len() <= 2));
+    let at = place.address?;
+    let entity = if at.steps.len() <= 2 { Entity::owning(at) } else { None };
     match place.role()? {
         ModuleRole::Form if !place.forms.is_empty() => Some(Value::Form(FormPart::Whole)),
         ModuleRole::Object => Some(Value::data(entity?, Shape::Object)),

@@ -66,7 +66,7 @@ impl<'a> Variables<'a> {
             joined.insert(name, (all.or(value), assignments + 1));
         }
         for (name, (value, assignments)) in joined {
-            let earlier = self.get(name).filter(|_| assignments < count).cloned();
+            let earlier = if assignments < count { self.get(name).cloned() } else { None };
             self.set(name, value.or(earlier.unwrap_or(Value::Nothing)));
         }
     }

@@ -33,7 +33,7 @@ pub fn callers<M: IndexedModule>(
         Receiver::Own => (is_global && workspace.interface(caller).routine(routine).is_none()).then_some(true),
         Receiver::Module(_) | Receiver::Of(..) => Some(true),
         Receiver::FormObject if role == Some(ModuleRole::Manager) => None,
-        Receiver::FormObject => Some(true).filter(|_| Entity::owning(caller) == owner),
+        Receiver::FormObject => (Entity::owning(caller) == owner).then_some(true),
         Receiver::Unknown | Receiver::UnknownModule => export.then_some(false),
     };
     let topics: Vec<_> = receivers

@@ -20,7 +20,6 @@ pub use self::drift::Drift;
 pub(crate) use self::drift::drift;
 pub use self::events::{Event, event_runs};
 pub use self::overrides::{Role, Run, interceptors, routine_runs};
-pub use self::subject::NotAskable;
 pub use self::uses::uses;
 pub use self::writers::writers;
 use crate::infer::{self, Place, Scope, observe};

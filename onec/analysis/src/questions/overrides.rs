@@ -183,7 +183,7 @@ pub fn interceptors(workspace: &Workspace<'_>, module: &Address) -> Vec<Run> {
         let binding = bound
             .iter()
             .find(|each| each.at.set == module.set && ExactName::same(&each.routine, head.name.of(&text)))?;
-        let part = binding.at.name().filter(|_| binding.at.steps != module.steps).unwrap_or("the form");
+        let part = if binding.at.steps == module.steps { "the form" } else { binding.at.name().unwrap_or("the form") };
         Some(Run {
             target: Some(format!("{} of {part}", binding.purpose)),
             ..Run::of(module, &text, head, role_of_call(binding.call?))

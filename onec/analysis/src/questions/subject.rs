@@ -10,17 +10,9 @@ use crate::infer::{Data, Shape};
 use crate::key::is_any;
 use crate::workspace::Entity;
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{at} is not {expected}")]
-pub struct NotAskable {
-    pub at: Address,
-    pub expected: &'static str,
-}
-
-impl From<NotAskable> for Problem {
-    fn from(error: NotAskable) -> Self {
-        Self::invalid(error, "For a routine use `callers_of`; for anything else, `text`.")
-    }
+/// The refusal of a place that the question cannot be about.
+pub(super) fn not_askable(at: &Address, expected: &str) -> Problem {
+    Problem::invalid(format!("{at} is not {expected}"), "For a routine use `callers_of`; for anything else, `text`.")
 }
 
 pub(super) struct Subject<'a> {

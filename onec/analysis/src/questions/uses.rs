@@ -3,7 +3,7 @@
 use onegate_bsl::Span;
 use onegate_metadata::{Address, Configuration, DeclaredTypes, Link, Object, Value as PropertyValue};
 
-use super::subject::{NotAskable, Subject};
+use super::subject::{Subject, not_askable};
 use super::{BodyUses, IndexedModule, Site, Usage, scan, tidy};
 use crate::infer::{Event, Value};
 use crate::workspace::Entity;
@@ -15,9 +15,9 @@ pub fn uses<M: IndexedModule>(
     modules: &[M],
     bodies: &[(Address, impl AsRef<BodyUses>)],
     at: &Address,
-) -> Result<Vec<Usage>, NotAskable> {
+) -> onegate_base::Result<Vec<Usage>> {
     let expected = "a top-level object, a field, a tabular section, an enum value or a predefined item";
-    let mut subject = Subject::of(at).ok_or_else(|| NotAskable { at: at.clone(), expected })?;
+    let mut subject = Subject::of(at).ok_or_else(|| not_askable(at, expected))?;
     if subject.names.is_empty() {
         subject.names.extend(subject.section.take());
     }
@@ -78,7 +78,7 @@ fn in_literal(subject: &Subject<'_>, text: &str, literal: Span, found: &mut dyn 
 /// The types and properties of the last object of `path` that name `target`.
 fn in_descriptor(set: &Configuration, path: &[&Object], target: &Address) -> Vec<Usage> {
     let Some(object) = path.last() else { return vec![] };
-    let entity = Entity::owning(target).filter(|_| target.steps.len() == 1);
+    let entity = if target.steps.len() == 1 { Entity::owning(target) } else { None };
     let in_types = |types: &DeclaredTypes| {
         let is_target = |(kind, name): (_, &str)| Some(Entity { kind, name }) == entity;
         entity.and_then(|_| set.types(types).into_iter().find(|each| each.object().is_some_and(is_target)))

@@ -4,7 +4,7 @@ use onegate_base::ExactName;
 use onegate_bsl::{Span, StringValue};
 use onegate_metadata::{Address, Kind, Property};
 
-use super::subject::{NotAskable, Subject};
+use super::subject::{Subject, not_askable};
 use super::{IndexedModule, Site, Usage, scan, tidy};
 use crate::facts::Topic;
 use crate::infer::{Call, Data, Event, Shape, Value};
@@ -42,13 +42,13 @@ pub fn writers<M: IndexedModule>(
     workspace: &Workspace<'_>,
     modules: &[M],
     at: &Address,
-) -> Result<Vec<Usage>, NotAskable> {
+) -> onegate_base::Result<Vec<Usage>> {
     let is_stored =
         |kind: Kind| kind.is_register() || kind == Kind::Constant || (kind.is_reference() && kind != Kind::Enum);
     let subject = Subject::of(at)
         .filter(|subject| at.kind() != Kind::Predefined && (is_stored(subject.entity.kind) || at.kind().is_field()));
     let expected = "an attribute, a tabular section, a register, a constant or a stored object";
-    let subject = subject.ok_or_else(|| NotAskable { at: at.clone(), expected })?;
+    let subject = subject.ok_or_else(|| not_askable(at, expected))?;
     let assigns = |module: &M| subject.names.iter().any(|name| module.facts().has(Topic::write(name)));
     let is_field = !subject.names.is_empty();
     let wanted = |module: &M| {
