@@ -10,12 +10,12 @@ use std::str::FromStr;
 use argon2::{Algorithm, Argon2, Params, Version};
 use aws_lc_rs::signature::{ED25519, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
 use chrono::{DateTime, SubsecRound, Utc};
-use onegate_base::LooseName;
+use onegate_base::{Code, LooseName, Problem, Result, nearest_names};
 use onegate_state::Statement;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Changes, Error, Result};
+use crate::Changes;
 
 /// The public key lets anyone who reads the config try passphrases, so a short one is refused.
 pub const MIN_PASSPHRASE_CHARS: usize = 12;
@@ -37,21 +37,21 @@ pub struct ApproverKey {
 
 fn key_pair(passphrase: &str, salt: &[u8]) -> Result<Ed25519KeyPair> {
     let mut seed = [0; 32];
-    let params = Params::new(MEMORY_KIB, PASSES, 1, None).map_err(Error::internal)?;
+    let params = Params::new(MEMORY_KIB, PASSES, 1, None).map_err(Problem::internal)?;
     let argon2 = Argon2::new(Algorithm::Argon2id, Version::V0x13, params);
-    argon2.hash_password_into(passphrase.as_bytes(), salt, &mut seed).map_err(Error::internal)?;
-    Ed25519KeyPair::from_seed_unchecked(&seed).map_err(Error::internal)
+    argon2.hash_password_into(passphrase.as_bytes(), salt, &mut seed).map_err(Problem::internal)?;
+    Ed25519KeyPair::from_seed_unchecked(&seed).map_err(Problem::internal)
 }
 
 impl ApproverKey {
     pub fn new(passphrase: &str) -> Result<Self> {
         if passphrase.chars().count() < MIN_PASSPHRASE_CHARS {
             let problem = format!("a passphrase needs at least {MIN_PASSPHRASE_CHARS} characters");
-            return Err(Error::invalid(problem, "Several unrelated words make a good one."));
+            return Err(Problem::invalid(problem, "Several unrelated words make a good one."));
         }
         let mut salt = [0; 16];
-        getrandom::fill(&mut salt).map_err(Error::internal)?;
-        let public = key_pair(passphrase, &salt)?.public_key().as_ref().try_into().map_err(Error::internal)?;
+        getrandom::fill(&mut salt).map_err(Problem::internal)?;
+        let public = key_pair(passphrase, &salt)?.public_key().as_ref().try_into().map_err(Problem::internal)?;
         Ok(Self { salt, public })
     }
 
@@ -123,19 +123,23 @@ impl Changes {
     /// The approver's name as the config spells it, and their key.
     pub fn approver(&self, name: &str) -> Result<(&String, &ApproverKey)> {
         let approvers = &self.0.settings.approvers;
-        approvers.iter().find(|(known, _)| LooseName::same(known, name)).ok_or_else(|| Error::Unknown {
-            what: format!("approver `{name}`"),
-            nearest: onegate_base::nearest_names(name, approvers.keys()),
-            hint: "`onegate approver NAME` prints the line to add under [approvers] in onegate.toml.",
+        approvers.iter().find(|(known, _)| LooseName::same(known, name)).ok_or_else(|| {
+            let hint = "`onegate approver NAME` prints the line to add under [approvers] in onegate.toml.";
+            Problem::not_found(format!("there is no approver `{name}`"), &nearest_names(name, approvers.keys()), hint)
         })
     }
 
     pub(crate) async fn sign(&self, subject: &str, digest: &str, approver: &str, passphrase: &str) -> Result<()> {
         let (approver, key) = self.approver(approver)?;
         let (passphrase, salt) = (passphrase.to_owned(), key.salt);
-        let pair = tokio::task::spawn_blocking(move || key_pair(&passphrase, &salt)).await??;
+        let pair =
+            tokio::task::spawn_blocking(move || key_pair(&passphrase, &salt)).await.map_err(Problem::internal)??;
         if pair.public_key().as_ref() != key.public {
-            return Err(Error::WrongPassphrase);
+            return Err(Problem::new(
+                Code::Forbidden,
+                "the passphrase is not this approver's",
+                "Nothing was approved. Try again.",
+            ));
         }
         let now = Utc::now().trunc_subsecs(0);
         let signature = pair.sign(signed_text(subject, digest, approver, now).as_bytes()).as_ref().to_vec();

@@ -6,7 +6,6 @@ mod approval;
 pub mod compare;
 pub mod diff;
 mod edit;
-mod error;
 mod handoff;
 mod journal;
 mod module;
@@ -17,6 +16,7 @@ mod write;
 
 use std::sync::Arc;
 
+use onegate_base::{Problem, Result};
 use onegate_infobase::{Infobase, RowStore};
 use onegate_platform::Designer;
 use onegate_snapshots::Snapshots;
@@ -25,7 +25,6 @@ use tokio::sync::Mutex;
 
 pub use approval::{Approval, ApproverKey, Approvers, MIN_PASSPHRASE_CHARS, Signer};
 pub use edit::{Edit, MAX_EDITS, Operation};
-pub use error::{Error, Result};
 pub use handoff::Handoff;
 pub use journal::{EditDetails, EditReport, Fate, KEPT_ROW_BACKUPS, ModuleFate, Overwritten, StoredRow};
 pub use proposal::{
@@ -78,7 +77,7 @@ impl Changes {
         }
         let hint =
             "changes.compare with `left` and `right` compares it with another base, and changes.propose edits it.";
-        Err(Error::Unsupported { problem: format!("this {} has no saved layer", source.kind()), hint })
+        Err(Problem::unsupported(format!("this {} has no saved layer", source.kind()), hint))
     }
 
     fn store(&self) -> &dyn RowStore {

@@ -1,11 +1,13 @@
 //! A module as its row holds it, and the row that holds another text.
 
+use onegate_base::{Problem, Result};
 use onegate_formats::{LayerIndex, RowHash, RowTable, RowVersion, body, row};
 use onegate_infobase::{RowStore, layers};
 use onegate_metadata::{Configuration, ModuleSlot};
 use onegate_snapshots::with_lf;
 
-use crate::{Error, Result, diff};
+use crate::diff;
+use crate::problem::{corrupt, protected};
 
 pub(crate) struct StoredModule {
     /// `None` for a module that was never written.
@@ -52,8 +54,8 @@ impl StoredModule {
         };
         let content = layers::row_content(store, row).await?;
         let source = body::module_text(&content).map_err(|cause| match cause {
-            onegate_formats::Error::Protected(reason) => Error::Protected { at: slot.address.clone(), reason },
-            _ => Error::corrupt(&slot.address, cause),
+            onegate_formats::Error::Protected(reason) => protected(&slot.address, reason),
+            _ => corrupt(&slot.address, cause),
         })?;
         Ok(Self { text: visible(&source), source: source.into_owned(), content: Some(content) })
     }
@@ -69,10 +71,10 @@ impl StoredModule {
             Some(content) => body::replace_module_text(content, &source),
             None => body::new_module(&source, chrono::Local::now().naive_local()),
         };
-        let stored = row::deflate(&content.map_err(Error::internal)?);
-        let content = row::inflate(&stored).map_err(Error::internal)?;
-        if visible(&body::module_text(&content).map_err(Error::internal)?) != text {
-            return Err(Error::internal("the new row does not read back as the new text"));
+        let stored = row::deflate(&content.map_err(Problem::internal)?);
+        let content = row::inflate(&stored).map_err(Problem::internal)?;
+        if visible(&body::module_text(&content).map_err(Problem::internal)?) != text {
+            return Err(Problem::internal("the new row does not read back as the new text"));
         }
         Ok(stored)
     }

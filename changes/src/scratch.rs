@@ -1,12 +1,13 @@
 //! Copies a base's configuration into a scratch base of the platform.
 
+use onegate_base::{Problem, Result};
 use onegate_infobase::Source;
 use onegate_metadata::{Address, Choice, Configuration, Kind, ModuleSlot, Property};
 use onegate_platform::{self as platform, ModuleFile, Platform, Run, Scratch, Sources};
 use onegate_snapshots::{Set, Structure};
 
+use crate::Changes;
 use crate::edit::find_set;
-use crate::{Changes, Error, Result};
 
 /// Where a Designer dump keeps a module, from the dump's root.
 pub fn dump_path(configuration: &Configuration, slot: &ModuleSlot) -> String {
@@ -23,10 +24,10 @@ pub(crate) fn module_file(structure: &Structure, at: &Address, expected: &str, t
     let found = configuration.resolve(at)?;
     let is_ordinary = found.object.is(Property::FormType, Choice::Ordinary);
     let Some(slot) = found.module.filter(|_| !is_ordinary && !is_external(set)) else {
-        return Err(Error::Unsupported {
-            problem: format!("the Designer's batch mode cannot load {at} by itself"),
-            hint: "Paste the text in the Designer: it belongs to an ordinary form or an external object.",
-        });
+        return Err(Problem::unsupported(
+            format!("the Designer's batch mode cannot load {at} by itself"),
+            "Paste the text in the Designer: it belongs to an ordinary form or an external object.",
+        ));
     };
     // A command is dumped with its owner, and a form is an object of its own.
     let depth = found.path.iter().take_while(|object| object.kind != Kind::Command).count();

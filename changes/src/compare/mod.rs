@@ -10,6 +10,7 @@ mod rows;
 
 use std::sync::Arc;
 
+use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, Configuration, Kind, ModuleSlot, NotFound, Resolved, Step, Target};
 use onegate_snapshots::{Body, Layer, Set, Snapshot};
 
@@ -17,7 +18,6 @@ pub use self::difference::{Comparison, Difference, DifferenceReport, PropertyCha
 use self::difference::{Differences, Text};
 use self::objects::Walk;
 use crate::edit::find_set;
-use crate::{Error, Result};
 
 /// One layer of one set.
 #[derive(Clone, Copy)]
@@ -51,7 +51,7 @@ impl<'a> Side<'a> {
         Some((routine.name.to_owned(), Text::Part(text.lines(routine.first_line..=routine.last_line))))
     }
 
-    fn missing_routine(self, found: &Resolved) -> Error {
+    fn missing_routine(self, found: &Resolved) -> Problem {
         let body = found.module.as_ref().and_then(|slot| self.module(slot));
         let names: Vec<&str> = match body.as_deref() {
             Some(Body::Text(text)) => text.routines().map(|routine| routine.name).collect(),
@@ -143,7 +143,7 @@ pub async fn two_addresses(left: End<'_>, right: End<'_>) -> Result<Comparison> 
         }
         _ => {
             let hint = "Compare two modules, two routines, or two objects or branches of one kind.";
-            return Err(Error::invalid(
+            return Err(Problem::invalid(
                 format!("{} and {} are different kinds of things", old.address, new.address),
                 hint,
             ));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use onegate_base::Checksum;
+use onegate_base::{Checksum, Result};
 use onegate_formats::container::{self, Container};
 use onegate_formats::{RowRef, RowVersion, body, braces, service};
 use onegate_metadata::{Address, Body, Object};
@@ -11,7 +11,6 @@ use onegate_metadata::{Address, Body, Object};
 use super::Side;
 use super::facts::{self, Parts};
 use super::objects::{Path, Walk, owner_of_row};
-use crate::Result;
 use crate::diff::ChangeKind;
 
 const BODIES: [Body; 5] = [Body::Form, Body::Predefined, Body::Template, Body::Rights, Body::Help];

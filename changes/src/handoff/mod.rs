@@ -13,8 +13,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::compare::{self, Difference, DifferenceReport};
+use crate::problem::{busy, conflict};
 use crate::write::view::quiet_probe;
-use crate::{Approval, Changes, Check, EditReport, Error, PlatformCheck, Result, Verdict};
+use crate::{Approval, Changes, Check, EditReport, PlatformCheck, Verdict};
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Handoff {
@@ -103,7 +104,7 @@ impl Changes {
             None => self.of_saved_state(&snapshot, &saved.items).await?,
         };
         if self.store().probe().await? != probe {
-            return Err(Error::busy("its configuration changed while the handoff was being made"));
+            return Err(busy("its configuration changed while the handoff was being made"));
         }
         let collides = |item: &Difference| {
             format!(
@@ -131,10 +132,7 @@ impl Changes {
         let now = self.handoff(shown.proposal_id.as_deref()).await?;
         now.require_unblocked()?;
         if now.digest != shown.digest {
-            return Err(Error::Conflict {
-                problem: "the content changed while you were reading it".into(),
-                hint: "Review it again.",
-            });
+            return Err(conflict("the content changed while you were reading it", "Review it again."));
         }
         let subject = self.subject(now.proposal_id.as_deref()).await?;
         self.sign(&subject, &now.digest, approver, passphrase).await?;
@@ -153,10 +151,7 @@ impl Handoff {
     pub fn require_unblocked(&self) -> Result<()> {
         match self.blockers.as_slice() {
             [] => Ok(()),
-            blockers => Err(Error::Conflict {
-                problem: format!("the handoff is blocked: {}", blockers.join(" ")),
-                hint: "Resolve that first.",
-            }),
+            blockers => Err(conflict(format!("the handoff is blocked: {}", blockers.join(" ")), "Resolve that first.")),
         }
     }
 }

@@ -1,11 +1,12 @@
 //! The handoff of a proposal, as it stands against one base.
 
+use onegate_base::Result;
 use onegate_metadata::Address;
 use onegate_snapshots::{Served, Snapshot};
 
 use super::{Handoff, NotApplied, Proposed, by_object, steps_around, summary};
 use crate::compare::Difference;
-use crate::{Changes, Fit, Proposal, Result, StoredProposal};
+use crate::{Changes, Fit, Proposal, StoredProposal};
 
 impl Changes {
     pub(super) async fn of_proposal(

@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 
 use futures_util::TryStreamExt;
+use onegate_base::{Problem, Result};
 use onegate_formats::{RowHash, RowTable, RowVersion};
 use onegate_snapshots::{Served, Snapshot};
 use sha2::{Digest, Sha256};
 
 use super::{Handoff, NotApplied, by_object, steps_around, summary};
 use crate::compare::Difference;
-use crate::{Changes, EditReport, Error, Fate, Result};
+use crate::problem::corrupt;
+use crate::{Changes, EditReport, Fate};
 
 impl Changes {
     pub(super) async fn of_saved_state(&self, snapshot: &Served<Snapshot>, saved: &[Difference]) -> Result<Handoff> {
@@ -62,8 +64,7 @@ impl Changes {
             let names: Vec<String> = self.store().list(table).await?.into_iter().map(|row| row.name).collect();
             let mut rows = self.store().read(table, &names);
             while let Some(row) = rows.try_next().await? {
-                let stored =
-                    row.stored.map_err(|cause| Error::corrupt(format!("row {} of {table}", row.name), cause))?;
+                let stored = row.stored.map_err(|cause| corrupt(format!("row {} of {table}", row.name), cause))?;
                 if matches!(listed.get(&*row.name), Some(RowVersion::Hash(hash)) if *hash != RowHash::of(&stored)) {
                     misfiled
                         .push(format!("Row {} of {table} does not have the hash that its extension lists.", row.name));
@@ -71,6 +72,6 @@ impl Changes {
                 parts.insert(format!("{table} {}", row.name), Some(hex::encode(Sha256::digest(stored))));
             }
         }
-        Ok((hex::encode(Sha256::digest(serde_json::to_vec(&parts).map_err(Error::internal)?)), misfiled))
+        Ok((hex::encode(Sha256::digest(serde_json::to_vec(&parts).map_err(Problem::internal)?)), misfiled))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use onegate_base::Checksum;
+use onegate_base::{Checksum, Result};
 use onegate_formats::LayerIndex;
 use onegate_infobase::RowStore;
 use onegate_state::Statement;
@@ -10,7 +10,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Entry, EntryModule, Journal, Status, set_text, version_text};
-use crate::Result;
 use crate::module::{collides, text_in};
 use crate::write::view::{SetLayers, View};
 

@@ -4,15 +4,15 @@ mod fate;
 mod report;
 
 use chrono::{DateTime, Utc};
-use onegate_base::Checksum;
+use onegate_base::{Checksum, Code, Problem, Result};
 use onegate_formats::{RowVersion, row};
 use onegate_metadata::Address;
-use onegate_state::{Row, StateDb, Statement};
+use onegate_state::{Row, StateDb, Statement, damaged};
 
 pub use self::fate::Fate;
 pub use self::report::{EditDetails, EditReport, ModuleFate, Overwritten};
 use crate::write::view::SetId;
-use crate::{Error, ModuleChange, Result, Written};
+use crate::{ModuleChange, Written};
 
 /// The replaced rows are kept for this many of a base's latest edits, since `versions` alone can be megabytes.
 /// Texts are kept for all.
@@ -46,7 +46,7 @@ impl Cause {
         }
     }
 
-    fn read(row: &mut Row) -> onegate_base::Result<Self> {
+    fn read(row: &mut Row) -> Result<Self> {
         let (name, id) = (row.text()?, row.text()?);
         let causes = [Self::Plan, Self::Rollback, Self::Restore, Self::Proposal].map(|cause| cause(id.clone()));
         Ok(causes.into_iter().find(|cause| cause.name() == name).unwrap_or(Self::Write))
@@ -197,7 +197,13 @@ impl Journal {
 
     pub async fn entry(&self, id: &str) -> Result<Entry> {
         let found = self.entries("e.id = $2", |find| find.text(id.trim())).await?.pop();
-        found.ok_or_else(|| Error::unknown(format!("edit `{id}` of this base"), "changes.journal lists the edits."))
+        found.ok_or_else(|| {
+            Problem::new(
+                Code::NotFound,
+                format!("there is no edit `{id}` of this base"),
+                "changes.journal lists the edits.",
+            )
+        })
     }
 
     /// The result of a plan that has already been written.
@@ -216,13 +222,13 @@ impl Journal {
     pub async fn texts(&self, entry: &Entry, module: &EntryModule) -> Result<ModuleChange> {
         let text = |found: &mut Row| {
             let stored = found.bytes()?.unwrap_or_default();
-            String::from_utf8(row::inflate(&stored).map_err(Error::damaged_state)?.into()).map_err(Error::damaged_state)
+            String::from_utf8(row::inflate(&stored).map_err(damaged)?.into()).map_err(damaged)
         };
         let find =
             Statement::new("SELECT text_before, text_after FROM edit_modules WHERE edit_id = $1 AND position = $2");
         let read = |row: &mut Row| Ok(ModuleChange { at: module.at.clone(), before: text(row)?, after: text(row)? });
         let found = self.state.query(find.text(&entry.id).int(module.position), read).await?.pop();
-        found.ok_or_else(|| Error::damaged_state("an edit has no texts"))
+        found.ok_or_else(|| damaged("an edit has no texts"))
     }
 
     async fn rows(&self, id: &str) -> Result<Vec<StoredRow>> {
@@ -231,7 +237,6 @@ impl Journal {
         self.state
             .query(find.text(id), |row| Ok(StoredRow { table: row.text()?, name: row.text()?, previous: row.bytes()? }))
             .await
-            .map_err(Error::from)
     }
 
     /// The entries that meet a condition on `edits e` and `edit_modules m`, newest first, each with the modules that
@@ -254,7 +259,7 @@ impl Journal {
     }
 }
 
-fn read_entry(row: &mut Row) -> onegate_base::Result<Entry> {
+fn read_entry(row: &mut Row) -> Result<Entry> {
     Ok(Entry {
         id: row.text()?,
         sequence: row.int()?,

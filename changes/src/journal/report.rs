@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
+use onegate_base::Result;
 use onegate_metadata::Address;
 use onegate_snapshots::{Freshness, Structure};
 use onegate_state::Statement;
@@ -16,7 +17,7 @@ use super::{Cause, Entry, EntryModule, Fate, Journal, Status, StoredRow};
 use crate::module::collides;
 use crate::write::undo::current_address;
 use crate::write::view::{SetLayers, id_of};
-use crate::{Changes, ModuleChange, Result};
+use crate::{Changes, ModuleChange};
 
 /// An overwritten edit is announced for this long, or until the gateway edits that module again.
 const ANNOUNCED_FOR: TimeDelta = TimeDelta::days(14);

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use onegate_base::Result;
 use onegate_metadata::{Choice, Format, ModuleSlot, Property};
 use onegate_snapshots::{Layer, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ProposedModule;
-use crate::{Approval, Changes, Result, diff};
+use crate::{Approval, Changes, diff};
 
 /// The line ends of the dump that the export is for. The Designer writes CRLF; a Git checkout may have LF.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

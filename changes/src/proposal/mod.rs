@@ -7,11 +7,11 @@ mod steps;
 use std::ops::Range;
 
 use chrono::{DateTime, SubsecRound, Utc};
-use onegate_base::Checksum;
+use onegate_base::{Checksum, Code, Problem, Result};
 use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::{Address, MAIN, ModuleSlot};
 use onegate_snapshots::{Body, Snapshot};
-use onegate_state::Statement;
+use onegate_state::{Statement, damaged};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -22,8 +22,9 @@ pub use self::platform::{PlatformCheck, Verdict};
 pub use self::steps::{CheckedStep, MAX_STEPS, ManualStep};
 use crate::edit::{by_module, find_set};
 use crate::journal::Cause;
+use crate::problem::{corrupt, protected};
 use crate::write::locks;
-use crate::{Changes, Edit, Error, ModuleChange, Result, Written};
+use crate::{Changes, Edit, ModuleChange, Written};
 
 /// What an author asks for.
 #[derive(Debug, Clone, Default)]
@@ -102,8 +103,8 @@ fn module_text(snapshot: &Snapshot, at: &Address, is_working: bool) -> Result<St
     match module.map(|module| &*module.body) {
         None => Ok(String::new()),
         Some(Body::Text(text)) => Ok(text.source()),
-        Some(Body::Protected { reason, .. }) => Err(Error::Protected { at: at.clone(), reason }),
-        Some(Body::Unreadable(cause)) => Err(Error::corrupt(at, cause)),
+        Some(Body::Protected { reason, .. }) => Err(protected(at, reason)),
+        Some(Body::Unreadable(cause)) => Err(corrupt(at, cause)),
     }
 }
 
@@ -139,14 +140,14 @@ impl Changes {
     /// Works the edits out and checks them. Nothing is stored until [`Self::keep_proposal`].
     pub async fn draft_proposal(&self, author: &str, request: ProposalRequest) -> Result<Proposal> {
         if request.title.trim().is_empty() {
-            return Err(Error::invalid("a proposal needs a `title`", "Say in one line what it does."));
+            return Err(Problem::invalid("a proposal needs a `title`", "Say in one line what it does."));
         }
         let snapshot = self.0.snapshots.snapshot().await?.require_fresh()?;
         let (mut modules, mut slots, mut checks) = (Vec::new(), Vec::new(), Vec::new());
         for module in by_module(&snapshot, &request.edits)? {
             if !module.set.working.supplies(&module.slot.row) {
                 let problem = format!("{NO_MODULES}, and no dump has {}", module.slot.address);
-                return Err(Error::Unsupported { problem, hint: NAME_A_DUMP });
+                return Err(Problem::unsupported(problem, NAME_A_DUMP));
             }
             let before = module_text(&snapshot, &module.slot.address, true)?;
             let after = onegate_work::compute(|| module.apply(&before))?;
@@ -161,7 +162,7 @@ impl Changes {
             }
         }
         if modules.is_empty() && request.manual_steps.is_empty() {
-            return Err(Error::invalid(
+            return Err(Problem::invalid(
                 "the proposal changes nothing",
                 "Give `edits` that change a text, or `manual_steps`.",
             ));
@@ -198,11 +199,11 @@ impl Changes {
         for slot in slots.iter().filter(|slot| slot.address.is_main()) {
             results.push(locks::require_no_vendor_lock(self.store(), &main.configuration, &main.rows, &[slot]).await);
         }
-        let failed = results.into_iter().filter_map(Result::err).map(|error| match error {
-            Error::LockedByRepository => {
+        let failed = results.into_iter().filter_map(Result::err).map(|error| match error.code {
+            Code::LockedByRepository => {
                 Ok(Check::new("locks", false, "Capture the objects in the configuration repository first."))
             }
-            Error::LockedByVendor { .. } => Ok(Check::new("locks", false, error)),
+            Code::LockedByVendor => Ok(Check::new("locks", false, error)),
             _ => Err(error),
         });
         let failed: Vec<Check> = failed.collect::<Result<_>>()?;
@@ -218,7 +219,7 @@ impl Changes {
             "INSERT INTO proposals (id, base, created_at, author, title, content) VALUES ($1, $2, $3, $4, $5, $6)",
         );
         let insert = insert.text(&proposal.id).text(self.key().await?).int(proposal.created_at.timestamp());
-        let content = serde_json::to_string(proposal).map_err(Error::internal)?;
+        let content = serde_json::to_string(proposal).map_err(Problem::internal)?;
         self.0.state.execute(insert.text(&proposal.author).text(&proposal.title).text(content)).await?;
         Ok(())
     }
@@ -244,10 +245,11 @@ impl Changes {
     pub async fn proposal(&self, id: &str) -> Result<StoredProposal> {
         let find = Statement::new("SELECT base, content FROM proposals WHERE id = $1").text(id.trim());
         let found = self.0.state.query(find, |row| Ok((row.text()?, row.text()?))).await?.pop();
-        let (base, content) =
-            found.ok_or_else(|| Error::unknown(format!("proposal `{id}`"), "changes.proposals lists them."))?;
+        let (base, content) = found.ok_or_else(|| {
+            Problem::new(Code::NotFound, format!("there is no proposal `{id}`"), "changes.proposals lists them.")
+        })?;
         Ok(StoredProposal {
-            proposal: serde_json::from_str(&content).map_err(Error::damaged_state)?,
+            proposal: serde_json::from_str(&content).map_err(damaged)?,
             digest: hex::encode(Sha256::digest(&content)),
             is_of_this_base: base == self.key().await?,
         })
@@ -258,7 +260,7 @@ impl Changes {
         self.require_writable()?;
         let proposal = self.proposal(id).await?.proposal;
         if proposal.modules.is_empty() {
-            return Err(Error::invalid("the proposal has only manual steps", "A person does them in the Designer."));
+            return Err(Problem::invalid("the proposal has only manual steps", "A person does them in the Designer."));
         }
         let snapshot = self.0.snapshots.snapshot().await?;
         let edit = |module: &ProposedModule| {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use chrono::{DateTime, SubsecRound, Utc};
+use onegate_base::{Problem, Result};
 use onegate_platform::{self as platform, Finding, ModuleFile, Run, Scratch};
 use onegate_snapshots::Snapshot;
 use onegate_state::Statement;
@@ -10,9 +11,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Fit, Proposal};
+use crate::Changes;
 use crate::edit::find_set;
+use crate::problem::conflict;
 use crate::scratch::{extension_name, loadable_sets, module_file};
-use crate::{Changes, Error, Result};
 
 const MAX_KEPT_FINDINGS: usize = 200;
 
@@ -69,7 +71,7 @@ impl PlatformCheck {
 /// The sets to check. An edit of the main configuration can break any extension.
 fn parts<'a>(snapshot: &'a Snapshot, proposal: &Proposal) -> Result<Vec<Part<'a>>> {
     if proposal.modules.is_empty() {
-        return Err(Error::invalid("the proposal has only manual steps", "The platform has no text to check."));
+        return Err(Problem::invalid("the proposal has only manual steps", "The platform has no text to check."));
     }
     let mut by_set: HashMap<&str, Vec<ModuleFile>> = HashMap::new();
     for module in &proposal.modules {
@@ -79,7 +81,7 @@ fn parts<'a>(snapshot: &'a Snapshot, proposal: &Proposal) -> Result<Vec<Part<'a>
             Fit::Staged | Fit::Applied => &change.after,
             Fit::Outdated => {
                 let problem = format!("{at} has changed since the proposal was made");
-                return Err(Error::Conflict { problem, hint: "Propose it again." });
+                return Err(conflict(problem, "Propose it again."));
             }
         };
         let file = module_file(snapshot, &at, present, &change.after)?;
@@ -147,7 +149,7 @@ impl Changes {
             "INSERT INTO platform_checks (proposal_id, base, content) VALUES ($1, $2, $3)
              ON CONFLICT (proposal_id, base) DO UPDATE SET content = $3",
         );
-        let content = serde_json::to_string(&check).map_err(Error::internal)?;
+        let content = serde_json::to_string(&check).map_err(Problem::internal)?;
         self.0.state.execute(keep.text(&proposal.id).text(self.key().await?).text(content)).await?;
         Ok(check)
     }

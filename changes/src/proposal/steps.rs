@@ -1,7 +1,7 @@
 //! What a person must add in the Designer, since the gateway edits only modules. Each step is checked against the
 //! metadata as the earlier steps leave it.
 
-use onegate_base::LooseName;
+use onegate_base::{Code, LooseName, Problem, Result};
 use onegate_bsl::{find_routines, is_identifier, outline};
 use onegate_metadata::{Address, Configuration, Form, Kind, NotFound, Object, Standard, Step, Type};
 use onegate_snapshots::{Layer, Snapshot};
@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{ProposedModule, module_text};
 use crate::edit::find_set;
-use crate::{Error, Result};
 
 pub const MAX_STEPS: usize = 200;
 
@@ -55,7 +54,7 @@ impl<'a> Owner<'a> {
         let layer: &Layer = if is_working { &set.working } else { &set.active };
         let found = layer.configuration.resolve(at)?;
         if found.target != onegate_metadata::Target::Object {
-            return Err(Error::invalid(format!("nothing can be added below {at}"), "Add it to an object or a form."));
+            return Err(Problem::invalid(format!("nothing can be added below {at}"), "Add it to an object or a form."));
         }
         let form = if found.object.kind.is_form() { snapshot.form(layer, &found.path).await? } else { None };
         Ok(Self { configuration: &layer.configuration, address: found.address, object: Some(found.object), form })
@@ -98,7 +97,7 @@ impl CheckedStep {
             Ok(owner) => {
                 Ok(Some(owner.names(at.kind()).iter().any(|name| LooseName::same(name, at.name().unwrap_or("")))))
             }
-            Err(Error::Address(_) | Error::Unknown { .. }) => Ok(Some(false)),
+            Err(error) if error.code == Code::NotFound => Ok(Some(false)),
             Err(error) => Err(error),
         }
     }
@@ -110,7 +109,7 @@ pub(super) async fn check(
     steps: Vec<ManualStep>,
 ) -> Result<Vec<CheckedStep>> {
     if steps.len() > MAX_STEPS {
-        return Err(Error::invalid(format!("a proposal holds at most {MAX_STEPS} manual steps"), "Split it."));
+        return Err(Problem::invalid(format!("a proposal holds at most {MAX_STEPS} manual steps"), "Split it."));
     }
     let mut checker = Checker { snapshot, modules, added: Vec::new() };
     let mut checked = Vec::new();
@@ -131,7 +130,7 @@ impl<'a> Checker<'a> {
         let note = step.note.as_deref().unwrap_or("").trim();
         let Some(given) = &step.at else {
             return match note {
-                "" => Err(Error::invalid("a manual step is empty", "Give it `at`, or a `note`.")),
+                "" => Err(Problem::invalid("a manual step is empty", "Give it `at`, or a `note`.")),
                 _ => Ok(CheckedStep { at: None, instruction: note.to_owned() }),
             };
         };
@@ -148,7 +147,7 @@ impl<'a> Checker<'a> {
         let (Some(parent), Some(name), kind) =
             (given.parent(), given.name().filter(|name| is_identifier(name)), given.kind())
         else {
-            return Err(Error::invalid(
+            return Err(Problem::invalid(
                 format!("{given} does not end with a valid name"),
                 "End `at` with the name of the new thing.",
             ));
@@ -162,17 +161,17 @@ impl<'a> Checker<'a> {
         };
         if owner.form.as_ref().is_some_and(|form| form.ordinary) {
             let problem = format!("{} is an ordinary form, whose contents the gateway does not decode", owner.address);
-            return Err(Error::Unsupported { problem, hint: "Describe the step in `note` alone." });
+            return Err(Problem::unsupported(problem, "Describe the step in `note` alone."));
         }
         if !owner.kinds().contains(&kind) {
             let kinds: Vec<_> = owner.kinds().iter().map(|kind| kind.english()).collect();
-            return Err(Error::invalid(
+            return Err(Problem::invalid(
                 format!("{} cannot have a {kind}", owner.address),
                 format!("It can have: {}.", kinds.join(", ")),
             ));
         }
         if self.names(&owner, kind).iter().any(|taken| LooseName::same(taken, name)) {
-            return Err(Error::invalid(
+            return Err(Problem::invalid(
                 format!("{} already has `{name}`", owner.address),
                 "Choose another name, or drop the step.",
             ));
@@ -201,10 +200,10 @@ impl<'a> Checker<'a> {
     fn details(&self, owner: &Owner, at: &Address, step: &ManualStep) -> Result<Vec<String>> {
         let (kind, in_form) = (at.kind(), owner.address.kind().is_form());
         let misplaced =
-            |field: &str| Error::invalid(format!("{at} cannot have `{field}`"), "Remove it, or put it into `note`.");
+            |field: &str| Problem::invalid(format!("{at} cannot have `{field}`"), "Remove it, or put it into `note`.");
         let mut details = Vec::new();
         if kind.is_field() && step.types.is_empty() {
-            return Err(Error::invalid(
+            return Err(Problem::invalid(
                 format!("{at} needs `types`"),
                 r#"For example ["String(25)"] or ["CatalogRef.Товары"]."#,
             ));
@@ -245,7 +244,7 @@ impl<'a> Checker<'a> {
             || matches!(parsed, Type::Unknown(_))
         {
             let hint = "Spell types as metadata.view does: String(25), Number(15,2), Date, Boolean, CatalogRef.Товары.";
-            return Err(Error::invalid(format!("`{name}` is not a type that {} can hold", owner.address), hint));
+            return Err(Problem::invalid(format!("`{name}` is not a type that {} can hold", owner.address), hint));
         }
         if let Some((kind, name)) = parsed.object().filter(|_| owner.configuration.object_of_type(&parsed).is_none()) {
             let (configuration, address) = (owner.configuration, Address::root(owner.configuration.set()));

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use onegate_base::{Code, Problem, Result};
 use onegate_formats::RowVersion;
 use onegate_platform::{ModuleFile, Platform};
 use onegate_snapshots::Structure;
@@ -11,8 +12,9 @@ use super::draft::Draft;
 use super::view::{View, quiet_probe};
 use crate::journal::{Cause, Journal, NewEntry, NewModule, Status};
 use crate::module::text_in;
+use crate::problem::busy;
 use crate::scratch::module_file;
-use crate::{Changes, Edit, Error, Result, Written};
+use crate::{Changes, Edit, Written};
 
 impl Changes {
     /// The platform, if edits of this base go through it.
@@ -40,7 +42,7 @@ impl Changes {
 
         let prepared = run.prepare_modules(base, extension, &files).await?;
         if quiet_probe(self.store()).await? != view.probe {
-            return Err(Error::busy("its configuration was saved while the edit was being prepared"));
+            return Err(busy("its configuration was saved while the edit was being prepared"));
         }
         // The Designer chooses the versions, so they are filled in afterwards.
         let version = RowVersion::Guid(uuid::Uuid::nil());
@@ -50,7 +52,11 @@ impl Changes {
         let edit_id = journal.record(NewEntry { author: author.to_owned(), cause, modules, rows: Vec::new() }).await?;
         let saved = run.replace_modules(base, extension, &files, &prepared).await;
 
-        let unsure = |cause: &dyn ToString| Error::SaveUnknown { edit_id: edit_id.clone(), cause: cause.to_string() };
+        let unsure = |cause: &dyn std::fmt::Display| {
+            let message = format!("the Designer has run, but edit {edit_id} may or may not be saved: {cause}");
+            let hint = "Read the module again; changes.journal has the edit's texts.";
+            Problem::new(Code::PlatformFailed, message, hint).with("edit_id", &edit_id)
+        };
         let status = self.read_back(&structure, &journal, &edit_id, &drafts).await.map_err(|cause| unsure(&cause))?;
         match (status, saved) {
             (Status::Committed, saved) => {
@@ -59,7 +65,11 @@ impl Changes {
                 Ok(Written { edit_id: Some(edit_id), ..written })
             }
             (Status::Failed, Err(error)) => Err(error.into()),
-            (Status::Failed, Ok(())) => Err(Error::NotSaved),
+            (Status::Failed, Ok(())) => Err(Problem::new(
+                Code::PlatformFailed,
+                "the Designer reported success, but the base still has the earlier text",
+                "Read its log in the output folder, or use changes.propose.",
+            )),
             _ => Err(unsure(&"the base has neither the old texts nor the new ones")),
         }
     }
@@ -94,10 +104,10 @@ impl Changes {
 pub(super) fn module_files(structure: &Structure, drafts: &[Draft]) -> Result<Vec<ModuleFile>> {
     let due: Vec<&Draft> = drafts.iter().filter(|draft| draft.is_due).collect();
     if due.iter().any(|draft| draft.set != due[0].set) {
-        return Err(Error::Unsupported {
-            problem: "the Designer saves one set at a time, so these edits cannot land together".into(),
-            hint: "Edit the configuration and each extension in a call of its own.",
-        });
+        return Err(Problem::unsupported(
+            "the Designer saves one set at a time, so these edits cannot land together",
+            "Edit the configuration and each extension in a call of its own.",
+        ));
     }
     due.iter().map(|draft| module_file(structure, &draft.slot.address, &draft.before.text, &draft.after)).collect()
 }

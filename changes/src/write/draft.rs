@@ -1,5 +1,6 @@
 //! Applies edits to the texts that a base has now, with every refusal and no write.
 
+use onegate_base::Result;
 use onegate_infobase::layers;
 use onegate_metadata::ModuleSlot;
 use onegate_snapshots::Structure;
@@ -8,7 +9,8 @@ use super::locks;
 use super::view::{SetId, SetLayers, View, id_of};
 use crate::edit::{self, ModuleEdits};
 use crate::module::{StoredModule, collides, text_in};
-use crate::{Edit, Error, ModuleChange, Result};
+use crate::problem::conflict;
+use crate::{Edit, ModuleChange};
 
 pub(super) struct Draft {
     pub set: SetId,
@@ -70,8 +72,5 @@ async fn require_owner(view: &View<'_>, layers: &SetLayers, slot: &ModuleSlot) -
             return Ok(());
         }
     }
-    Err(Error::Conflict {
-        problem: format!("the owner of {} has just been deleted", slot.address),
-        hint: "Look the object up again.",
-    })
+    Err(conflict(format!("the owner of {} has just been deleted", slot.address), "Look the object up again."))
 }

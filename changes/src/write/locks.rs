@@ -1,16 +1,22 @@
 //! What the Designer would refuse to edit. A direct write bypasses its checks, so the gateway makes them.
 
+use onegate_base::{Code, Problem, Result};
 use onegate_formats::service::{REPOSITORY_BINDING, Support};
 use onegate_formats::{LayerIndex, RowTable};
 use onegate_infobase::{RowStore, layers};
 use onegate_metadata::{Configuration, ModuleSlot};
 
-use crate::{Error, Result};
-
 pub(crate) async fn require_no_repository(store: &dyn RowStore) -> Result<()> {
     let is_bound = store.read_one(RowTable::Files, REPOSITORY_BINDING).await?.is_some()
         || !store.list(RowTable::DepotFiles).await?.is_empty();
-    if is_bound { Err(Error::LockedByRepository) } else { Ok(()) }
+    if is_bound {
+        return Err(Problem::new(
+            Code::LockedByRepository,
+            "the base is bound to a configuration repository, and the gateway cannot capture objects in it",
+            "Use changes.propose, or edit a copy that is not bound to the repository.",
+        ));
+    }
+    Ok(())
 }
 
 /// `working` is the main configuration's working layer: enabling changes counts as soon as it is saved.
@@ -24,7 +30,10 @@ pub(crate) async fn require_no_vendor_lock(
     let (Some(first), Some(row)) = (slots.first(), working.get(&format!("{root}{}", Support::SUFFIX))) else {
         return Ok(());
     };
-    let locked = |slot: &ModuleSlot, reason| Err(Error::LockedByVendor { at: slot.address.clone(), reason });
+    let locked = |slot: &ModuleSlot, reason: String| {
+        let hint = "Make the change in an extension, or have a person change the support settings.";
+        Err(Problem::new(Code::LockedByVendor, format!("{} is locked by vendor support: {reason}", slot.address), hint))
+    };
     let support = match Support::parse(&layers::row_content(store, row).await?) {
         Ok(support) => support,
         Err(cause) => return locked(first, format!("the support rules cannot be read ({cause})")),
@@ -56,5 +65,5 @@ pub(super) fn require_known_staging(slot: &ModuleSlot, has_row: bool) -> Result<
     } else {
         return Ok(());
     };
-    Err(Error::Unsupported { problem, hint })
+    Err(Problem::unsupported(problem, hint))
 }

@@ -11,6 +11,7 @@ pub(crate) mod view;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use onegate_base::{Problem, Result};
 use onegate_infobase::{Probe, RowStore, Source, Transaction};
 use onegate_metadata::Address;
 use onegate_snapshots::{Served, Structure};
@@ -21,7 +22,8 @@ pub use self::plan::{PLAN_LIFETIME, Plan};
 use self::stage::Stage;
 use self::view::{View, quiet_probe};
 use crate::journal::{Cause, Journal, NewEntry, NewModule, Status, StoredRow};
-use crate::{Changes, Edit, Error, Overwritten, Result};
+use crate::problem::busy;
+use crate::{Changes, Edit, Overwritten};
 
 /// How long a write waits behind the other writes of this process.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
@@ -54,7 +56,9 @@ impl Changes {
         self.require_writable()?;
         let (changes, author) = (self.clone(), author.to_owned());
         // A task of its own, so that a caller who leaves cannot stop it between the commit and the journal.
-        tokio::spawn(async move { changes.write_in_turn(&author, cause, &edits).await }).await?
+        tokio::spawn(async move { changes.write_in_turn(&author, cause, &edits).await })
+            .await
+            .map_err(Problem::internal)?
     }
 
     /// Why this base takes no edits, if it takes none.
@@ -73,7 +77,10 @@ impl Changes {
     }
 
     pub(crate) fn require_writable(&self) -> Result<()> {
-        self.writes_disabled().map_or(Ok(()), |reason| Err(Error::WritesDisabled(reason)))
+        let Some(reason) = self.writes_disabled() else { return Ok(()) };
+        let hint = "Use changes.propose, which stores the edit for a person. Writing needs a test base and a writing \
+                    login, or --platform for a file base.";
+        Err(Problem::new(Code::WritesDisabled, format!("this base cannot be edited: {reason}"), hint))
     }
 
     pub async fn require_designer_closed(&self) -> Result<()> {
@@ -86,14 +93,14 @@ impl Changes {
         if structure.freshness.stale
             && let Ok(Some(sign)) = self.store().busy().await
         {
-            return Err(Error::busy(sign));
+            return Err(busy(sign));
         }
         Ok(structure.require_fresh()?)
     }
 
     async fn write_in_turn(&self, author: &str, cause: Cause, edits: &[Edit]) -> Result<Written> {
         let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.0.turn.lock()).await;
-        let _turn = turn.map_err(|_| Error::busy("other edits are ahead of this one"))?;
+        let _turn = turn.map_err(|_| busy("other edits are ahead of this one"))?;
         if let Some(platform) = self.batch_mode() {
             return self.write_in_batch_mode(platform, author, cause, edits).await;
         }
@@ -141,7 +148,13 @@ impl Changes {
         match outcome.await.map(|entry| entry.status) {
             Ok(Status::Committed) => Ok(()),
             Ok(Status::Failed) => Err(cause.into()),
-            _ => Err(Error::CommitUnknown { edit_id: edit_id.to_owned(), cause }),
+            _ => {
+                let message = format!(
+                    "the connection broke during the commit, so edit {edit_id} may or may not be saved: {cause}"
+                );
+                let hint = "When the base is back, changes.journal tells the edit's fate.";
+                Err(Problem::new(Code::BaseUnreachable, message, hint).with("edit_id", edit_id))
+            }
         }
     }
 }
@@ -202,16 +215,12 @@ async fn put(transaction: &mut dyn Transaction, stages: &[Stage], before: &Probe
             matching += usize::from(row.stored.is_ok_and(|stored| stage.rows.get(&row.name) == Some(&stored)));
         }
         if matching != names.len() {
-            return Err(Error::internal(
+            return Err(Problem::internal(
                 "the rows did not read back as they were written, so the edit was rolled back",
             ));
         }
     }
     let after = quiet_probe(transaction).await?;
     let active = |probe: &Probe| (probe.active, probe.extensions.iter().map(|each| each.active).collect::<Vec<_>>());
-    if active(before) == active(&after) {
-        Ok(())
-    } else {
-        Err(Error::busy("the configuration was updated during the write"))
-    }
+    if active(before) == active(&after) { Ok(()) } else { Err(busy("the configuration was updated during the write")) }
 }

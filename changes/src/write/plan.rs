@@ -1,14 +1,15 @@
 //! Plans: an edit that is worked out now and written later, if its modules have not changed.
 
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
-use onegate_base::Checksum;
+use onegate_base::{Checksum, Problem, Result};
 use onegate_state::Statement;
 use sha2::{Digest, Sha256};
 
 use super::draft::{self, Draft};
 use super::view::View;
 use crate::journal::Cause;
-use crate::{Changes, Edit, Error, ModuleChange, Operation, Result, Written};
+use crate::problem::conflict;
+use crate::{Changes, Edit, ModuleChange, Operation, Written};
 
 pub const PLAN_LIFETIME: TimeDelta = TimeDelta::minutes(5);
 
@@ -54,7 +55,7 @@ impl Changes {
             .text(plan_id(&plan.token))
             .text(self.key().await?)
             .int(plan.expires_at.timestamp())
-            .text(serde_json::to_string(&plan.modules).map_err(Error::internal)?);
+            .text(serde_json::to_string(&plan.modules).map_err(Problem::internal)?);
         self.0.state.batch(vec![forget, keep]).await?;
         Ok(plan)
     }
@@ -73,9 +74,11 @@ impl Changes {
             .text(self.key().await?)
             .int(Utc::now().timestamp());
         let modules: Option<Vec<ModuleChange>> = self.0.state.query(find, |row| row.json()).await?.pop();
-        let modules = modules.ok_or_else(|| Error::Conflict {
-            problem: format!("this base has no such plan; a plan lasts {} minutes", PLAN_LIFETIME.num_minutes()),
-            hint: "Plan the edit again.",
+        let modules = modules.ok_or_else(|| {
+            conflict(
+                format!("this base has no such plan; a plan lasts {} minutes", PLAN_LIFETIME.num_minutes()),
+                "Plan the edit again.",
+            )
         })?;
         self.write_for(author, cause, modules.into_iter().map(|module| module.into_edit("the plan was made")).collect())
             .await

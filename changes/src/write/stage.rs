@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use futures_util::TryStreamExt;
+use onegate_base::Result;
 use onegate_formats::service::{self, CONFIG_INFO, ConfigInfo, DELETED, ROOT, VERSION, VERSIONS, Versions};
 use onegate_formats::{LayerIndex, RowHash, RowRef, RowTable, RowVersion, row};
 use onegate_infobase::{RowStore, SavedTable, layers};
@@ -10,7 +11,7 @@ use uuid::Uuid;
 
 use super::draft::Draft;
 use super::view::SetLayers;
-use crate::{Error, Result};
+use crate::problem::{busy, corrupt};
 
 /// The rows to write for one set.
 pub(super) struct Stage {
@@ -35,11 +36,11 @@ pub(super) async fn stage(store: &dyn RowStore, layers: &SetLayers, drafts: &[&D
 }
 
 fn required<'a>(layer: &'a LayerIndex, name: &str) -> Result<&'a RowRef> {
-    layer.get(name).ok_or_else(|| Error::corrupt(format!("row {name}"), "it is missing"))
+    layer.get(name).ok_or_else(|| corrupt(format!("row {name}"), "it is missing"))
 }
 
 fn half_saved(table: RowTable, missing: &str) -> Error {
-    Error::busy(format!("{table} has rows but no `{missing}`: a save is running, or one was interrupted"))
+    busy(format!("{table} has rows but no `{missing}`: a save is running, or one was interrupted"))
 }
 
 async fn main_stage(
@@ -58,13 +59,13 @@ async fn main_stage(
     let renewed: Vec<&str> = versions.keys().map(String::as_str).chain(descriptors.iter().copied()).collect();
     let index = layers::row_content(store, required(working, VERSIONS)?).await?;
     let index = Versions::renew(&index, &renewed, |name| versions.get(name).copied().unwrap_or_else(Uuid::new_v4));
-    rows.insert(VERSIONS.into(), row::deflate(&index.map_err(|cause| Error::corrupt(VERSIONS, cause))?));
+    rows.insert(VERSIONS.into(), row::deflate(&index.map_err(|cause| corrupt(VERSIONS, cause))?));
     // A descriptor that is already staged is someone's unapplied work, and stays.
     for name in descriptors.iter().copied().chain([ROOT, VERSION]).filter(|name| !is_staged(name)) {
         rows.insert(name.into(), layers::row_stored(store, required(working, name)?).await?);
     }
     if let Some(stored) = deleted {
-        let list = undeleted(&stored, versions.keys()).map_err(|cause| Error::corrupt(DELETED, cause))?;
+        let list = undeleted(&stored, versions.keys()).map_err(|cause| corrupt(DELETED, cause))?;
         rows.extend(list.map(|list| (DELETED.to_owned(), row::deflate(&list))));
     }
     let versions = versions.into_iter().map(|(name, guid)| (name, RowVersion::Guid(guid))).collect();
@@ -94,7 +95,7 @@ async fn extension_stage(
     let hashes: Vec<_> = rows.iter().map(|(name, stored)| (name.as_str(), RowHash::of(stored))).collect();
     let index = ConfigInfo::with_hashes(&layers::row_content(store, index_row).await?, &hashes);
     let versions = hashes.into_iter().map(|(name, hash)| (name.to_owned(), RowVersion::Hash(hash))).collect();
-    rows.insert(CONFIG_INFO.into(), row::deflate(&index.map_err(|cause| Error::corrupt(CONFIG_INFO, cause))?));
+    rows.insert(CONFIG_INFO.into(), row::deflate(&index.map_err(|cause| corrupt(CONFIG_INFO, cause))?));
     let others: Vec<_> = working.iter().filter(|(name, _)| !rows.contains_key(&***name)).collect();
     for table in [RowTable::ConfigCas, RowTable::ConfigCasSave] {
         let listed: Vec<_> =
@@ -120,7 +121,7 @@ async fn verified(
     }
     let names: Vec<String> = pending.keys().cloned().collect();
     let (mut stream, mut kept) = (store.read(table, &names), Vec::new());
-    let damaged = |name: &str, cause: &dyn std::fmt::Display| Error::corrupt(format!("row {name} of {table}"), cause);
+    let damaged = |name: &str, cause: &dyn std::fmt::Display| corrupt(format!("row {name} of {table}"), cause);
     while let Some(found) = stream.try_next().await? {
         let stored = found.stored.map_err(|cause| damaged(&found.name, &cause))?;
         for (name, version) in pending.remove(&found.name).unwrap_or_default() {

@@ -1,13 +1,14 @@
 //! Staging a text from the journal: the one before an edit, or the edit's own after a Designer overwrote it.
 
-use onegate_base::Checksum;
+use onegate_base::{Checksum, Result};
 use onegate_metadata::Address;
 use onegate_snapshots::Structure;
 
 use super::view::id_of;
 use crate::journal::{Cause, Entry, EntryModule, Status};
 use crate::module::{slot_of_row, text_in};
-use crate::{Changes, Edit, Error, ModuleChange, Operation, Result, Written};
+use crate::problem::conflict;
+use crate::{Changes, Edit, ModuleChange, Operation, Written};
 
 impl Changes {
     /// Stages the texts from before an edit, provided that its modules still have the edit's own.
@@ -16,10 +17,7 @@ impl Changes {
         let (journal, structure) = (self.journal().await?, self.fresh_structure().await?);
         let entry = journal.entry(edit_id).await?;
         if entry.status == Status::Failed {
-            return Err(Error::Conflict {
-                problem: format!("edit {edit_id} was never written"),
-                hint: "There is nothing to undo.",
-            });
+            return Err(conflict(format!("edit {edit_id} was never written"), "There is nothing to undo."));
         }
         let mut edits = Vec::new();
         for module in &entry.modules {
@@ -58,8 +56,10 @@ pub(crate) fn current_address(structure: &Structure, module: &EntryModule) -> Op
 }
 
 fn present_address(structure: &Structure, entry: &Entry, module: &EntryModule) -> Result<Address> {
-    current_address(structure, module).ok_or_else(|| Error::Conflict {
-        problem: format!("{} has been deleted since edit {}", module.at, entry.id),
-        hint: "changes.journal with `edit_id` still gives its texts.",
+    current_address(structure, module).ok_or_else(|| {
+        conflict(
+            format!("{} has been deleted since edit {}", module.at, entry.id),
+            "changes.journal with `edit_id` still gives its texts.",
+        )
     })
 }

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
+use onegate_base::Result;
 use onegate_formats::LayerIndex;
 use onegate_formats::registry::Extension;
 use onegate_infobase::{Probe, RowStore, layers};
 use onegate_snapshots::{Set, Structure};
 use uuid::Uuid;
 
-use crate::{Error, Result};
+use crate::problem::busy;
 
 /// The id of an extension; `None` for the main configuration.
 pub(crate) type SetId = Option<Uuid>;
@@ -40,7 +41,7 @@ pub(crate) struct View<'a> {
 /// Probes the base, and refuses if a save or an apply is in progress.
 pub(crate) async fn quiet_probe(store: &dyn RowStore) -> Result<Probe> {
     match store.busy().await? {
-        Some(sign) => Err(Error::busy(sign)),
+        Some(sign) => Err(busy(sign)),
         None => Ok(store.probe().await?),
     }
 }

@@ -1,12 +1,12 @@
 //! What a caller asks to change, and the text that comes of it.
 
-use onegate_base::{Checksum, ExactName, LooseName, nearest_names};
+mod refusal;
+
+use onegate_base::{Checksum, ExactName, LooseName, Problem, Result, nearest_names};
 use onegate_bsl::edit::{add_routine, replace_fragment, replace_routine};
 use onegate_bsl::{MAX_TEXT_BYTES, added_errors, outline};
 use onegate_metadata::{Address, ModuleSlot, Target};
 use onegate_snapshots::{Set, Structure};
-
-use crate::{Error, Result};
 
 /// The most edits in one call, plan or proposal.
 pub const MAX_EDITS: usize = 200;
@@ -50,10 +50,9 @@ pub(crate) struct ModuleEdits<'a> {
 }
 
 pub(crate) fn find_set<'a>(structure: &'a Structure, name: &str) -> Result<&'a Set> {
-    let set = structure.set(name).ok_or_else(|| Error::Unknown {
-        what: format!("extension `{name}`"),
-        nearest: nearest_names(name, structure.sets().iter().map(|set| &set.name)),
-        hint: "base.status lists the extensions.",
+    let set = structure.set(name).ok_or_else(|| {
+        let nearest = nearest_names(name, structure.sets().iter().map(|set| &set.name));
+        Problem::not_found(format!("there is no extension `{name}`"), &nearest, "base.status lists the extensions.")
     })?;
     Ok(set.readable()?)
 }
@@ -61,7 +60,7 @@ pub(crate) fn find_set<'a>(structure: &'a Structure, name: &str) -> Result<&'a S
 /// Resolves the edits in the working layer and groups them by module.
 pub(crate) fn by_module<'a>(structure: &'a Structure, edits: &'a [Edit]) -> Result<Vec<ModuleEdits<'a>>> {
     if edits.len() > MAX_EDITS {
-        return Err(Error::invalid(format!("a call holds at most {MAX_EDITS} edits"), "Send them in several calls."));
+        return Err(Problem::invalid(format!("a call holds at most {MAX_EDITS} edits"), "Send them in several calls."));
     }
     let mut modules: Vec<ModuleEdits> = Vec::new();
     for edit in edits {
@@ -88,7 +87,7 @@ fn find_module(set: &Set, at: &Address) -> Result<(ModuleSlot, Option<String>)> 
                 [] => "Only modules can be edited; changes.propose takes other changes as manual steps.".to_owned(),
                 _ => format!("Use {}.", modules.join(" or ")),
             };
-            Err(Error::invalid(format!("{} is not a module", found.address), hint))
+            Err(Problem::invalid(format!("{} is not a module", found.address), hint))
         }
     }
 }
@@ -101,31 +100,31 @@ impl ModuleEdits<'_> {
 
     /// The module's text after all its edits. Only the result must be free of new syntax errors.
     pub fn apply(&self, before: &str) -> Result<String> {
-        let at = || self.slot.address.clone();
+        let at = &self.slot.address;
         let checksum = Checksum::of(before);
         let mut text = before.to_owned();
         for (edit, routine) in &self.edits {
             if edit.checksum.as_ref().is_some_and(|given| !given.trim().eq_ignore_ascii_case(&checksum.to_string())) {
                 let since =
                     if let Operation::Kept { since, .. } = edit.operation { since } else { "that checksum was read" };
-                return Err(Error::Outdated { at: at(), since, checksum });
+                return Err(refusal::outdated(at, since, checksum));
             }
             let edited = edit.operation.apply(&text, routine.as_deref(), &self.slot.address)?;
             // A checksum shows that the caller has seen this text, so the edit is no retry.
             if edit.checksum.is_none() && edited != text && edit.operation.is_made_in(&text, routine.as_deref()) {
-                return Err(Error::AlreadyMade { at: at() });
+                return Err(refusal::already_made(at));
             }
             text = edited;
             if text.len() > MAX_TEXT_BYTES {
-                let problem = format!("{} would be longer than the limit of {MAX_TEXT_BYTES} bytes", at());
-                return Err(Error::invalid(problem, "Split the code between modules."));
+                let problem = format!("{at} would be longer than the limit of {MAX_TEXT_BYTES} bytes");
+                return Err(Problem::invalid(problem, "Split the code between modules."));
             }
         }
         if text.trim().is_empty() {
             text.clear();
         }
         let errors = if self.are_kept() { Vec::new() } else { added_errors(before, &text) };
-        if errors.is_empty() { Ok(text) } else { Err(Error::Syntax { at: at(), errors }) }
+        if errors.is_empty() { Ok(text) } else { Err(refusal::syntax(at, &errors)) }
     }
 
     /// The main configuration's module that this adopted one extends.
@@ -162,7 +161,7 @@ impl Operation {
             Self::Kept { text, .. } => Ok(text.clone()),
             Self::Module(_) if addressed.is_some() => {
                 let hint = "Pass `routine_text` to replace the routine, or the module's own address to replace it all.";
-                return Err(Error::invalid("`at` names a routine, but the text is for a whole module", hint));
+                return Err(Problem::invalid("`at` names a routine, but the text is for a whole module", hint));
             }
             Self::Module(new) if new == text => Ok(new.clone()),
             Self::Module(new) => Ok(typed(new)),
@@ -176,7 +175,7 @@ impl Operation {
                 if *create { add_routine(text, name, &new) } else { replace_routine(text, name, &new) }
             }
         };
-        edited.map_err(|cause| Error::Edit { at: at.clone(), cause })
+        edited.map_err(|cause| refusal::misplaced(at, cause))
     }
 
     /// An insertion keeps its fragment, so sending it again would find that and insert twice.
@@ -195,7 +194,7 @@ fn typed(text: &str) -> String {
 
 fn one_name<'a>(given: Option<&'a str>, addressed: Option<&'a str>) -> Result<Option<&'a str>> {
     match (given, addressed) {
-        (Some(given), Some(addressed)) if !LooseName::same(given, addressed) => Err(Error::invalid(
+        (Some(given), Some(addressed)) if !LooseName::same(given, addressed) => Err(Problem::invalid(
             format!("`at` names the routine `{addressed}`, and `routine_name` is `{given}`"),
             "Name the routine once.",
         )),
