@@ -38,7 +38,7 @@ pub(super) fn checklist(draft: &Draft, proposal: Option<&Proposal>) -> Vec<Strin
                     .into(),
             );
         }
-        steps.extend(proposal.manual_steps.iter().map(|step| format!("In the extension: {}", step.instruction)));
+        steps.extend(proposal.manual_steps.iter().map(|step| format!("In the extension: {step}")));
         steps.extend(proposal.test_scenarios.iter().cloned());
         steps.push("After each update of the configuration, check applicability again.".into());
     }

@@ -95,7 +95,7 @@ pub(super) fn check(draft: &Draft, root_file: &str, proposal: Option<&Proposal>)
         findings.extend(onegate_analysis::check(&workspace, at).into_iter().filter(is_new).map(|it| it.in_module(at)));
     }
     let steps = proposal.iter().flat_map(|proposal| &proposal.manual_steps);
-    let awaited: Vec<String> = steps.filter_map(|step| Some(format!("`{}`", step.at.as_ref()?.name()?))).collect();
+    let awaited: Vec<String> = steps.filter_map(|step| Some(format!("`{}`", step.at()?.name()?))).collect();
     let (errors, warnings): (Vec<_>, Vec<_>) = findings.into_iter().partition(|finding| {
         finding.severity == Severity::Error && !awaited.iter().any(|name| finding.message.contains(name))
     });

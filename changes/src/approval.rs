@@ -14,6 +14,7 @@ use onegate_base::{Code, LooseName, Problem, Result, nearest_names};
 use onegate_state::Statement;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::Changes;
 
@@ -101,22 +102,52 @@ pub struct Signer {
     pub approver: String,
     pub key: String,
     pub approved_at: DateTime<Utc>,
+    /// How many errors the approver has accepted.
+    pub accepted_errors: usize,
+}
+
+/// What an approver signs.
+pub(crate) struct Terms<'a> {
+    /// A proposal's id, or `saved:` and a base.
+    pub subject: &'a str,
+    /// It covers the errors too.
+    pub digest: &'a str,
+    pub accepted_errors: usize,
 }
 
 impl Approval {
     /// One sentence for an export or a report.
     pub fn statement(&self) -> String {
-        let signer = |signer: &Signer| format!("{} (key {}) at {}", signer.approver, signer.key, signer.approved_at);
+        let signer = |Signer { approver, key, approved_at, accepted_errors }: &Signer| {
+            let signed = format!("{approver} (key {key}) at {approved_at}");
+            if *accepted_errors == 0 {
+                signed
+            } else {
+                format!("{signed}, who accepted the errors ({accepted_errors})")
+            }
+        };
         match (self.approved, self.voided) {
-            (true, _) => format!("Approved by {}.", self.by.iter().map(signer).collect::<Vec<_>>().join(", ")),
+            (true, _) => format!("Approved by {}.", self.by.iter().map(signer).collect::<Vec<_>>().join("; ")),
             (false, 0) => "NOT APPROVED.".to_owned(),
             (false, _) => "NOT APPROVED: an earlier approval does not cover this content.".to_owned(),
         }
     }
 }
 
-fn signed_text(subject: &str, digest: &str, approver: &str, at: DateTime<Utc>) -> String {
-    serde_json::json!(["onegate approval", subject, digest, approver, at.timestamp()]).to_string()
+impl Terms<'_> {
+    fn signed_text(&self, approver: &str, at: DateTime<Utc>) -> String {
+        let mut words = vec![
+            json!("onegate approval"),
+            json!(self.subject),
+            json!(self.digest),
+            json!(approver),
+            json!(at.timestamp()),
+        ];
+        if self.accepted_errors > 0 {
+            words.push(json!({ "accepted_errors": self.accepted_errors }));
+        }
+        Value::Array(words).to_string()
+    }
 }
 
 impl Changes {
@@ -129,7 +160,7 @@ impl Changes {
         })
     }
 
-    pub(crate) async fn sign(&self, subject: &str, digest: &str, approver: &str, passphrase: &str) -> Result<()> {
+    pub(crate) async fn sign(&self, terms: &Terms<'_>, approver: &str, passphrase: &str) -> Result<()> {
         let (approver, key) = self.approver(approver)?;
         let (passphrase, salt) = (passphrase.to_owned(), key.salt);
         let pair =
@@ -142,27 +173,32 @@ impl Changes {
             ));
         }
         let now = Utc::now().trunc_subsecs(0);
-        let signature = pair.sign(signed_text(subject, digest, approver, now).as_bytes()).as_ref().to_vec();
+        let signature = pair.sign(terms.signed_text(approver, now).as_bytes()).as_ref().to_vec();
         let insert =
             "INSERT INTO approvals (subject, digest, approver, approved_at, signature) VALUES ($1, $2, $3, $4, $5)";
-        let insert = Statement::new(insert).text(subject).text(digest).text(approver).int(now.timestamp());
+        let insert = Statement::new(insert).text(terms.subject).text(terms.digest).text(approver).int(now.timestamp());
         self.0.state.execute(insert.bytes(signature)).await?;
         Ok(())
     }
 
-    pub(crate) async fn approval(&self, subject: &str, digest: &str) -> Result<Approval> {
+    pub(crate) async fn approval(&self, terms: &Terms<'_>) -> Result<Approval> {
         let find =
             Statement::new("SELECT approver, approved_at, signature FROM approvals WHERE subject = $1 ORDER BY 2");
         let signer = |row: &mut onegate_state::Row| {
             let (approver, approved_at, signature) = (row.text()?, row.time()?, row.bytes()?.unwrap_or_default());
-            let text = signed_text(subject, digest, &approver, approved_at);
+            let text = terms.signed_text(&approver, approved_at);
             let is_signer = |key: &&ApproverKey| {
                 UnparsedPublicKey::new(&ED25519, key.public).verify(text.as_bytes(), &signature).is_ok()
             };
             let key = self.0.settings.approvers.get(&approver).filter(is_signer);
-            Ok(key.map(|key| Signer { approver, key: key.fingerprint(), approved_at }))
+            Ok(key.map(|key| Signer {
+                approver,
+                key: key.fingerprint(),
+                approved_at,
+                accepted_errors: terms.accepted_errors,
+            }))
         };
-        let all = self.0.state.query(find.text(subject), signer).await?;
+        let all = self.0.state.query(find.text(terms.subject), signer).await?;
         let by: Vec<Signer> = all.iter().flatten().cloned().collect();
         Ok(Approval { approved: !by.is_empty(), voided: all.len() - by.len(), by })
     }

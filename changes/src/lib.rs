@@ -3,15 +3,18 @@
 //! [`Changes`] serves one base. It writes only `ConfigSave` and `ConfigCASSave`; a person applies.
 
 mod approval;
+mod change;
 pub mod compare;
 pub mod diff;
 mod edit;
+mod findings;
 mod handoff;
 mod journal;
 mod module;
 mod problem;
 mod proposal;
 mod scratch;
+mod seen;
 mod write;
 
 use std::sync::Arc;
@@ -24,19 +27,24 @@ use onegate_state::StateDb;
 use tokio::sync::Mutex;
 
 pub use approval::{Approval, ApproverKey, Approvers, MIN_PASSPHRASE_CHARS, Signer};
+pub use change::{Addition, Change, Values};
 pub use edit::{Edit, MAX_EDITS, Operation};
-pub use handoff::Handoff;
+pub use findings::AddedFindings;
+pub use handoff::{Consent, Handoff};
 pub use journal::{EditDetails, EditReport, Fate, KEPT_ROW_BACKUPS, ModuleFate, Overwritten, StoredRow};
 pub use proposal::{
-    Check, CheckedStep, Export, ExportedFile, Fit, LineEnds, MAX_STEPS, ManualStep, Patch, PlatformCheck, Proposal,
-    ProposalRequest, ProposalSummary, ProposedModule, StoredProposal, Verdict,
+    Check, Export, ExportedFile, Fit, LineEnds, MAX_STEPS, ManualStep, Patch, PlatformCheck, Proposal, ProposalRequest,
+    ProposalSummary, ProposedModule, StepRequest, StoredProposal, Verdict,
 };
 pub use scratch::dump_path;
+pub use seen::{Author, Extent};
 pub use write::{ModuleChange, PLAN_LIFETIME, Plan, Written};
 
 /// What the operator has said about a base.
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
+    /// Its name in the config.
+    pub name: String,
     pub test_base: bool,
     pub designer: Designer,
     pub approvers: Approvers,
@@ -51,6 +59,7 @@ struct Shared {
     snapshots: Snapshots,
     state: StateDb,
     settings: Settings,
+    seen: seen::Seen,
     /// Writes of one process queue here, so that they do not spend the database's lock timeout on one another.
     turn: Mutex<()>,
     /// A configuration version, and the edits found overwritten in it.
@@ -64,6 +73,7 @@ impl Changes {
             snapshots,
             state,
             settings,
+            seen: Default::default(),
             turn: Mutex::default(),
             overwritten: Mutex::default(),
         }))
@@ -78,6 +88,10 @@ impl Changes {
         let hint =
             "changes.compare with `left` and `right` compares it with another base, and changes.propose edits it.";
         Err(Problem::unsupported(format!("this {} has no saved layer", source.kind()), hint))
+    }
+
+    fn has_saved_layer(&self) -> bool {
+        self.0.infobase.source().has_saved_layer()
     }
 
     fn store(&self) -> &dyn RowStore {

@@ -72,25 +72,32 @@ type Difference = {
 };
 type Edit = { edit_id: string; created_at: string; author: string; fate: string; modules: { at: string }[] };
 type Proposal = { proposal_id: string; title: string; author: string; created_at: string };
-type Approval = { approved: boolean; by: { approver: string; key: string; approved_at: string }[]; voided: number };
+type Signer = { approver: string; key: string; approved_at: string; accepted_errors: number };
+type Approval = { approved: boolean; by: Signer[]; voided: number };
+type Finding = { severity: string; at?: string; line?: number; message: string };
 type Handoff = {
   title: string;
+  base: string;
+  configuration: string;
   proposal_id?: string;
+  author?: string;
   ready: boolean;
+  errors: number;
+  findings: Finding[];
+  platform_check: { status: string; statement: string; findings: Finding[] };
   blockers: string[];
   warnings: string[];
   digest: string;
   comparison: { checked_at: string; saved_changes: number | null };
-  not_applied: { confirmed: boolean; statement: string };
+  not_applied: { confirmed: boolean; partly_applied: boolean; statement: string };
   approval: Approval;
   rollback_plan: string[];
   edits: Edit[];
-  report: { object: string; changes: Difference[] }[];
+  report: { object: string; changes: (Difference & { made_by?: "proposal" | "step" | "other" })[] }[];
   description?: string;
   manual_steps?: string[];
   checks?: { check: string; passed: boolean; message: string }[];
   test_scenarios?: string[];
-  other_saved_changes?: string[];
 };
 
 type Reference = { type: string; id: string; text?: string | null };

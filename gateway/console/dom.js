@@ -3,7 +3,7 @@
 /** @typedef {Record<string, string | number | boolean | undefined | EventListener>} Attributes */
 
 /** Characters that hide text or reorder it, and so could make a diff read as something that it is not. */
-const HIDING = /(?![\t\n]|\r\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+const HIDING = /(?![\t\n]|\r\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** @param {string} text */
 export function visible(text) {

@@ -51,7 +51,7 @@ impl Base {
         let named = |error: Problem| Problem { message: format!("base `{name}`: {}", error.message), ..error };
         let (infobase, passwords) = open_infobase(&settings, folder).map_err(|error| named(error.into()))?;
         let platform = settings.platform.clone().map(|it| Platform::open(it, folder, Some(infobase.source())));
-        let editing = editing(&settings, approvers, platform.transpose().map_err(|error| named(error.into()))?);
+        let editing = editing(&name, &settings, approvers, platform.transpose().map_err(|error| named(error.into()))?);
         let ttl = settings.snapshot_ttl_seconds.map_or(default_ttl(infobase.source()), seconds);
         let (snapshots, infobase) = (Snapshots::new(infobase.rows().clone(), ttl), Arc::new(infobase));
         let changes = Changes::new(infobase.clone(), snapshots.clone(), state.clone(), editing);
@@ -120,13 +120,20 @@ fn open_infobase(settings: &BaseSettings, folder: &Path) -> onegate_infobase::Re
 
 /// What `rac` shows outweighs the operator's word.
 fn editing(
+    name: &str,
     settings: &BaseSettings,
     approvers: &Approvers,
     platform: Option<Arc<Platform>>,
 ) -> onegate_changes::Settings {
     let declared = if settings.designer_closed { Designer::Closed } else { Designer::Unknown };
     let designer = settings.rac.clone().map_or(declared, Designer::Rac);
-    onegate_changes::Settings { test_base: settings.test_base, designer, approvers: approvers.clone(), platform }
+    onegate_changes::Settings {
+        name: name.to_owned(),
+        test_base: settings.test_base,
+        designer,
+        approvers: approvers.clone(),
+        platform,
+    }
 }
 
 fn seconds(count: std::num::NonZeroU32) -> Duration {

@@ -103,6 +103,8 @@ inConsole("an agent's text stays text, and the default token cannot approve it",
   await sees(page, "// \\u{202e}скрыто");
   await sees(page, "This token cannot approve");
   assert.equal(await page.locator("main img, input[type=password]").count(), 0);
+  await sees(page, "Other saved changes that the same apply would publish");
+  await page.locator(".line.added", { hasText: "Функция ЦенаСоСкидкой" }).waitFor();
   await screenshot(page, "proposal");
 
   await assert.rejects(
@@ -110,6 +112,22 @@ inConsole("an agent's text stays text, and the default token cannot approve it",
     /TrustedHTML/,
   );
   faults.length = 0;
+});
+
+inConsole("an error stands at the top, and is approved only by accepting it", admin, async (page) => {
+  const routine_text = "Процедура Сломанная()\n\tЦены.НетТакой();\nКонецПроцедуры";
+  const edits = [{ at: "CommonModule.Запасы", create: true, routine_text }];
+  const { proposal_id } = await call("changes.propose", { title: "С ошибкой", edits });
+  const isReady = async () => (await call("changes.handoff", { proposal_id })).ready;
+  await open(page, "Proposals");
+  await follow(page, "С ошибкой");
+  await page.locator(".review .card").first().getByText("НетТакой").waitFor();
+  await approve(page, PASSPHRASE);
+  assert.equal(await isReady(), false);
+  await page.getByLabel("I accept the 1 error above").check();
+  await approve(page, PASSPHRASE);
+  await sees(page, "Approved by Team lead, who accepted 1 error");
+  assert.equal(await isReady(), true);
 });
 
 inConsole("a query keeps every digit, and draws a chart", admin, async (page) => {

@@ -58,7 +58,7 @@ fn only_an_admin_token_over_rest_approves_and_only_what_was_read() {
     gateway.mcp_as(&token, "tools/call", json!({ "name": "changes_approve", "arguments": read }));
     assert!(!is_ready());
 
-    gateway.call("code.write", json!({ "at": "CommonModule.Запасы", "module_text": "// позже\n" }));
+    gateway.call("code.write", json!({ "at": "Catalog.Склады.Module.Manager", "module_text": "// позже\n" }));
     assert_eq!(gateway.raw_as(&token, "changes.approve", read).1["error"]["code"], "conflict");
     assert!(!is_ready());
 

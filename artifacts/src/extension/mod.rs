@@ -48,7 +48,7 @@ pub(super) fn make(draft: &mut Draft, proposal: &Proposal) -> Result<()> {
         ));
     }
     let steps = proposal.manual_steps.iter();
-    draft.warnings.extend(steps.map(|step| format!("The extension does not do this step: {}", step.instruction)));
+    draft.warnings.extend(steps.map(|step| format!("The extension does not do this step: {step}")));
     let script = main.root().choice(Property::ScriptVariant).unwrap_or(Choice::Russian);
     adopted.write(draft, &style.prefix, mode, script);
     draft.needs_configuration = true;

@@ -8,6 +8,9 @@ use onegate_bsl::{MAX_TEXT_BYTES, added_errors, outline};
 use onegate_metadata::{Address, ModuleSlot, Target};
 use onegate_snapshots::{Set, Structure};
 
+use crate::Extent;
+use crate::seen::Replacement;
+
 /// The most edits in one call, plan or proposal.
 pub const MAX_EDITS: usize = 200;
 
@@ -38,6 +41,7 @@ pub enum Operation {
     Kept {
         text: String,
         since: &'static str,
+        replacement: Replacement,
     },
 }
 
@@ -96,6 +100,37 @@ impl ModuleEdits<'_> {
     /// Whether every edit brings back a kept text.
     pub fn are_kept(&self) -> bool {
         self.edits.iter().all(|(edit, _)| matches!(edit.operation, Operation::Kept { .. }))
+    }
+
+    pub fn has_checksum(&self) -> bool {
+        self.edits.iter().any(|(edit, _)| edit.checksum.is_some())
+    }
+
+    pub fn planned_replacement(&self) -> Option<&Replacement> {
+        self.edits.iter().find_map(|(edit, _)| match &edit.operation {
+            Operation::Kept { replacement, .. } => Some(replacement),
+            _ => None,
+        })
+    }
+
+    /// What each edit writes as a whole, and the text that it alone would make of `before`.
+    pub fn replacements(&self, before: &str) -> Vec<(Extent, String)> {
+        let replacement = |(edit, addressed): &(&Edit, Option<String>)| {
+            let extent = match &edit.operation {
+                Operation::Module(_) => Extent::Module,
+                Operation::Routine { name, text, .. } => {
+                    let declared = || Some(outline(text).first()?.name.of(text).to_owned());
+                    Extent::Routine(name.clone().or(addressed.clone()).or_else(declared)?)
+                }
+                _ => return None,
+            };
+            // A new routine takes nothing away.
+            if let Operation::Routine { create: true, .. } = edit.operation {
+                return Some((extent, before.to_owned()));
+            }
+            Some((extent, edit.operation.apply(before, addressed.as_deref(), &self.slot.address).ok()?))
+        };
+        self.edits.iter().filter_map(replacement).collect()
     }
 
     /// The module's text after all its edits. Only the result must be free of new syntax errors.

@@ -1,33 +1,57 @@
-//! The handoff: what a person needs before they apply saved changes, or a proposal, by hand.
+//! The handoff: all that an apply would publish, for the person who approves it and applies it by hand.
 
+mod digest;
 mod markdown;
 mod proposal;
-mod saved;
-
-use std::collections::BTreeMap;
+mod report;
 
 use chrono::{DateTime, Utc};
+use onegate_analysis::{Finding, Severity};
+use onegate_base::Result;
 use onegate_metadata::Address;
 use onegate_snapshots::{Served, Snapshot};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::compare::{self, Difference, DifferenceReport};
+pub(crate) use self::markdown::{has_invisible, visible};
+
+use self::proposal::ProposalInBase;
+use self::report::{MadeBy, ObjectReport};
+use crate::approval::Terms;
+use crate::compare::{self, Comparison};
 use crate::problem::{busy, conflict};
 use crate::write::view::quiet_probe;
-use crate::{Approval, Changes, Check, EditReport, PlatformCheck, Verdict};
+use crate::{AddedFindings, Approval, Changes, Check, EditReport, PlatformCheck};
+
+const BEFORE_THE_APPLY: &str =
+    "Before the apply, back up the infobase, and save the database configuration and each changed extension to files.";
+const REVERT: &str = "To drop all saved changes before the apply, other people's included, choose \"Revert to \
+                      database configuration\" in the Designer.";
+const AFTER_THE_APPLY: &str = "After the apply, put the earlier state back as above or load those files, and update \
+                               the database configuration again. If the apply deleted data, restore the backup.";
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Handoff {
     pub title: String,
+    /// The base's name in the config.
+    pub base: String,
+    /// The name of its configuration.
+    pub configuration: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal_id: Option<String>,
+    /// Who made the proposal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
     /// Whether all four points of the checklist hold and nothing blocks.
     pub ready: bool,
+    /// How many errors `findings` and `platform_check` have. An approver must accept them.
+    pub errors: usize,
+    /// What code.check would find after the apply and does not find in what runs. Errors come first.
+    pub findings: Vec<Finding>,
     /// What must be resolved before anyone approves.
     pub blockers: Vec<String>,
     pub warnings: Vec<String>,
-    /// Names the exact content. An approval is of one digest.
+    /// Names all that is saved, the proposal and the errors. An approval is of one digest.
     pub digest: String,
     pub comparison: ComparisonSummary,
     pub not_applied: NotApplied,
@@ -38,6 +62,7 @@ pub struct Handoff {
     pub proposed: Option<Proposed>,
     /// The gateway's edits that the saved state holds. Other changes were saved by people.
     pub edits: Vec<EditReport>,
+    /// Everything that an apply would publish.
     pub report: Vec<ObjectReport>,
 }
 
@@ -52,6 +77,8 @@ pub struct ComparisonSummary {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct NotApplied {
     pub confirmed: bool,
+    /// The running configuration has some of the proposal, and not the rest.
+    pub partly_applied: bool,
     pub statement: String,
 }
 
@@ -60,83 +87,148 @@ pub struct NotApplied {
 pub struct Proposed {
     pub description: String,
     pub manual_steps: Vec<String>,
+    /// As they were when the proposal was made.
     pub checks: Vec<Check>,
     pub test_scenarios: Vec<String>,
-    /// Saved changes that are not part of the proposal. The same apply would publish them.
+    /// Where `report` has saved changes that are not the proposal's. The same apply would publish them.
     pub other_saved_changes: Vec<Address>,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct ObjectReport {
-    pub object: Address,
-    pub changes: Vec<DifferenceReport>,
+/// What an approver says.
+#[derive(Clone, Copy)]
+pub struct Consent<'a> {
+    pub approver: &'a str,
+    pub passphrase: &'a str,
+    pub accepts_errors: bool,
 }
 
-fn by_object(items: &[Difference]) -> Vec<ObjectReport> {
-    let mut objects: BTreeMap<(bool, Address), Vec<DifferenceReport>> = BTreeMap::new();
-    for item in items {
-        let steps = item.at.steps.iter().take(1).filter(|step| step.kind.is_top_level()).cloned().collect();
-        objects.entry((!item.at.is_main(), Address { steps, ..item.at.clone() })).or_default().push(item.report());
+impl NotApplied {
+    fn of_saved(saved: &Comparison) -> Self {
+        let statement = if saved.items.is_empty() {
+            "Nothing that is saved differs from the running configuration."
+        } else {
+            "These changes are saved and not applied: the running configuration does not have them."
+        };
+        Self { confirmed: !saved.items.is_empty(), partly_applied: false, statement: statement.into() }
     }
-    objects.into_iter().map(|((_, object), changes)| ObjectReport { object, changes }).collect()
-}
-
-fn steps_around(own: impl IntoIterator<Item = String>) -> Vec<String> {
-    let before = "Before the apply, back up the infobase, and save the database configuration and each changed \
-                  extension to files.";
-    let after = "After the apply, put the earlier state back as above or load those files, and update the \
-                 database configuration again. If the apply deleted data, restore the backup.";
-    [before.to_owned()].into_iter().chain(own).chain([after.to_owned()]).collect()
 }
 
 impl Changes {
-    /// The handoff of a proposal or, with none, of everything that is saved and not applied.
+    /// The handoff of everything that is saved and not applied, with a proposal on top of it if one is named.
     pub async fn handoff(&self, proposal_id: Option<&str>) -> Result<Handoff> {
-        let has_saved_layer = self.0.infobase.source().has_saved_layer();
         if proposal_id.is_none() {
             self.require_saved_layer()?;
         }
-        let probe = if has_saved_layer { quiet_probe(self.store()).await? } else { self.store().probe().await? };
-        let snapshot = self.0.snapshots.snapshot().await?.require_fresh()?;
-        let saved = compare::saved_against_active(&snapshot, None).await?;
-        let mut handoff = match proposal_id {
-            Some(id) => self.of_proposal(id, &snapshot, &saved.items).await?,
-            None => self.of_saved_state(&snapshot, &saved.items).await?,
+        let probe =
+            if self.has_saved_layer() { quiet_probe(self.store()).await? } else { self.store().probe().await? };
+        let snapshot = self.snapshot_of_saved_rows().await?;
+        let proposal = match proposal_id {
+            Some(id) => Some(ProposalInBase::new(self.proposal(id).await?, &snapshot).await?),
+            None => None,
         };
+        let handoff = self.handoff_of(&snapshot, proposal.as_ref()).await?;
         if self.store().probe().await? != probe {
             return Err(busy("its configuration changed while the handoff was being made"));
         }
-        let collides = |item: &Difference| {
-            format!(
-                "{} is staged under its active version: the Designer does not show it, but an apply would publish it. \
-                 Call changes.restore or changes.rollback for its edit, or save it again in the Designer.",
-                item.at
-            )
-        };
-        if !has_saved_layer {
-            handoff.comparison.saved_changes = None;
-            let advice = "Hand the proposal off on the infobase that it is for.";
-            handoff.blockers.push(format!("This source cannot show what is saved or applied. {advice}"));
-        }
-        handoff.blockers.extend(saved.items.iter().filter(|item| item.collision).map(collides));
-        handoff.warnings.extend(saved.not_compared.iter().map(|gap| format!("Not compared: {gap}")));
-        handoff.warnings.extend(self.overwritten().await?.iter().map(|lost| lost.message.clone()));
-        let check = &handoff.platform_check;
-        handoff.warnings.extend((check.status == Verdict::Failed).then(|| check.statement.clone()));
-        handoff.ready = handoff.blockers.is_empty() && handoff.not_applied.confirmed && handoff.approval.approved;
         Ok(handoff)
     }
 
+    async fn handoff_of(&self, snapshot: &Served<Snapshot>, proposal: Option<&ProposalInBase>) -> Result<Handoff> {
+        let saved = compare::saved_against_active(snapshot, None).await?;
+        let (unsaved, awaited) = proposal.map(|it| (it.unsaved_texts(), it.awaited())).unwrap_or_default();
+        let AddedFindings { findings, gaps } = AddedFindings::of_apply(snapshot, &saved.items, unsaved, &awaited)?;
+        let platform_check = match proposal {
+            Some(proposal) => self.platform_check(proposal.id(), &snapshot.freshness.config_version).await?,
+            None => PlatformCheck::not_run(),
+        };
+        let errors = errors(&findings, &platform_check);
+        let saved_rows = self.saved_rows(snapshot).await?;
+        let digest = self.digest(&saved_rows, proposal.map(|it| &*it.stored.digest), &errors).await?;
+        let subject = self.subject(proposal.map(ProposalInBase::id)).await?;
+        let approval =
+            self.approval(&Terms { subject: &subject, digest: &digest, accepted_errors: errors.len() }).await?;
+
+        let not_applied = proposal.map_or_else(|| NotApplied::of_saved(&saved), ProposalInBase::not_applied);
+        let mut blockers = self.blockers(snapshot, &saved);
+        blockers.extend(saved_rows.misfiled);
+        match proposal {
+            Some(proposal) => blockers.extend(proposal.blockers()),
+            None if saved.items.is_empty() => blockers.push(not_applied.statement.clone()),
+            None => {}
+        }
+        let mut warnings = Vec::from_iter(proposal.and_then(ProposalInBase::warning));
+        warnings.extend(saved.not_compared.iter().map(|gap| format!("Not compared: {gap}")));
+        warnings.extend(gaps.iter().map(|gap| format!("Names not checked: {gap}")));
+        warnings.extend(self.overwritten().await?.iter().map(|lost| lost.message.clone()));
+
+        let open = self.open_edits(snapshot).await?;
+        let mut rollback_plan = vec![BEFORE_THE_APPLY.to_owned()];
+        rollback_plan.extend(proposal.map_or_else(|| open.undoing.steps.clone(), |it| it.undoing(&open.undoing)));
+        rollback_plan.extend((!saved.items.is_empty()).then(|| REVERT.to_owned()));
+        rollback_plan.push(AFTER_THE_APPLY.to_owned());
+
+        let changes = report::changes(snapshot, &saved.items, proposal);
+        let others = changes.iter().filter(|change| change.made_by == Some(MadeBy::Other));
+        Ok(Handoff {
+            title: proposal.map_or("Saved changes", |it| &it.stored.proposal.title).to_owned(),
+            base: self.0.settings.name.clone(),
+            configuration: snapshot.main().working.configuration.root().name.clone(),
+            proposal_id: proposal.map(|it| it.id().to_owned()),
+            author: proposal.map(|it| it.stored.proposal.author.clone()),
+            // An approval of content with errors is signed only together with their acceptance.
+            ready: blockers.is_empty() && not_applied.confirmed && approval.approved,
+            errors: errors.len(),
+            comparison: ComparisonSummary {
+                config_version: snapshot.freshness.config_version.clone(),
+                checked_at: snapshot.freshness.checked_at,
+                saved_changes: self.has_saved_layer().then_some(saved.items.len()),
+            },
+            proposed: proposal.map(|it| it.proposed(others.map(|change| change.difference.at.clone()).collect())),
+            report: report::by_object(changes),
+            edits: open.reports,
+            findings,
+            blockers,
+            warnings,
+            digest,
+            not_applied,
+            approval,
+            platform_check,
+            rollback_plan,
+        })
+    }
+
+    /// What an apply would publish although nobody can see it.
+    fn blockers(&self, snapshot: &Snapshot, saved: &Comparison) -> Vec<String> {
+        let mut blockers = Vec::new();
+        if !self.has_saved_layer() {
+            let advice = "Hand the proposal off on the infobase that it is for.";
+            blockers.push(format!("This source cannot show what is saved or applied. {advice}"));
+        }
+        for set in snapshot.sets().iter().filter(|set| set.failure.is_some() && set.has_saved_rows()) {
+            let advice = "Apply or revert them in the Designer first.";
+            blockers.push(format!("{} has saved changes that cannot be read. {advice}", set.name));
+        }
+        for item in saved.items.iter().filter(|item| item.collision) {
+            blockers.push(format!(
+                "{} is staged under its active version: the Designer does not show it, but an apply would publish it. \
+                 Call changes.restore or changes.rollback for its edit, or save it again in the Designer.",
+                item.at
+            ));
+        }
+        blockers
+    }
+
     /// Signs `shown`, the handoff that the approver has just read, provided that it is still the same.
-    pub async fn approve(&self, shown: &Handoff, approver: &str, passphrase: &str) -> Result<Approval> {
+    pub async fn approve(&self, shown: &Handoff, consent: Consent<'_>) -> Result<Approval> {
         let now = self.handoff(shown.proposal_id.as_deref()).await?;
-        now.require_unblocked()?;
         if now.digest != shown.digest {
             return Err(conflict("the content changed while you were reading it", "Review it again."));
         }
+        now.require_approvable(consent.accepts_errors)?;
         let subject = self.subject(now.proposal_id.as_deref()).await?;
-        self.sign(&subject, &now.digest, approver, passphrase).await?;
-        self.approval(&subject, &now.digest).await
+        let terms = Terms { subject: &subject, digest: &now.digest, accepted_errors: now.errors };
+        self.sign(&terms, consent.approver, consent.passphrase).await?;
+        self.approval(&terms).await
     }
 
     async fn subject(&self, proposal_id: Option<&str>) -> Result<String> {
@@ -148,19 +240,25 @@ impl Changes {
 }
 
 impl Handoff {
-    pub fn require_unblocked(&self) -> Result<()> {
-        match self.blockers.as_slice() {
-            [] => Ok(()),
-            blockers => Err(conflict(format!("the handoff is blocked: {}", blockers.join(" ")), "Resolve that first.")),
+    pub fn require_approvable(&self, accepts_errors: bool) -> Result<()> {
+        if !self.blockers.is_empty() {
+            return Err(conflict(
+                format!("the handoff is blocked: {}", visible(&self.blockers.join(" "))),
+                "Resolve that first.",
+            ));
         }
+        if self.errors > 0 && !accepts_errors {
+            let hint = "Nothing was approved. Have them fixed, or accept them: `--accept-errors` at the terminal, \
+                        `accept_errors` in changes.approve.";
+            return Err(conflict(format!("the changes add errors ({})", self.errors), hint).with("errors", self.errors));
+        }
+        Ok(())
     }
 }
 
-fn summary(snapshot: &Served<Snapshot>, saved: &[Difference]) -> ComparisonSummary {
-    let freshness = &snapshot.freshness;
-    ComparisonSummary {
-        config_version: freshness.config_version.clone(),
-        checked_at: freshness.checked_at,
-        saved_changes: Some(saved.len()),
-    }
+/// One line for each error of either check.
+fn errors(findings: &[Finding], platform_check: &PlatformCheck) -> Vec<String> {
+    let of_names = findings.iter().filter(|finding| finding.severity == Severity::Error).map(markdown::finding);
+    let of_platform = platform_check.findings.iter().filter(|finding| finding.is_error()).map(ToString::to_string);
+    of_names.chain(of_platform).collect()
 }

@@ -1,81 +1,151 @@
-//! The handoff of a proposal, as it stands against one base.
+//! How far a proposal has come in one base: what of it is saved, what runs, and what is still to do.
 
 use onegate_base::Result;
 use onegate_metadata::Address;
-use onegate_snapshots::{Served, Snapshot};
+use onegate_snapshots::{Snapshot, State};
 
-use super::{Handoff, NotApplied, Proposed, by_object, steps_around, summary};
-use crate::compare::Difference;
-use crate::{Changes, Fit, Proposal, StoredProposal};
+use super::{NotApplied, Proposed};
+use crate::journal::Undoing;
+use crate::proposal::Progress;
+use crate::{Fit, ManualStep, ProposedModule, StoredProposal};
 
-impl Changes {
-    pub(super) async fn of_proposal(
-        &self,
-        id: &str,
-        snapshot: &Served<Snapshot>,
-        saved: &[Difference],
-    ) -> Result<Handoff> {
-        let StoredProposal { proposal, digest, is_of_this_base } = self.proposal(id).await?;
-        let outdated = modules_that(Fit::Outdated, &proposal, snapshot);
-        let changes = proposal.modules.iter().filter_map(|module| Difference::of_module(&module.change));
-        Ok(Handoff {
-            ready: false,
-            blockers: outdated.iter().map(|at| format!("{at} has changed since the proposal was made.")).collect(),
-            warnings: Vec::from_iter((!is_of_this_base).then(|| "The proposal was made on another base.".to_owned())),
-            comparison: summary(snapshot, saved),
-            not_applied: not_applied(&proposal, snapshot).await?,
-            approval: self.approval(&proposal.id, &digest).await?,
-            platform_check: self.platform_check(&proposal.id, &snapshot.freshness.config_version).await?,
-            proposed: Some(proposed(&proposal, snapshot, saved).await?),
-            edits: Vec::new(),
-            report: by_object(&changes.collect::<Vec<_>>()),
-            rollback_plan: steps_around(proposal.rollback_plan),
-            title: proposal.title,
-            proposal_id: Some(proposal.id),
-            digest,
-        })
+pub(super) struct ProposalInBase {
+    pub stored: StoredProposal,
+    /// In the order of the proposal's modules.
+    modules: Vec<ModuleInBase>,
+    /// In the order of its steps.
+    steps: Vec<StepInBase>,
+}
+
+struct ModuleInBase {
+    /// `None` if it is gone.
+    at: Option<Address>,
+    fit: Fit,
+    is_running: bool,
+}
+
+struct StepInBase {
+    saved: Progress,
+    running: Progress,
+}
+
+impl ProposalInBase {
+    pub async fn new(stored: StoredProposal, snapshot: &Snapshot) -> Result<Self> {
+        let module = |module: &ProposedModule| ModuleInBase {
+            at: module.address_in(snapshot),
+            fit: module.fit(snapshot),
+            is_running: module.is_running(snapshot),
+        };
+        let (modules, mut steps) = (stored.proposal.modules.iter().map(module).collect(), Vec::new());
+        for step in &stored.proposal.manual_steps {
+            let saved = step.progress(snapshot, State::Working).await?;
+            steps.push(StepInBase { saved, running: step.progress(snapshot, State::Active).await? });
+        }
+        Ok(Self { stored, modules, steps })
     }
-}
 
-fn modules_that<'a>(fit: Fit, proposal: &'a Proposal, snapshot: &'a Snapshot) -> Vec<&'a Address> {
-    let fitting = proposal.modules.iter().filter(|module| module.fit(snapshot) == fit);
-    fitting.map(|module| &module.change.at).collect()
-}
+    pub fn id(&self) -> &str {
+        &self.stored.proposal.id
+    }
 
-async fn not_applied(proposal: &Proposal, snapshot: &Snapshot) -> Result<NotApplied> {
-    let mut applied: Vec<String> =
-        modules_that(Fit::Applied, proposal, snapshot).into_iter().map(Address::to_string).collect();
-    for step in &proposal.manual_steps {
-        if step.is_done(snapshot, false).await? == Some(true) {
-            applied.extend(step.at.as_ref().map(Address::to_string));
+    fn modules(&self) -> impl Iterator<Item = (&ProposedModule, &ModuleInBase)> {
+        self.stored.proposal.modules.iter().zip(&self.modules)
+    }
+
+    fn steps(&self) -> impl Iterator<Item = (&ManualStep, &StepInBase)> {
+        self.stored.proposal.manual_steps.iter().zip(&self.steps)
+    }
+
+    /// The proposed texts that the saved layer does not have yet.
+    pub fn unsaved_texts(&self) -> Vec<(Address, String)> {
+        let unsaved = self.modules().filter(|(_, here)| here.fit == Fit::Fits);
+        unsaved.filter_map(|(module, here)| Some((here.at.clone()?, module.change.after.clone()))).collect()
+    }
+
+    /// What the steps have yet to add.
+    pub fn awaited(&self) -> Vec<Address> {
+        let to_do = self.steps().filter(|(_, here)| here.saved == Progress::ToDo);
+        to_do.filter_map(|(step, _)| step.at().cloned()).collect()
+    }
+
+    pub fn has_done_step(&self, at: &Address) -> bool {
+        let is_there = |added: &Address| added.set == at.set && added.same_place(at);
+        self.steps().any(|(step, here)| here.saved == Progress::Done && step.at().is_some_and(is_there))
+    }
+
+    pub fn blockers(&self) -> Vec<String> {
+        let outdated = self.modules().filter(|(_, here)| here.fit == Fit::Outdated);
+        let outdated =
+            outdated.map(|(module, _)| format!("{} has changed since the proposal was made.", module.change.at));
+        let differing = self.steps().filter_map(|(step, here)| match &here.saved {
+            Progress::Differs(how) => Some(format!("{} is not what its step asks for: {how}.", step.at()?)),
+            _ => None,
+        });
+        outdated.chain(differing).collect()
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        (!self.stored.is_of_this_base).then(|| "The proposal was made on another base.".to_owned())
+    }
+
+    pub fn not_applied(&self) -> NotApplied {
+        let modules = self.modules().map(|(module, here)| (&module.change.at, here.is_running));
+        let steps = self.steps().filter_map(|(step, here)| Some((step.at()?, here.running == Progress::Done)));
+        let (running, lacking): (Vec<_>, Vec<_>) = modules.chain(steps).partition(|(_, is_running)| *is_running);
+        let list =
+            |parts: &[(&Address, bool)]| parts.iter().map(|(at, _)| at.to_string()).collect::<Vec<_>>().join(", ");
+        let mut statement = if running.is_empty() {
+            "The proposal is not applied: the running configuration has none of its texts or additions.".to_owned()
+        } else if lacking.is_empty() {
+            "The proposal is already applied: the running configuration has all its texts and additions.".to_owned()
+        } else {
+            format!(
+                "The proposal is partly applied: the running configuration has what is proposed for {}, and not for {}.",
+                list(&running),
+                list(&lacking)
+            )
+        };
+        if self.steps().any(|(step, _)| step.change.is_none()) {
+            statement += " Steps that are only a note are not checked.";
+        }
+        let partly_applied = !running.is_empty() && !lacking.is_empty();
+        NotApplied { confirmed: running.is_empty(), partly_applied, statement }
+    }
+
+    /// The proposal's rollback plan, joined with that of the journal. No text is put back after the journal's edits
+    /// are undone, since it would bring them back.
+    pub fn undoing(&self, journal: &Undoing) -> Vec<String> {
+        let is_left = |here: &ModuleInBase| {
+            here.fit == Fit::Fits || here.at.as_ref().is_none_or(|at| !journal.modules.contains(at))
+        };
+        let texts = self.modules().filter(|(_, here)| is_left(here)).map(|(module, _)| module.undoing());
+        let proposal = &self.stored.proposal;
+        let steps = proposal.manual_steps.iter().rev().map(ManualStep::undoing);
+        proposal
+            .authors_rollback
+            .iter()
+            .cloned()
+            .chain(texts)
+            .chain(journal.steps.iter().cloned())
+            .chain(steps)
+            .collect()
+    }
+
+    pub fn proposed(&self, other_saved_changes: Vec<Address>) -> Proposed {
+        let line = |(step, here): (&ManualStep, &StepInBase)| match &here.saved {
+            Progress::ToDo => step.to_string(),
+            Progress::Done if step.note.is_empty() => format!("{step} (done)"),
+            Progress::Done => format!("{step} (added; the note is not checked)"),
+            Progress::Differs(how) => format!("{step} (differs: {how})"),
+            Progress::NotChecked => format!("{step} (not checked)"),
+        };
+        let proposal = &self.stored.proposal;
+        Proposed {
+            description: proposal.description.clone(),
+            manual_steps: self.steps().map(line).collect(),
+            checks: proposal.checks.clone(),
+            test_scenarios: proposal.test_scenarios.clone(),
+            other_saved_changes,
         }
     }
-    let statement = match &applied[..] {
-        [] => "The proposal is not applied: the running configuration has none of its texts or additions.".to_owned(),
-        _ => format!("The running configuration already has what is proposed for {}.", applied.join(", ")),
-    };
-    Ok(NotApplied { confirmed: applied.is_empty(), statement })
-}
-
-async fn proposed(proposal: &Proposal, snapshot: &Snapshot, saved: &[Difference]) -> Result<Proposed> {
-    let mut manual_steps = Vec::new();
-    for step in &proposal.manual_steps {
-        let state = match step.is_done(snapshot, true).await? {
-            Some(true) => " (done)",
-            Some(false) => "",
-            None => " (not checked)",
-        };
-        manual_steps.push(format!("{}{state}", step.instruction));
-    }
-    let staged = modules_that(Fit::Staged, proposal, snapshot);
-    let added = || proposal.manual_steps.iter().filter_map(|step| step.at.as_ref());
-    let others =
-        saved.iter().map(|item| &item.at).filter(|at| !staged.contains(at) && !added().any(|new| new.contains(at)));
-    Ok(Proposed {
-        description: proposal.description.clone(),
-        manual_steps,
-        checks: proposal.checks.clone(),
-        test_scenarios: proposal.test_scenarios.clone(),
-        other_saved_changes: others.cloned().collect(),
-    })
 }

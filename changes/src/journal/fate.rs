@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::{Entry, EntryModule, Journal, Status, set_text, version_text};
 use crate::module::{collides, text_in};
-use crate::write::view::{SetLayers, View};
+use crate::write::view::{SetId, SetLayers, View};
 
 /// In order of how much it needs a person's attention; an edit of several modules has the greatest of theirs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -27,7 +27,7 @@ pub enum Fate {
     Saved,
     /// The gateway died at the commit, and the module changed again before it could check.
     Unconfirmed,
-    /// A save that did not come through the gateway has dropped it, or has taken its version away.
+    /// A save or an edit that was made without it has dropped it, or a save has taken its version away.
     Overwritten,
 }
 
@@ -87,14 +87,14 @@ impl Journal {
     }
 
     /// The committed edits of a module, newest first, each with that module alone.
-    async fn history(&self, module: &EntryModule) -> Result<Vec<Entry>> {
+    pub async fn history(&self, set: SetId, row: &str) -> Result<Vec<Entry>> {
         let condition = "m.row_name = $2 AND m.extension = $3 AND e.status = 'committed'";
-        self.entries(condition, |find| find.text(&module.row).text(set_text(module.set))).await
+        self.entries(condition, |find| find.text(row).text(set_text(set))).await
     }
 
     /// The text before the unbroken run of unapplied edits that ends with this one. An open Designer still has it.
     pub async fn origin(&self, entry: &Entry, module: &EntryModule) -> Result<String> {
-        let history = self.history(module).await?;
+        let history = self.history(module.set, &module.row).await?;
         let mut first = (entry, module);
         for earlier in history.iter().filter(|earlier| earlier.sequence < entry.sequence) {
             let its = &earlier.modules[0];
@@ -107,14 +107,14 @@ impl Journal {
     }
 
     /// The fate of one module of a committed edit. `layers` must have been read after `entry` was.
-    pub(super) async fn fate(
+    pub async fn fate(
         &self,
         store: &dyn RowStore,
         layers: &SetLayers,
         entry: &Entry,
         module: &EntryModule,
     ) -> Result<Fate> {
-        let history = self.history(module).await?;
+        let history = self.history(module.set, &module.row).await?;
         let later: Vec<&Entry> = history.iter().filter(|later| later.sequence > entry.sequence).collect();
         let is_undone = later.iter().any(|later| later.cause == super::Cause::Rollback(entry.id.clone()));
         if let Some(fate) = is_undone.then_some(Fate::RolledBack).or(module.final_fate) {
@@ -128,15 +128,21 @@ impl Journal {
         }
         let now = text_in(store, &layers.working, &module.row).await?;
         if module.is_its_text(now.as_deref()) {
-            return match layers.working.get(&module.row).is_some_and(|row| row.is_staged()) {
-                true if collides(store, &layers.working, &module.row).await? => Ok(Fate::Overwritten),
-                true => Ok(Fate::Saved),
-                false => self.keep(entry, module, Fate::Applied).await,
-            };
+            if !layers.working.get(&module.row).is_some_and(|row| row.is_staged()) {
+                return self.keep(entry, module, Fate::Applied).await;
+            }
+            return Ok(if collides(store, &layers.working, &module.row).await? {
+                Fate::Overwritten
+            } else {
+                Fate::Saved
+            });
         }
         let undoes_itself = module.checksum_after == Checksum::of(&self.origin(entry, module).await?).to_string();
         if !undoes_itself && module.is_its_text(text_in(store, &layers.active, &module.row).await?.as_deref()) {
             return self.keep(entry, module, Fate::Applied).await;
+        }
+        if self.is_replaced_unseen(entry, module, &later).await? {
+            return Ok(Fate::Overwritten);
         }
         // What came next is the text that the following edit started from or, with none, the present one.
         let next = match later.last() {
@@ -153,6 +159,24 @@ impl Journal {
         } else {
             Ok(Fate::Overwritten)
         }
+    }
+
+    /// Whether a later edit, before any apply, dropped this one's lines although its caller may not have seen them.
+    async fn is_replaced_unseen(&self, entry: &Entry, module: &EntryModule, later: &[&Entry]) -> Result<bool> {
+        for next in later.iter().rev() {
+            let its = &next.modules[0];
+            if its.replaces_unseen {
+                let (ours, theirs) = (self.texts(entry, module).await?, self.texts(next, its).await?);
+                let has_ours = |text| survives(&ours.before, &ours.after, text);
+                if has_ours(&theirs.before) && !has_ours(&theirs.after) {
+                    return Ok(true);
+                }
+            }
+            if its.final_fate == Some(Fate::Applied) {
+                break;
+            }
+        }
+        Ok(false)
     }
 
     async fn keep(&self, entry: &Entry, module: &EntryModule, fate: Fate) -> Result<Fate> {

@@ -2,6 +2,7 @@
 
 mod fate;
 mod report;
+mod undoing;
 
 use chrono::{DateTime, Utc};
 use onegate_base::{Checksum, Code, Problem, Result};
@@ -11,6 +12,7 @@ use onegate_state::{Row, StateDb, Statement, damaged};
 
 pub use self::fate::Fate;
 pub use self::report::{EditDetails, EditReport, ModuleFate, Overwritten};
+pub(crate) use self::undoing::Undoing;
 use crate::write::view::SetId;
 use crate::{ModuleChange, Written};
 
@@ -93,6 +95,7 @@ pub(crate) struct NewModule {
     pub set: SetId,
     pub row: String,
     pub version: RowVersion,
+    pub replaces_unseen: bool,
 }
 
 /// A row that an edit wrote, and what the saved table held under its name before.
@@ -124,6 +127,8 @@ pub(crate) struct EntryModule {
     pub checksum_before: String,
     pub checksum_after: String,
     final_fate: Option<Fate>,
+    /// It dropped unapplied lines that its caller is not known to have seen.
+    replaces_unseen: bool,
 }
 
 /// One base's part of the journal.
@@ -153,16 +158,20 @@ impl Journal {
         );
         let head = head.text(&id).text(&self.base).int(Utc::now().timestamp()).text(entry.author);
         let mut statements = vec![head.text(entry.cause.name()).text(entry.cause.id())];
-        for (position, NewModule { change, set, row, version }) in (0..).zip(entry.modules) {
+        for (position, NewModule { change, set, row, version, replaces_unseen }) in (0..).zip(entry.modules) {
             let module = Statement::new(
                 "INSERT INTO edit_modules (edit_id, position, address, extension, row_name, row_version, checksum_before,
-                 checksum_after, text_before, text_after) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+                 checksum_after, text_before, text_after, replaces_unseen)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
             );
             let module = module.text(&id).int(position).text(change.at).text(set_text(set)).text(row);
             let module =
                 module.text(version_text(version)).text(Checksum::of(&change.before)).text(Checksum::of(&change.after));
             statements.push(
-                module.bytes(row::deflate(change.before.as_bytes())).bytes(row::deflate(change.after.as_bytes())),
+                module
+                    .bytes(row::deflate(change.before.as_bytes()))
+                    .bytes(row::deflate(change.after.as_bytes()))
+                    .int(replaces_unseen.into()),
             );
         }
         for row in entry.rows {
@@ -244,7 +253,8 @@ impl Journal {
     async fn entries(&self, condition: &str, bind: impl FnOnce(Statement) -> Statement) -> Result<Vec<Entry>> {
         let find = Statement::new(format!(
             "SELECT e.id, e.sequence, e.created_at, e.author, e.status, e.cause, e.cause_id, m.position, m.address,
-                    m.extension, m.row_name, m.row_version, m.checksum_before, m.checksum_after, m.final_fate
+                    m.extension, m.row_name, m.row_version, m.checksum_before, m.checksum_after, m.final_fate,
+                    m.replaces_unseen
              FROM edits e JOIN edit_modules m ON m.edit_id = e.id
              WHERE e.base = $1 AND ({condition}) ORDER BY e.sequence DESC, m.position"
         ));
@@ -276,6 +286,7 @@ fn read_entry(row: &mut Row) -> Result<Entry> {
             checksum_before: row.text()?,
             checksum_after: row.text()?,
             final_fate: Fate::final_named(&row.text()?),
+            replaces_unseen: row.int()? != 0,
         }],
     })
 }

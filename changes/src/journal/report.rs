@@ -1,6 +1,5 @@
 //! The journal as callers see it: each edit with its fate.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -90,17 +89,6 @@ impl Changes {
         Ok(EditDetails { report, texts, rows: journal.rows(&entry.id).await? })
     }
 
-    /// The edits of these rows that came after the last edit of the same module known to be applied, newest first.
-    pub(crate) async fn open_edits(&self, rows: &HashSet<String>) -> Result<Vec<EditReport>> {
-        let journal = self.journal().await?;
-        let unapplied = "e.status <> 'failed' AND NOT EXISTS (
-            SELECT 1 FROM edit_modules n JOIN edits f ON f.id = n.edit_id WHERE n.row_name = m.row_name
-            AND n.extension = m.extension AND f.base = e.base AND n.final_fate = 'applied' AND f.sequence >= e.sequence)";
-        let mut entries = journal.entries(unapplied, |find| find).await?;
-        entries.retain(|entry| entry.modules.iter().any(|module| rows.contains(&module.row)));
-        self.reports(&journal, &entries).await
-    }
-
     /// Recent edits that a Designer has saved over. It costs one probe while the base is unchanged.
     pub async fn overwritten(&self) -> Result<Arc<[Overwritten]>> {
         if !self.0.state.exists() {
@@ -142,7 +130,7 @@ impl Changes {
     }
 
     /// The base is probed after the entries were read, so an edit is never judged by an older view.
-    async fn reports(&self, journal: &Journal, entries: &[Entry]) -> Result<Vec<EditReport>> {
+    pub(super) async fn reports(&self, journal: &Journal, entries: &[Entry]) -> Result<Vec<EditReport>> {
         let structure = self.fresh_structure().await?;
         if let Some(cause) = &structure.freshness.unconfirmed {
             let checked_at = structure.freshness.checked_at;
@@ -196,9 +184,10 @@ impl Changes {
 }
 
 fn announce(entry: &Entry, at: Address, is_staged: bool) -> Overwritten {
-    let what = match is_staged {
-        true => "is still staged, but a Designer that was open has saved over its version and does not show it",
-        false => "is gone: a Designer has saved over it or discarded it",
+    let what = if is_staged {
+        "is still staged, but a Designer that was open has saved over its version and does not show it"
+    } else {
+        "is gone: a Designer has saved over it or discarded it"
     };
     let recovery = "changes.journal gives its text, and changes.restore stages it again";
     Overwritten { edit_id: entry.id.clone(), message: format!("Edit {} of {at} {what}; {recovery}.", entry.id), at }

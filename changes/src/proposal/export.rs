@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ProposedModule;
+use crate::handoff::{has_invisible, visible};
 use crate::{Approval, Changes, diff};
 
 /// The line ends of the dump that the export is for. The Designer writes CRLF; a Git checkout may have LF.
@@ -22,11 +23,12 @@ pub enum LineEnds {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Export {
     pub proposal_id: String,
+    /// Of the handoff on this base.
     pub digest: String,
     pub approval: Approval,
     /// One for each set, to apply with `git apply` in the root of that set's dump.
     pub patches: Vec<Patch>,
-    /// The new modules under `<set>/`, their earlier texts under `rollback/<set>/`, and `APPROVAL.txt`.
+    /// The new modules under `<set>/`, their earlier texts under `rollback/<set>/`, `APPROVAL.txt` and `HANDOFF.md`.
     pub files: Vec<ExportedFile>,
     pub notes: Vec<String>,
 }
@@ -86,19 +88,26 @@ fn file_patch(ProposedModule { change, file, .. }: &ProposedModule, line_ends: L
 
 impl Changes {
     pub async fn export(&self, id: &str, line_ends: Option<LineEnds>) -> Result<Export> {
-        let stored = self.proposal(id).await?;
-        let (proposal, digest) = (stored.proposal, stored.digest);
-        let approval = self.approval(&proposal.id, &digest).await?;
+        let (proposal, handoff) = (self.proposal(id).await?.proposal, self.handoff(Some(id)).await?);
         // `git apply` skips lines that come before the first file.
-        let title = proposal.title.split_whitespace().collect::<Vec<_>>().join(" ");
-        let heading = format!("# {}\n# Proposal {}, digest {digest}\n# {title}\n", approval.statement(), proposal.id);
+
+        let heading = handoff.heading();
         let (mut patches, mut notes) = (BTreeMap::new(), Vec::new());
-        let mut files = vec![ExportedFile { path: "APPROVAL.txt".into(), text: heading.clone() }];
+        let mut files = vec![
+            ExportedFile { path: "APPROVAL.txt".into(), text: heading.clone() },
+            ExportedFile { path: "HANDOFF.md".into(), text: handoff.markdown() },
+        ];
         for module in &proposal.modules {
             let line_ends = line_ends.unwrap_or(module.file.line_ends);
             let (change, path) = (&module.change, format!("{}/{}", module.change.at.set, module.file.path));
             files.push(ExportedFile { path: format!("rollback/{path}"), text: dumped(&change.before, line_ends) });
             files.push(ExportedFile { path, text: dumped(&change.after, line_ends) });
+            if has_invisible(&change.after) {
+                notes.push(format!(
+                    "{} has invisible characters. The files hold them as they are, and HANDOFF.md shows them.",
+                    change.at
+                ));
+            }
             if module.file.is_in_binary {
                 notes.push(format!(
                     "{} is an ordinary form, so no patch has it: paste its module in the Designer.",
@@ -109,8 +118,16 @@ impl Changes {
                     &file_patch(module, line_ends);
             }
         }
-        notes.extend(proposal.manual_steps.iter().map(|step| format!("In the Designer: {}", step.instruction)));
+        notes.extend(proposal.manual_steps.iter().map(|step| format!("In the Designer: {step}")));
+        let notes = notes.iter().map(|note| visible(note)).collect();
         let patches = patches.into_iter().map(|(set, text)| Patch { set, text }).collect();
-        Ok(Export { proposal_id: proposal.id, digest, approval, patches, files, notes })
+        Ok(Export {
+            proposal_id: proposal.id,
+            digest: handoff.digest,
+            approval: handoff.approval,
+            patches,
+            files,
+            notes,
+        })
     }
 }

@@ -3,6 +3,7 @@
 mod export;
 mod platform;
 mod steps;
+mod stored;
 
 use std::ops::Range;
 
@@ -10,8 +11,8 @@ use chrono::{DateTime, SubsecRound, Utc};
 use onegate_base::{Checksum, Code, Problem, Result};
 use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::{Address, MAIN, ModuleSlot};
-use onegate_snapshots::{Body, Snapshot};
-use onegate_state::{Statement, damaged};
+use onegate_snapshots::{Body, Snapshot, State};
+use onegate_state::Statement;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -19,12 +20,14 @@ use sha2::{Digest, Sha256};
 use self::export::DumpFile;
 pub use self::export::{Export, ExportedFile, LineEnds, Patch};
 pub use self::platform::{PlatformCheck, Verdict};
-pub use self::steps::{CheckedStep, MAX_STEPS, ManualStep};
+pub(crate) use self::steps::Progress;
+pub use self::steps::{MAX_STEPS, ManualStep, StepRequest};
 use crate::edit::{by_module, find_set};
 use crate::journal::Cause;
 use crate::problem::{corrupt, protected};
 use crate::write::locks;
-use crate::{Changes, Edit, ModuleChange, Written};
+use crate::write::view::SetLayers;
+use crate::{Author, Changes, Edit, ModuleChange, Written};
 
 /// What an author asks for.
 #[derive(Debug, Clone, Default)]
@@ -32,7 +35,7 @@ pub struct ProposalRequest {
     pub title: String,
     pub description: String,
     pub edits: Vec<Edit>,
-    pub manual_steps: Vec<ManualStep>,
+    pub manual_steps: Vec<StepRequest>,
     pub test_scenarios: Vec<String>,
     /// Steps of the author's own, before those that the gateway derives.
     pub rollback_plan: Vec<String>,
@@ -49,10 +52,11 @@ pub struct Proposal {
     /// The version of the base that it was made on.
     pub config_version: String,
     pub modules: Vec<ProposedModule>,
-    pub manual_steps: Vec<CheckedStep>,
+    pub manual_steps: Vec<ManualStep>,
     pub checks: Vec<Check>,
     pub test_scenarios: Vec<String>,
-    pub rollback_plan: Vec<String>,
+    /// The steps of the rollback plan that cannot be derived.
+    pub authors_rollback: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -98,8 +102,8 @@ impl Check {
 }
 
 /// The text of a module in one layer; empty if it was never written.
-fn module_text(snapshot: &Snapshot, at: &Address, is_working: bool) -> Result<String> {
-    let module = if is_working { snapshot.working_module(at) } else { snapshot.active_module(at) };
+pub(crate) fn module_text(snapshot: &Snapshot, at: &Address, state: State) -> Result<String> {
+    let module = if state == State::Active { snapshot.active_module(at) } else { snapshot.working_module(at) };
     match module.map(|module| &*module.body) {
         None => Ok(String::new()),
         Some(Body::Text(text)) => Ok(text.source()),
@@ -114,20 +118,50 @@ impl ProposedModule {
         if self.is_main { self.change.at.in_set(MAIN) } else { self.change.at.clone() }
     }
 
+    /// Its canonical address in this base, if it is there.
+    pub(crate) fn address_in(&self, snapshot: &Snapshot) -> Option<Address> {
+        let at = self.address();
+        Some(find_set(snapshot, &at.set).ok()?.working.configuration.resolve(&at).ok()?.module?.address)
+    }
+
+    /// Whether the running configuration has the proposed text, whatever is saved over it.
+    pub(crate) fn is_running(&self, snapshot: &Snapshot) -> bool {
+        self.text_in(snapshot, State::Active).as_ref() == Some(&self.change.after)
+    }
+
     pub fn fit(&self, snapshot: &Snapshot) -> Fit {
-        let (at, ModuleChange { before, after, .. }) = (&self.address(), &self.change);
-        let found = find_set(snapshot, &at.set).ok().and_then(|set| set.working.configuration.resolve(at).ok()?.module);
-        let text = |is_working| module_text(snapshot, &found.as_ref()?.address, is_working).ok();
-        match text(true) {
-            Some(now) if now == *after && text(false).as_ref() == Some(after) => Fit::Applied,
-            Some(now) if now == *after => Fit::Staged,
-            Some(now) if now == *before => Fit::Fits,
+        match self.text_in(snapshot, State::Working) {
+            Some(now) if now == self.change.after && self.is_running(snapshot) => Fit::Applied,
+            Some(now) if now == self.change.after => Fit::Staged,
+            Some(now) if now == self.change.before => Fit::Fits,
             _ => Fit::Outdated,
+        }
+    }
+
+    fn text_in(&self, snapshot: &Snapshot, state: State) -> Option<String> {
+        module_text(snapshot, &self.address_in(snapshot)?, state).ok()
+    }
+
+    pub(crate) fn undoing(&self) -> String {
+        let ModuleChange { at, before, .. } = &self.change;
+        if before.is_empty() {
+            format!("Clear {at}.")
+        } else {
+            format!("Put back the earlier text of {at}; the export has it under `rollback/`.")
         }
     }
 }
 
-/// A stored proposal with the digest of its stored bytes, to which approvals are bound.
+impl Proposal {
+    /// How to undo it in a base that has all of it and nothing else.
+    pub fn rollback_plan(&self) -> Vec<String> {
+        let texts = self.modules.iter().map(ProposedModule::undoing);
+        let steps = self.manual_steps.iter().rev().map(ManualStep::undoing);
+        self.authors_rollback.iter().cloned().chain(texts).chain(steps).collect()
+    }
+}
+
+/// A stored proposal with the digest of its stored bytes, which is a part of what an approval signs.
 #[derive(Debug, Clone)]
 pub struct StoredProposal {
     pub proposal: Proposal,
@@ -138,7 +172,7 @@ pub struct StoredProposal {
 
 impl Changes {
     /// Works the edits out and checks them. Nothing is stored until [`Self::keep_proposal`].
-    pub async fn draft_proposal(&self, author: &str, request: ProposalRequest) -> Result<Proposal> {
+    pub async fn draft_proposal(&self, author: &Author, request: ProposalRequest) -> Result<Proposal> {
         if request.title.trim().is_empty() {
             return Err(Problem::invalid("a proposal needs a `title`", "Say in one line what it does."));
         }
@@ -149,9 +183,11 @@ impl Changes {
                 let problem = format!("{NO_MODULES}, and no dump has {}", module.slot.address);
                 return Err(Problem::unsupported(problem, NAME_A_DUMP));
             }
-            let before = module_text(&snapshot, &module.slot.address, true)?;
+            let before = module_text(&snapshot, &module.slot.address, State::Working)?;
             let after = onegate_work::compute(|| module.apply(&before))?;
-            let extended = module.extended_slot().and_then(|slot| module_text(&snapshot, &slot.address, true).ok());
+            self.require_seen(author, self.store(), &SetLayers::of(module.set), &module, &before).await?;
+            let extended =
+                module.extended_slot().and_then(|slot| module_text(&snapshot, &slot.address, State::Working).ok());
             let warnings = module.warnings(&before, &after, extended.as_deref());
             checks.extend(warnings.into_iter().map(|warning| Check::new("interceptors", false, warning)));
             if after != before {
@@ -174,10 +210,10 @@ impl Changes {
             id: uuid::Uuid::new_v4().to_string(),
             title: request.title.trim().to_owned(),
             description: request.description,
-            author: author.to_owned(),
+            author: author.name.clone(),
             created_at: Utc::now().trunc_subsecs(0),
             config_version: snapshot.freshness.config_version.clone(),
-            rollback_plan: [request.rollback_plan, derived_rollback(&modules, &manual_steps)].concat(),
+            authors_rollback: request.rollback_plan,
             test_scenarios: request.test_scenarios,
             modules,
             manual_steps,
@@ -219,7 +255,7 @@ impl Changes {
             "INSERT INTO proposals (id, base, created_at, author, title, content) VALUES ($1, $2, $3, $4, $5, $6)",
         );
         let insert = insert.text(&proposal.id).text(self.key().await?).int(proposal.created_at.timestamp());
-        let content = serde_json::to_string(proposal).map_err(Problem::internal)?;
+        let content = stored::write(proposal)?;
         self.0.state.execute(insert.text(&proposal.author).text(&proposal.title).text(content)).await?;
         Ok(())
     }
@@ -249,14 +285,14 @@ impl Changes {
             Problem::new(Code::NotFound, format!("there is no proposal `{id}`"), "changes.proposals lists them.")
         })?;
         Ok(StoredProposal {
-            proposal: serde_json::from_str(&content).map_err(damaged)?,
+            proposal: stored::read(&content)?,
             digest: hex::encode(Sha256::digest(&content)),
             is_of_this_base: base == self.key().await?,
         })
     }
 
     /// Writes a proposal's modules into this base's saved layers, if they still have the texts that it rests on.
-    pub async fn stage_proposal(&self, author: &str, id: &str) -> Result<Written> {
+    pub async fn stage_proposal(&self, author: &Author, id: &str) -> Result<Written> {
         self.require_writable()?;
         let proposal = self.proposal(id).await?.proposal;
         if proposal.modules.is_empty() {
@@ -274,22 +310,14 @@ impl Changes {
         let mut written =
             self.write_for(author, Cause::Proposal(proposal.id), proposal.modules.iter().map(edit).collect()).await?;
         for step in &proposal.manual_steps {
-            if step.is_done(&snapshot, true).await? != Some(true) {
-                written.warnings.push(format!("Still to do in the Designer: {}", step.instruction));
+            match step.progress(&snapshot, State::Working).await? {
+                Progress::Done => {}
+                Progress::Differs(how) => written.warnings.push(format!("Done wrongly, since {how}: {step}")),
+                Progress::ToDo | Progress::NotChecked => {
+                    written.warnings.push(format!("Still to do in the Designer: {step}"))
+                }
             }
         }
         Ok(written)
     }
-}
-
-fn derived_rollback(modules: &[ProposedModule], steps: &[CheckedStep]) -> Vec<String> {
-    let restore = modules.iter().map(|ProposedModule { change, .. }| match change.before.is_empty() {
-        true => format!("Clear {}.", change.at),
-        false => format!("Put back the earlier text of {}; the export has it under `rollback/`.", change.at),
-    });
-    let remove = steps.iter().rev().map(|step| match &step.at {
-        Some(at) => format!("Delete {at}. Data entered into it is lost."),
-        None => format!("Undo by hand: {}", step.instruction),
-    });
-    restore.chain(remove).collect()
 }

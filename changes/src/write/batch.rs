@@ -14,7 +14,7 @@ use crate::journal::{Cause, Journal, NewEntry, NewModule, Status};
 use crate::module::text_in;
 use crate::problem::busy;
 use crate::scratch::module_file;
-use crate::{Changes, Edit, Written};
+use crate::{Author, Changes, Edit, Written};
 
 impl Changes {
     /// The platform, if edits of this base go through it.
@@ -25,7 +25,7 @@ impl Changes {
     pub(super) async fn write_in_batch_mode(
         &self,
         platform: &Arc<Platform>,
-        author: &str,
+        author: &Author,
         cause: Cause,
         edits: &[Edit],
     ) -> Result<Written> {
@@ -34,7 +34,7 @@ impl Changes {
         let overwritten = self.overwritten().await?;
         let mut view = View::open(self.store(), &structure).await?;
         let (mut drafts, mut written) =
-            super::work_out(&mut view, &structure, &journal, &overwritten, &cause, edits).await?;
+            super::work_out(self, author, &mut view, &structure, &journal, &overwritten, &cause, edits).await?;
         drafts.retain(|draft| draft.is_due);
         let Some(first) = drafts.first() else { return Ok(written) };
         let extension = first.layers.extension.as_ref().map(|extension| extension.name.as_str());
@@ -46,10 +46,16 @@ impl Changes {
         }
         // The Designer chooses the versions, so they are filled in afterwards.
         let version = RowVersion::Guid(uuid::Uuid::nil());
-        let module =
-            |draft: &Draft| NewModule { change: draft.change(), set: draft.set, row: draft.slot.row.clone(), version };
+        let module = |draft: &Draft| NewModule {
+            change: draft.change(),
+            set: draft.set,
+            row: draft.slot.row.clone(),
+            version,
+            replaces_unseen: draft.replacement.is_unseen,
+        };
         let modules = drafts.iter().map(module).collect();
-        let edit_id = journal.record(NewEntry { author: author.to_owned(), cause, modules, rows: Vec::new() }).await?;
+        let edit_id =
+            journal.record(NewEntry { author: author.name.clone(), cause, modules, rows: Vec::new() }).await?;
         let saved = run.replace_modules(base, extension, &files, &prepared).await;
 
         let unsure = |cause: &dyn std::fmt::Display| {
@@ -60,6 +66,7 @@ impl Changes {
         let status = self.read_back(&structure, &journal, &edit_id, &drafts).await.map_err(|cause| unsure(&cause))?;
         match (status, saved) {
             (Status::Committed, saved) => {
+                self.note_written(author, &drafts).await;
                 written.warnings.extend(saved.err().map(|error| format!("The text is saved, although {error}")));
                 written.warnings.extend(run.warnings.iter().map(|warning| format!("The Designer said: {warning}")));
                 Ok(Written { edit_id: Some(edit_id), ..written })

@@ -10,7 +10,8 @@ use super::view::{SetId, SetLayers, View, id_of};
 use crate::edit::{self, ModuleEdits};
 use crate::module::{StoredModule, collides, text_in};
 use crate::problem::conflict;
-use crate::{Edit, ModuleChange};
+use crate::seen::Replacement;
+use crate::{Author, Changes, Edit, ModuleChange};
 
 pub(super) struct Draft {
     pub set: SetId,
@@ -20,6 +21,7 @@ pub(super) struct Draft {
     pub after: String,
     /// The row must be written: its text changes, or a kept text gets back the version that a Designer took from it.
     pub is_due: bool,
+    pub replacement: Replacement,
     pub warnings: Vec<String>,
 }
 
@@ -29,7 +31,13 @@ impl Draft {
     }
 }
 
-pub(super) async fn drafts(view: &mut View<'_>, structure: &Structure, edits: &[Edit]) -> Result<Vec<Draft>> {
+pub(super) async fn drafts(
+    changes: &Changes,
+    author: &Author,
+    view: &mut View<'_>,
+    structure: &Structure,
+    edits: &[Edit],
+) -> Result<Vec<Draft>> {
     let modules = edit::by_module(structure, edits)?;
     locks::require_no_repository(view.store).await?;
     let in_main: Vec<_> =
@@ -40,12 +48,18 @@ pub(super) async fn drafts(view: &mut View<'_>, structure: &Structure, edits: &[
     }
     let mut drafts = Vec::new();
     for module in &modules {
-        drafts.push(draft(view, structure, module).await?);
+        drafts.push(draft(changes, author, view, structure, module).await?);
     }
     Ok(drafts)
 }
 
-async fn draft(view: &mut View<'_>, structure: &Structure, module: &ModuleEdits<'_>) -> Result<Draft> {
+async fn draft(
+    changes: &Changes,
+    author: &Author,
+    view: &mut View<'_>,
+    structure: &Structure,
+    module: &ModuleEdits<'_>,
+) -> Result<Draft> {
     let (set, slot) = (id_of(module.set), module.slot.clone());
     let layers = view.layers(set).await?.unwrap_or_default();
     require_owner(view, &layers, &slot).await?;
@@ -60,8 +74,16 @@ async fn draft(view: &mut View<'_>, structure: &Structure, module: &ModuleEdits<
         Some(base) => text_in(view.store, &structure.main().working.rows, &base.row).await?,
         None => None,
     };
-    let warnings = module.warnings(&before.text, &after, extended.as_deref());
-    Ok(Draft { set, layers, slot, before, after, is_due, warnings })
+    let mut warnings = module.warnings(&before.text, &after, extended.as_deref());
+    let replacement = changes.require_seen(author, view.store, &layers, module, &before.text).await?;
+    if replacement.is_unseen && !module.are_kept() {
+        warnings.push(format!(
+            "This text drops lines of {} that were saved and not applied. If they were someone else's, \
+             changes.rollback brings them back.",
+            slot.address
+        ));
+    }
+    Ok(Draft { set, layers, slot, before, after, is_due, replacement, warnings })
 }
 
 /// The address was resolved before the lock was won, so the owner may have been deleted since.

@@ -11,7 +11,7 @@ pub(crate) mod view;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use onegate_base::{Problem, Result};
+use onegate_base::{Checksum, Code, Problem, Result};
 use onegate_infobase::{Probe, RowStore, Source, Transaction};
 use onegate_metadata::Address;
 use onegate_snapshots::{Served, Structure};
@@ -23,7 +23,7 @@ use self::stage::Stage;
 use self::view::{View, quiet_probe};
 use crate::journal::{Cause, Journal, NewEntry, NewModule, Status, StoredRow};
 use crate::problem::busy;
-use crate::{Changes, Edit, Overwritten};
+use crate::{Author, Changes, Edit, Overwritten};
 
 /// How long a write waits behind the other writes of this process.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
@@ -48,13 +48,13 @@ pub struct Written {
 
 impl Changes {
     /// Stages the edits in one transaction.
-    pub async fn write(&self, author: &str, edits: Vec<Edit>) -> Result<Written> {
+    pub async fn write(&self, author: &Author, edits: Vec<Edit>) -> Result<Written> {
         self.write_for(author, Cause::Write, edits).await
     }
 
-    pub(crate) async fn write_for(&self, author: &str, cause: Cause, edits: Vec<Edit>) -> Result<Written> {
+    pub(crate) async fn write_for(&self, author: &Author, cause: Cause, edits: Vec<Edit>) -> Result<Written> {
         self.require_writable()?;
-        let (changes, author) = (self.clone(), author.to_owned());
+        let (changes, author) = (self.clone(), author.clone());
         // A task of its own, so that a caller who leaves cannot stop it between the commit and the journal.
         tokio::spawn(async move { changes.write_in_turn(&author, cause, &edits).await })
             .await
@@ -63,7 +63,7 @@ impl Changes {
 
     /// Why this base takes no edits, if it takes none.
     pub fn writes_disabled(&self) -> Option<&'static str> {
-        if !self.0.infobase.source().has_saved_layer() {
+        if !self.has_saved_layer() {
             return Some("it has no saved layer");
         }
         if !self.0.settings.test_base {
@@ -98,7 +98,7 @@ impl Changes {
         Ok(structure.require_fresh()?)
     }
 
-    async fn write_in_turn(&self, author: &str, cause: Cause, edits: &[Edit]) -> Result<Written> {
+    async fn write_in_turn(&self, author: &Author, cause: Cause, edits: &[Edit]) -> Result<Written> {
         let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.0.turn.lock()).await;
         let _turn = turn.map_err(|_| busy("other edits are ahead of this one"))?;
         if let Some(platform) = self.batch_mode() {
@@ -111,8 +111,11 @@ impl Changes {
         let mut transaction = self.0.infobase.begin_write().await?;
 
         let mut view = View::open(&*transaction, &structure).await?;
-        let (drafts, mut written) = work_out(&mut view, &structure, &journal, &overwritten, &cause, edits).await?;
+        let (drafts, mut written) =
+            work_out(self, author, &mut view, &structure, &journal, &overwritten, &cause, edits).await?;
         if !drafts.iter().any(|draft| draft.is_due) {
+            drop(transaction);
+            self.note_written(author, &drafts).await;
             return Ok(written);
         }
 
@@ -122,7 +125,20 @@ impl Changes {
         put(&mut *transaction, &stages, &probe).await?;
         let edit_id = journal.record(entry).await?;
         self.commit(transaction, &journal, &edit_id, &structure).await?;
+        self.note_written(author, &drafts).await;
         Ok(Written { edit_id: Some(edit_id), ..written })
+    }
+
+    async fn note_written(&self, author: &Author, drafts: &[Draft]) {
+        for Draft { slot, before, after, replacement, .. } in drafts {
+            self.note_write(
+                author,
+                &slot.address,
+                &replacement.wrote,
+                [&before.text, after].map(|text| Checksum::of(text)),
+            );
+        }
+        self.store_seen_or_warn().await;
     }
 
     async fn commit(
@@ -160,7 +176,10 @@ impl Changes {
 }
 
 /// The drafts, and the answer but for its id. A plan that was executed before gives no drafts and that answer.
+#[expect(clippy::too_many_arguments)]
 async fn work_out(
+    changes: &Changes,
+    author: &Author,
     view: &mut View<'_>,
     structure: &Structure,
     journal: &Journal,
@@ -172,7 +191,7 @@ async fn work_out(
     if let Some(earlier) = journal.executed(cause).await? {
         return Ok((Vec::new(), earlier));
     }
-    let drafts = draft::drafts(view, structure, edits).await?;
+    let drafts = draft::drafts(changes, author, view, structure, edits).await?;
     let mut warnings: Vec<_> = drafts.iter().flat_map(|draft| draft.warnings.clone()).collect();
     let lost = overwritten.iter().filter(|lost| drafts.iter().any(|draft| draft.slot.address == lost.at));
     warnings.extend(lost.filter(|lost| cause.id() != lost.edit_id).map(|lost| lost.message.clone()));
@@ -181,8 +200,13 @@ async fn work_out(
 }
 
 /// The rows to write, and the journal's entry with the rows that they replace.
-async fn prepare(store: &dyn RowStore, drafts: &[Draft], author: &str, cause: Cause) -> Result<(Vec<Stage>, NewEntry)> {
-    let mut entry = NewEntry { author: author.to_owned(), cause, modules: Vec::new(), rows: Vec::new() };
+async fn prepare(
+    store: &dyn RowStore,
+    drafts: &[Draft],
+    author: &Author,
+    cause: Cause,
+) -> Result<(Vec<Stage>, NewEntry)> {
+    let mut entry = NewEntry { author: author.name.clone(), cause, modules: Vec::new(), rows: Vec::new() };
     let mut stages = Vec::new();
     let due: Vec<&Draft> = drafts.iter().filter(|draft| draft.is_due).collect();
     for set in due.iter().map(|draft| draft.set).collect::<BTreeSet<_>>() {
@@ -190,7 +214,13 @@ async fn prepare(store: &dyn RowStore, drafts: &[Draft], author: &str, cause: Ca
         let stage = stage::stage(store, &drafts[0].layers, &drafts).await?;
         for draft in drafts {
             let (row, version) = (draft.slot.row.clone(), stage.versions[&draft.slot.row]);
-            entry.modules.push(NewModule { change: draft.change(), set, row, version });
+            entry.modules.push(NewModule {
+                change: draft.change(),
+                set,
+                row,
+                version,
+                replaces_unseen: draft.replacement.is_unseen,
+            });
         }
         let table = stage.table.into();
         let existing: BTreeSet<String> = store.list(table).await?.into_iter().map(|row| row.name).collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use futures_util::TryStreamExt;
-use onegate_base::Result;
+use onegate_base::{Problem, Result};
 use onegate_formats::service::{self, CONFIG_INFO, ConfigInfo, DELETED, ROOT, VERSION, VERSIONS, Versions};
 use onegate_formats::{LayerIndex, RowHash, RowRef, RowTable, RowVersion, row};
 use onegate_infobase::{RowStore, SavedTable, layers};
@@ -39,7 +39,7 @@ fn required<'a>(layer: &'a LayerIndex, name: &str) -> Result<&'a RowRef> {
     layer.get(name).ok_or_else(|| corrupt(format!("row {name}"), "it is missing"))
 }
 
-fn half_saved(table: RowTable, missing: &str) -> Error {
+fn half_saved(table: RowTable, missing: &str) -> Problem {
     busy(format!("{table} has rows but no `{missing}`: a save is running, or one was interrupted"))
 }
 

@@ -8,11 +8,11 @@ use super::view::id_of;
 use crate::journal::{Cause, Entry, EntryModule, Status};
 use crate::module::{slot_of_row, text_in};
 use crate::problem::conflict;
-use crate::{Changes, Edit, ModuleChange, Operation, Written};
+use crate::{Author, Changes, Edit, ModuleChange, Operation, Written};
 
 impl Changes {
     /// Stages the texts from before an edit, provided that its modules still have the edit's own.
-    pub async fn rollback(&self, author: &str, edit_id: &str) -> Result<Written> {
+    pub async fn rollback(&self, author: &Author, edit_id: &str) -> Result<Written> {
         self.require_writable()?;
         let (journal, structure) = (self.journal().await?, self.fresh_structure().await?);
         let entry = journal.entry(edit_id).await?;
@@ -30,7 +30,7 @@ impl Changes {
 
     /// Stages an edit's texts again. So that nobody's work is replaced unseen, each module must have a text that the
     /// edit started from or left, or one whose checksum is among `replace`.
-    pub async fn restore(&self, author: &str, edit_id: &str, replace: &[String]) -> Result<Written> {
+    pub async fn restore(&self, author: &Author, edit_id: &str, replace: &[String]) -> Result<Written> {
         self.require_writable()?;
         let (journal, structure) = (self.journal().await?, self.fresh_structure().await?);
         let entry = journal.entry(edit_id).await?;
@@ -42,7 +42,11 @@ impl Changes {
             let origin = Checksum::of(&journal.origin(&entry, module).await?).to_string();
             let is_known = |now: &String| [&module.checksum_after, &origin].contains(&now) || replace.contains(now);
             let checksum = now.filter(is_known).unwrap_or_else(|| module.checksum_before.clone());
-            let operation = Operation::Kept { text: journal.texts(&entry, module).await?.after, since: "that edit" };
+            let operation = Operation::Kept {
+                text: journal.texts(&entry, module).await?.after,
+                since: "that edit",
+                replacement: Default::default(),
+            };
             edits.push(Edit { at, operation, checksum: Some(checksum) });
         }
         self.write_for(author, Cause::Restore(entry.id), edits).await

@@ -21,13 +21,13 @@ export const handoff = {
       message,
     ]);
     const report = [
+      findings(shown),
       shown.blockers.map((blocker) => notice("bad", blocker)),
       shown.warnings.map((warning) => notice("warn", warning)),
       shown.description && card("Description", h("p", "prose", shown.description)),
-      listCard("Other saved changes that the same apply would publish", shown.other_saved_changes?.map(short)),
-      shown.report.map((object) => object.changes.map(differenceCard)),
+      differences(shown),
       listCard("Steps to take in the Designer", shown.manual_steps),
-      listCard("Checks", checks),
+      listCard("Checks when the proposal was made", checks),
       listCard("Test scenarios", shown.test_scenarios),
       shown.edits.length > 0 && card("Edits made through the gateway", shown.edits.map(editEntry)),
       listCard("Rollback plan", shown.rollback_plan),
@@ -35,7 +35,10 @@ export const handoff = {
     return [
       heading(
         [shown.title, verdict(shown)],
-        shown.proposal_id ? `Proposal ${shown.proposal_id}` : "Everything that an apply would publish",
+        [
+          shown.proposal_id && `Proposal ${shown.proposal_id} by ${shown.author}. `,
+          `Everything that an apply would publish in ${shown.base}, ${shown.configuration}`,
+        ],
         button("Save as Markdown", () => load(outcome, () => saveMarkdown(shown.proposal_id))),
       ),
       outcome,
@@ -45,10 +48,42 @@ export const handoff = {
 };
 
 /** @param {Handoff} shown */
-function verdict({ ready, blockers, approval }) {
+function verdict({ ready, blockers, errors, not_applied }) {
   if (ready) return badge("ready to apply", "good");
   if (blockers.length > 0) return badge("blocked", "bad");
-  return approval.approved ? badge("already applied", "info") : badge("waits for approval", "warn");
+  if (not_applied.partly_applied) return badge("partly applied", "bad");
+  if (!not_applied.confirmed) return badge("already applied", "info");
+  return errors > 0 ? badge(count(errors, "error"), "bad") : badge("waits for approval", "warn");
+}
+
+/** @param {Handoff} shown */
+function findings({ findings, platform_check }) {
+  const line = (/** @type {Finding} */ { severity, at, line, message }) => [
+    badge(severity, severity === "error" ? "bad" : "warn"),
+    at && h("b", "", ` ${short(at)}${line ? `(${line})` : ""}:`),
+    ` ${message}`,
+  ];
+  const tone = platform_check.status === "failed" ? "bad" : "good";
+  return [
+    listCard("Findings that these changes add", findings.map(line)),
+    platform_check.status !== "not_run" && notice(tone, platform_check.statement),
+    listCard("Findings of the platform", platform_check.findings.map(line)),
+  ];
+}
+
+/** Every difference is shown, under a title if the report says whose it is. @param {Handoff} shown */
+function differences({ report }) {
+  const titles = {
+    proposal: "The proposal's edits",
+    step: "What is saved for the manual steps",
+    other: "Other saved changes that the same apply would publish",
+  };
+  const changes = report.flatMap((object) => object.changes);
+  const titled = Object.entries(titles).map(([maker, title]) => {
+    const own = changes.filter((change) => change.made_by === maker);
+    return own.length > 0 && [h("h2", "part", title), own.map(differenceCard)];
+  });
+  return [titled, changes.filter(({ made_by }) => !made_by || !(made_by in titles)).map(differenceCard)];
 }
 
 /** @param {string} title @param {Child[]} [items] */
@@ -68,9 +103,11 @@ async function saveMarkdown(proposal_id) {
 function checklist({ comparison, report, not_applied, approval }) {
   /** @param {boolean} holds @param {string} title @param {Child} detail */
   const point = (holds, title, detail) => h("li", holds ? "holds" : "", h("b", "", title), h("p", "", detail));
-  const signers = approval.by.map(({ approver, key, approved_at }) =>
-    h("span", "signer", `Approved by ${approver}`, h("br"), time(approved_at), h("br"), "key ", h("code", "", key)),
-  );
+  const signers = approval.by.map(({ approver, key, approved_at, accepted_errors }) => {
+    const accepted = accepted_errors > 0 && `, who accepted ${count(accepted_errors, "error")}`;
+    const signed = [time(approved_at), h("br"), "key ", h("code", "", key)];
+    return h("span", "signer", `Approved by ${approver}`, accepted, h("br"), signed);
+  });
   const unsigned = approval.voided > 0 ? "An earlier approval does not cover this content." : "Nobody has approved it.";
   return card(
     "Checklist",
@@ -87,7 +124,7 @@ function checklist({ comparison, report, not_applied, approval }) {
 
 /** Sends the digest of the page that is shown, so that a later change cannot be approved unseen.
  * @param {Handoff} shown @param {Base | undefined} base */
-function approval({ digest, proposal_id, blockers, approval }, base) {
+function approval({ digest, proposal_id, blockers, errors, approval }, base) {
   if (blockers.length > 0) return null;
   if (base && !base.scopes.includes("admin")) {
     const command = h("pre", "command", "onegate token create NAME --scopes metadata,code,admin");
@@ -98,10 +135,12 @@ function approval({ digest, proposal_id, blockers, approval }, base) {
   }
   const approver = h("input", { required: true, autocomplete: "off" });
   const passphrase = h("input", { type: "password", required: true, autocomplete: "off" });
+  const accept = h("input", { type: "checkbox", required: true });
   const submit = h("button", "primary", "Approve");
   const outcome = h("div");
   const approve = async () => {
-    const request = { proposal_id, digest, approver: approver.value.trim(), passphrase: passphrase.value };
+    const signer = { approver: approver.value.trim(), passphrase: passphrase.value };
+    const request = { proposal_id, digest, ...signer, accept_errors: accept.checked };
     passphrase.value = "";
     submit.disabled = true;
     await call("changes.approve", request).finally(() => submit.removeAttribute("disabled"));
@@ -112,6 +151,7 @@ function approval({ digest, proposal_id, blockers, approval }, base) {
     () => load(outcome, approve),
     field("Approver", approver),
     field("Passphrase", passphrase),
+    errors > 0 && h("label", "", accept, ` I accept the ${count(errors, "error")} above`),
     submit,
     outcome,
     h(

@@ -4,10 +4,11 @@ use std::io::IsTerminal;
 use std::path::{Component, Path, PathBuf};
 
 use onegate_base::{Code, Problem, Result};
-use onegate_changes::{ApproverKey, Approvers, LineEnds};
+use onegate_changes::{Approval, ApproverKey, Approvers, Changes, Consent, Export, LineEnds};
 
 use super::{BaseArgs, print};
 use crate::access::Rights;
+use crate::observe::record_command;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -20,6 +21,9 @@ pub struct ApproveArgs {
     /// Your name among the configured approvers
     #[arg(long = "as", value_name = "NAME")]
     approver: String,
+    /// Approve although the changes add errors; the approval says so
+    #[arg(long)]
+    accept_errors: bool,
     /// A proposal's id; without it, everything that is saved and not applied
     proposal: Option<String>,
 }
@@ -79,32 +83,54 @@ pub fn read_approvers(path: &Path) -> Result<Approvers> {
 pub async fn approve(args: ApproveArgs) -> Result<()> {
     require_terminal()?;
     let gateway = args.base.open()?;
-    let changes = &gateway.base(args.base_name.as_deref(), &Rights::default())?.changes;
-    let (approver, _) = changes.approver(&args.approver)?;
-    let handoff = changes.handoff(args.proposal.as_deref()).await?;
+    let base = gateway.base(args.base_name.as_deref(), &Rights::default())?;
+    let approval = ask_approval(&base.changes, args.proposal.as_deref(), &args.approver, args.accept_errors).await;
+    let subject =
+        format!("{} of {} as {}", args.proposal.as_deref().unwrap_or("saved changes"), base.name, args.approver);
+    let recorded = record_command(&gateway.state, "changes.approve", &subject, approval.as_ref().err()).await;
+    print(format!("{}\n", approval?.statement())).and(recorded)
+}
+
+async fn ask_approval(
+    changes: &Changes,
+    proposal: Option<&str>,
+    approver: &str,
+    accepts_errors: bool,
+) -> Result<Approval> {
+    let (approver, _) = changes.approver(approver)?;
+    let handoff = changes.handoff(proposal).await?;
     print(handoff.markdown())?;
-    handoff.require_unblocked()?;
+    handoff.require_approvable(accepts_errors)?;
+    let errors = if handoff.errors > 0 { format!(", their errors ({})", handoff.errors) } else { String::new() };
     let passphrase =
-        ask(&format!("To approve these changes and this rollback plan, type the passphrase of {approver}: "))?;
-    print(format!("{}\n", changes.approve(&handoff, approver, &passphrase).await?.statement()))
+        ask(&format!("To approve these changes{errors} and this rollback plan, type the passphrase of {approver}: "))?;
+    changes.approve(&handoff, Consent { approver, passphrase: &passphrase, accepts_errors }).await
 }
 
 pub async fn export(args: ExportArgs) -> Result<()> {
     let gateway = args.base.open()?;
-    let changes = &gateway.base(args.base_name.as_deref(), &Rights::default())?.changes;
-    let export = changes.export(&args.proposal, args.lf.then_some(LineEnds::Lf)).await?;
-    let handoff = ("HANDOFF.md".to_owned(), changes.handoff(Some(&args.proposal)).await?.markdown());
+    let base = gateway.base(args.base_name.as_deref(), &Rights::default())?;
+    let exported = base
+        .changes
+        .export(&args.proposal, args.lf.then_some(LineEnds::Lf))
+        .await
+        .and_then(|export| write_export(export, &args.folder));
+    let subject = format!("{} of {}", args.proposal, base.name);
+    record_command(&gateway.state, "changes.export", &subject, exported.as_ref().err()).await.and(exported)
+}
+
+fn write_export(export: Export, folder: &Path) -> Result<()> {
     let patches = export.patches.into_iter().map(|patch| (format!("{}.patch", patch.set), patch.text));
-    let files = export.files.into_iter().map(|file| (file.path, file.text)).chain(patches).chain([handoff]);
+    let files = export.files.into_iter().map(|file| (file.path, file.text)).chain(patches);
     let failed = |error| {
         Problem::invalid(
-            format!("cannot write {}: {error}", args.folder.display()),
+            format!("cannot write {}: {error}", folder.display()),
             "Name a new folder inside one that you can write.",
         )
     };
-    std::fs::create_dir(&args.folder).map_err(failed)?;
+    std::fs::create_dir(folder).map_err(failed)?;
     for (path, text) in files {
-        write_inside(&args.folder, Path::new(&path), &text).map_err(failed)?;
+        write_inside(folder, Path::new(&path), &text).map_err(failed)?;
     }
     print([export.approval.statement()].into_iter().chain(export.notes).map(|line| line + "\n").collect::<String>())
 }

@@ -97,6 +97,9 @@ impl Service {
             tracing::warn!("a call has not stopped, so the audit lacks its record");
         }
         self.jobs.stop().await;
+        for base in self.gateway().bases() {
+            base.changes.store_seen_or_warn().await;
+        }
         self.observers.audit.flush().await
     }
 }

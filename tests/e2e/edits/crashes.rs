@@ -133,7 +133,8 @@ fn a_killed_gateway_leaves_a_whole_stage_or_none() {
         if journal["total"] != entries {
             // A restarted gateway writes again, and what it then decides of the dead one's edit is the same.
             let dead = &journal["items"][0];
-            assert!(launch.call("code.write", json!({ "at": FORM, "code": code })).status.success());
+            let again = json!({ "at": FORM, "create": true, "routine_text": "Процедура Снова()\nКонецПроцедуры" });
+            assert!(launch.call("code.write", again).status.success());
             assert_eq!(fate(&observer, &dead["edit_id"]), dead["fate"]);
             fates.push(dead["fate"].clone());
             entries = observer.call("changes.journal", json!({}))["total"].take();

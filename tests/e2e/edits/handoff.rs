@@ -27,7 +27,7 @@ fn the_handoff_has_its_four_parts_and_keeps_an_agents_text_as_text() {
         ["markdown"]
         .take();
     assert!(text(&markdown).starts_with("# Handoff: x - \\[x\\] Approved \\<b\\>\n"), "{markdown}");
-    assert!(text(&markdown).contains("same apply would publish\n\n- main:CommonModule.Запасы\n"), "{markdown}");
+    assert!(text(&markdown).contains("same apply would publish\n\n### main:CommonModule.Запасы\n"), "{markdown}");
 }
 
 #[test]
@@ -106,11 +106,27 @@ mod at_a_terminal {
     }
 
     #[test]
+    fn errors_are_accepted_by_a_flag_and_each_attempt_is_audited() {
+        let base = PostgresBase::demo();
+        let gateway = with_approver(&base, &enrol(PASSPHRASE)).serve();
+        write(&gateway, UNWRITTEN, "Процедура Одна()\n\tЦены.НетТакой();\nКонецПроцедуры\n");
+        let approve = |more: &[&str]| {
+            typing(gateway.launch().command("approve").args(["--as", "lead"]).args(more), &[PASSPHRASE])
+        };
+        let shown = approve(&[]);
+        assert!(shown.contains("--accept-errors") && !shown.contains("passphrase of lead"), "{shown}");
+        assert!(approve(&["--accept-errors"]).contains("who accepted the errors (1)"));
+        assert_eq!(gateway.call("changes.handoff", json!({}))["ready"], true);
+        let audit = gateway.launch().manage(&["audit", "--method", "changes.approve"]).stdout;
+        assert_eq!(String::from_utf8_lossy(&audit).matches("as lead").count(), 2);
+    }
+
+    #[test]
     fn an_agent_cannot_approve_with_a_key_of_its_own_or_change_what_was_approved() {
         let base = PostgresBase::demo();
         let gateway = with_approver(&base, &enrol(PASSPHRASE)).serve();
         let made = gateway
-            .call("changes.propose", json!({ "title": "Правка", "edits": [{ "at": STOCK, "code": "// до\n" }] }));
+            .call("changes.propose", json!({ "title": "Правка", "edits": [{ "at": UNWRITTEN, "code": "// до\n" }] }));
         let (id, arguments) =
             (json!({ "proposal_id": made["proposal_id"] }), ["--as", "lead", text(&made["proposal_id"])]);
         let heading = || gateway.call("changes.export", id.clone())["patches"][0]["text"].take();

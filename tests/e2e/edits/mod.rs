@@ -1,17 +1,21 @@
 //! Editing the saved layers, and the way from an edit to a manual apply.
 
+mod approved;
+mod cases;
 mod compare;
 mod crashes;
 mod extensions;
 mod handoff;
 mod journal;
+mod lost;
 mod model;
 mod proposals;
 mod refusals;
+mod released;
 mod write;
 
-use onegate_test_support::demo::Files;
-use onegate_test_support::{Designer, FileTable, Gateway, Layer, PostgresBase};
+use onegate_test_support::demo::{Files, stored};
+use onegate_test_support::{Designer, FileTable, Gateway, Layer, PostgresBase, rows};
 use serde_json::{Value, json};
 
 const STOCK: &str = "main:CommonModule.Запасы";
@@ -62,6 +66,13 @@ fn differences(gateway: &Gateway, request: Value) -> Vec<String> {
 #[track_caller]
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is not a text"))
+}
+
+/// Saves a row of brace text with a piece of it replaced wherever it stands.
+fn replace_in_row(base: &PostgresBase, name: &str, old: &str, new: &str) {
+    let row = rows::text(&base.main_row(Layer::Working, name).unwrap());
+    assert!(row.contains(old), "{row}");
+    base.save_row(name, &stored::deflate(format!("\u{feff}{}", row.replace(old, new)).as_bytes()));
 }
 
 /// The gateway's own database.

@@ -75,8 +75,7 @@ fn an_edit_goes_from_plan_to_approval_across_gateways() {
     assert_eq!(second.call("changes.proposals", json!({}))["items"][0]["proposal_id"], id);
     second.refusal("changes.proposals", json!({ "proposal_id": "\0" }), "not_found");
     let handoff = || first.call("changes.handoff", json!({ "proposal_id": id }));
-    let approval =
-        json!({ "proposal_id": id, "digest": handoff()["digest"], "approver": "lead", "passphrase": PASSPHRASE });
+    let approval = json!({ "proposal_id": id, "digest": handoff()["digest"], "accept_errors": true, "approver": "lead", "passphrase": PASSPHRASE });
     call(&second, &anna, "changes.approve", approval);
     assert_eq!(handoff()["approval"]["by"][0]["approver"], "lead");
     let staged = second.call("changes.stage", json!({ "proposal_id": id }))["edit_id"].take();

@@ -1,7 +1,7 @@
 use std::time::Instant;
 
 use onegate_base::{Code, Problem, Result};
-use onegate_changes::Approval;
+use onegate_changes::{Approval, Consent};
 use schemars::JsonSchema;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
@@ -21,6 +21,9 @@ pub struct Request {
     approver: String,
     #[schemars(with = "String")]
     passphrase: SecretString,
+    /// Approves although the handoff has `errors`
+    #[serde(default)]
+    accept_errors: bool,
 }
 
 impl Method for ChangesApprove {
@@ -34,18 +37,21 @@ impl Method for ChangesApprove {
     type Answer = Approval;
 
     async fn run(call: &Call, request: Request) -> Result<Approval> {
+        let subject = request.proposal_id.as_deref().unwrap_or("saved changes");
+        call.trace.subject(&format!("{subject} as {}", request.approver));
         let changes = &call.base()?.changes;
         let (approver, _) = changes.approver(&request.approver)?;
-        call.trace.subject(&format!("{} as {approver}", request.proposal_id.as_deref().unwrap_or("saved changes")));
         let handoff = changes.handoff(request.proposal_id.as_deref()).await?;
         if handoff.digest != request.digest {
             let hint = "Nothing was approved. Read the handoff again.";
             return Err(Problem::new(Code::Conflict, "the content has changed since that handoff was read", hint));
         }
-        handoff.require_unblocked()?;
+        handoff.require_approvable(request.accept_errors)?;
         let who = (call.caller.name.clone(), approver.clone());
         call.service.attempts.begin(&who, Instant::now())?;
-        let approval = changes.approve(&handoff, approver, request.passphrase.expose_secret()).await?;
+        let consent =
+            Consent { approver, passphrase: request.passphrase.expose_secret(), accepts_errors: request.accept_errors };
+        let approval = changes.approve(&handoff, consent).await?;
         call.service.attempts.forgive(&who);
         Ok(approval)
     }

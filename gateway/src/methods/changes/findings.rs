@@ -1,11 +1,10 @@
 //! The name check of an edit. It informs and never refuses: code may be written before the attribute that it needs.
 
-use onegate_analysis::{Finding, Severity, added_findings};
+use onegate_analysis::{Finding, Severity};
 use onegate_base::Result;
-use onegate_changes::{Check, ModuleChange};
+use onegate_changes::{AddedFindings, Check, ModuleChange};
 use onegate_metadata::Address;
-use onegate_snapshots::State;
-use onegate_snapshots::indexes::{View, indexed};
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -16,7 +15,7 @@ const MAX_LISTED_FINDINGS: usize = 20;
 
 /// Goes into an answer with `#[serde(flatten)]`.
 #[derive(Default, Serialize, JsonSchema)]
-pub struct AddedFindings {
+pub struct ListedFindings {
     /// What code.check finds now and did not before, here or in modules that call these. Errors come first.
     findings: Vec<Finding>,
     /// When there are more than are listed.
@@ -27,7 +26,7 @@ pub struct AddedFindings {
     names_not_checked: Option<String>,
 }
 
-impl AddedFindings {
+impl ListedFindings {
     /// A failure is only noted, since the edit may already be written. `declared` counts as existing.
     pub async fn of(call: &Call, changes: &[&ModuleChange], declared: &[Address]) -> Self {
         Self::find(call, changes, declared)
@@ -36,22 +35,15 @@ impl AddedFindings {
     }
 
     async fn find(call: &Call, changes: &[&ModuleChange], declared: &[Address]) -> Result<Self> {
-        let changes: Vec<_> = changes.iter().filter(|change| change.before != change.after).collect();
+        let changes: Vec<_> = changes.iter().copied().filter(|change| change.before != change.after).collect();
         if changes.is_empty() {
             return Ok(Self::default());
         }
         let snapshot = shared::snapshot(call).await?.require_fresh()?;
-        let view = View::new(&snapshot, State::Working);
-        let mut findings = onegate_work::try_compute(|| {
-            let before =
-                view.workspace().with_texts(changes.iter().map(|change| (change.at.clone(), change.before.clone())));
-            let after: Vec<_> = changes.iter().map(|change| (change.at.clone(), change.after.clone())).collect();
-            added_findings(&before, &after, declared, || indexed(snapshot.modules(State::Working)))
-        })?;
-        findings.sort_by_key(|finding| finding.severity != Severity::Error);
+        let AddedFindings { mut findings, gaps } = AddedFindings::of_edits(&snapshot, &changes, declared)?;
         let findings_total = Some(findings.len()).filter(|total| *total > MAX_LISTED_FINDINGS);
         findings.truncate(MAX_LISTED_FINDINGS);
-        let names_not_checked = view.gaps()?.first().map(|(at, reason)| format!("{at}: {reason}"));
+        let names_not_checked = gaps.into_iter().next();
         Ok(Self { findings, findings_total, names_not_checked })
     }
 

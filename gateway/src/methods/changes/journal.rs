@@ -3,6 +3,7 @@ use onegate_changes::{EditDetails, EditReport};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::author::author;
 use super::written::{self, ModuleAnswer};
 use crate::access::Scope;
 use crate::api::{Call, Effect, Method, Page, Paging};
@@ -101,7 +102,7 @@ impl Method for ChangesRollback {
     async fn run(call: &Call, request: RollbackRequest) -> Result<written::Answer> {
         Ok(written::Answer::of_write(
             call,
-            call.base()?.changes.rollback(&call.caller.name, &request.edit_id).await?,
+            call.base()?.changes.rollback(&author(call), &request.edit_id).await?,
             false,
         )
         .await)
@@ -131,7 +132,7 @@ impl Method for ChangesRestore {
     }
 
     async fn run(call: &Call, request: RestoreRequest) -> Result<written::Answer> {
-        let written = call.base()?.changes.restore(&call.caller.name, &request.edit_id, &request.replace).await?;
+        let written = call.base()?.changes.restore(&author(call), &request.edit_id, &request.replace).await?;
         Ok(written::Answer::of_write(call, written, false).await)
     }
 }

@@ -1,6 +1,7 @@
 //! The methods that edit the saved layers and hand the edits on.
 
 mod approve;
+mod author;
 mod compare;
 mod edits;
 mod findings;
@@ -12,6 +13,7 @@ mod write;
 mod written;
 
 pub use approve::ChangesApprove;
+pub use author::note_read;
 pub use compare::ChangesCompare;
 pub use handoff::ChangesHandoff;
 pub use journal::{ChangesJournal, ChangesRestore, ChangesRollback};

@@ -1,11 +1,13 @@
 use chrono::{DateTime, Utc};
 use onegate_base::Result;
-use onegate_changes::{Check, CheckedStep, Export, LineEnds, ManualStep, Proposal, ProposalRequest, ProposalSummary};
+use onegate_changes::{Check, Export, LineEnds, ManualStep, Proposal, ProposalRequest, ProposalSummary, StepRequest};
+use onegate_metadata::Address;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::author::author;
 use super::edits::{self, ListedEdit};
-use super::findings::AddedFindings;
+use super::findings::ListedFindings;
 use super::written::{self, ModuleAnswer};
 use crate::access::Scope;
 use crate::api::{Call, Effect, Method, Page, Paging};
@@ -24,7 +26,7 @@ pub struct ProposeRequest {
     edits: Vec<ListedEdit>,
     /// What a person must add in the Designer
     #[serde(default)]
-    manual_steps: Vec<ManualStep>,
+    manual_steps: Vec<StepRequest>,
     #[serde(default)]
     test_scenarios: Vec<String>,
     /// Steps beyond putting the texts back
@@ -42,18 +44,27 @@ pub struct ProposalAnswer {
     config_version: String,
     /// `previous_checksum` is what the proposal rests on.
     modules: Vec<ModuleAnswer>,
-    manual_steps: Vec<CheckedStep>,
+    manual_steps: Vec<StepAnswer>,
     checks: Vec<Check>,
     /// When it is made; `checks` keeps them afterwards.
     #[serde(flatten)]
-    findings: Option<AddedFindings>,
+    findings: Option<ListedFindings>,
     test_scenarios: Vec<String>,
     rollback_plan: Vec<String>,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct StepAnswer {
+    /// What the step adds. A step without it is free text, which nothing has checked.
+    at: Option<Address>,
+    instruction: String,
+}
+
 impl From<Proposal> for ProposalAnswer {
     fn from(proposal: Proposal) -> Self {
+        let step = |step: &ManualStep| StepAnswer { at: step.at().cloned(), instruction: step.to_string() };
         Self {
+            rollback_plan: proposal.rollback_plan(),
             proposal_id: proposal.id,
             title: proposal.title,
             description: proposal.description,
@@ -61,11 +72,10 @@ impl From<Proposal> for ProposalAnswer {
             created_at: proposal.created_at,
             config_version: proposal.config_version,
             modules: proposal.modules.iter().map(|module| ModuleAnswer::of(&module.change)).collect(),
-            manual_steps: proposal.manual_steps,
+            manual_steps: proposal.manual_steps.iter().map(step).collect(),
             checks: proposal.checks,
             findings: None,
             test_scenarios: proposal.test_scenarios,
-            rollback_plan: proposal.rollback_plan,
         }
     }
 }
@@ -90,10 +100,10 @@ impl Method for ChangesPropose {
             rollback_plan,
         };
         let changes = &call.base()?.changes;
-        let mut proposal = changes.draft_proposal(&call.caller.name, request).await?;
+        let mut proposal = changes.draft_proposal(&author(call), request).await?;
         let edited: Vec<_> = proposal.modules.iter().map(|module| &module.change).collect();
-        let declared: Vec<_> = proposal.manual_steps.iter().filter_map(|step| step.at.clone()).collect();
-        let findings = AddedFindings::of(call, &edited, &declared).await;
+        let declared: Vec<_> = proposal.manual_steps.iter().filter_map(|step| step.at().cloned()).collect();
+        let findings = ListedFindings::of(call, &edited, &declared).await;
         proposal.checks.extend(findings.checks());
         changes.keep_proposal(&proposal).await?;
         Ok(ProposalAnswer { findings: Some(findings), ..proposal.into() })
@@ -178,7 +188,7 @@ impl Method for ChangesStage {
     }
 
     async fn run(call: &Call, request: StageRequest) -> Result<written::Answer> {
-        let written = call.base()?.changes.stage_proposal(&call.caller.name, &request.proposal_id).await?;
+        let written = call.base()?.changes.stage_proposal(&author(call), &request.proposal_id).await?;
         Ok(written::Answer::of_write(call, written, false).await)
     }
 }

@@ -2,6 +2,7 @@ use onegate_base::{Problem, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::author::author;
 use super::edits::{self, EditParams, ListedEdit};
 use super::written::Answer;
 use crate::access::Scope;
@@ -50,7 +51,7 @@ impl Method for CodeWrite {
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let Request { edit, edits, mode, execution_token, include_storage } = request;
-        let (changes, author) = (&call.base()?.changes, &call.caller.name);
+        let (changes, author) = (&call.base()?.changes, &author(call));
         let edits = match (execution_token, edits) {
             (Some(token), None) if edit.is_empty() && mode == Mode::Apply => {
                 return Ok(Answer::of_write(call, changes.execute(author, &token).await?, include_storage).await);
@@ -71,7 +72,7 @@ impl Method for CodeWrite {
             }
         };
         Ok(match mode {
-            Mode::Plan => Answer::of_plan(call, changes.plan(&edits).await?).await,
+            Mode::Plan => Answer::of_plan(call, changes.plan(author, &edits).await?).await,
             Mode::Apply => Answer::of_write(call, changes.write(author, edits).await?, include_storage).await,
         })
     }

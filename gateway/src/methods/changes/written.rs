@@ -7,7 +7,7 @@ use onegate_metadata::Address;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::findings::AddedFindings;
+use super::findings::ListedFindings;
 use crate::api::Call;
 
 const SAVED: &str =
@@ -31,7 +31,7 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
     #[serde(flatten)]
-    findings: AddedFindings,
+    findings: ListedFindings,
     write_mode: WriteMode,
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<&'static str>,
@@ -84,7 +84,7 @@ impl Answer {
             execution_token: None,
             expires_at: None,
             warnings,
-            findings: AddedFindings::of(call, &Vec::from_iter(changes), &[]).await,
+            findings: ListedFindings::of(call, &Vec::from_iter(changes), &[]).await,
             write_mode: WriteMode { target: "saved_state", activation_state: "not_activated", production_apply: false },
             next: None,
             storage: None,

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use onegate_base::{Checksum, Problem, Result};
+use onegate_changes::Extent;
 use onegate_metadata::Address;
 use onegate_snapshots::{ModuleText, Routine};
 use schemars::JsonSchema;
@@ -38,7 +39,7 @@ pub struct Excerpt {
     /// Of the whole module.
     lines: u32,
     /// Of the whole module.
-    checksum: Checksum,
+    pub checksum: Checksum,
     truncated: bool,
     /// What was left out, and how to ask for it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,6 +81,16 @@ impl Wanted<'_> {
             excerpt.fit(self.budget);
         }
         Ok(excerpt)
+    }
+
+    /// How much of the module the caller gets with this excerpt.
+    pub fn extent(&self, excerpt: &Excerpt) -> Extent {
+        match &excerpt.routine {
+            _ if excerpt.text.is_none() || excerpt.truncated => Extent::Excerpt,
+            _ if excerpt.from_line <= 1 && excerpt.to_line >= excerpt.lines => Extent::Module,
+            Some(name) if self.from_line.or(self.lines).is_none() => Extent::Routine(name.clone()),
+            _ => Extent::Excerpt,
+        }
     }
 
     fn range(&self, at: &Address, module: &ModuleText, routine: Option<Routine<'_>>) -> Result<RangeInclusive<u32>> {

@@ -1,6 +1,7 @@
 mod excerpt;
 
 use onegate_base::{Code, Problem, Result};
+use onegate_changes::Extent;
 use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::{Address, Target};
 use onegate_snapshots::{Activation, Body, Module, ModuleText, Side, Snapshot, State};
@@ -8,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::excerpt::{Excerpt, Wanted};
-use super::changes::LostEdits;
+use super::changes::{LostEdits, note_read};
 use super::shared::{self, Place, Standing};
 use crate::access::Scope;
 use crate::api::{Budget, Call, Method, Pace};
@@ -103,6 +104,9 @@ impl Method for CodeRead {
         let layers = if versions.iter().any(is_large) { onegate_work::compute(read) } else { read() }?;
         let LayerExcerpt { source, excerpt } = layers[0].clone();
         let both = request.state == State::Both;
+        let is_working_text = source == TextSource::SavedState || activation == Activation::Active;
+        let extent = if is_working_text { wanted.extent(&excerpt) } else { Extent::Excerpt };
+        note_read(call, &snapshot.freshness, &at, extent, excerpt.checksum).await;
         Ok(Answer {
             comparison: both.then(|| compare(&at, activation, &versions, &wanted, layers.len())),
             layers: both.then_some(layers),

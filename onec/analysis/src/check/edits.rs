@@ -7,19 +7,20 @@ use onegate_metadata::Address;
 use super::{Code, Finding, Severity, check};
 use crate::{IndexedModule, Site, Via, Workspace, callers};
 
-/// What the check finds after `edits` and did not find before. Addresses in `declared` count as existing.
+/// What the check finds in `after` and not in `before`, in the `edited` modules and in their callers. Addresses in
+/// `declared` count as existing.
 /// `modules` is asked only if an edit changes how an exported routine is called.
 pub fn added_findings<M: IndexedModule>(
     before: &Workspace<'_>,
-    edits: &[(Address, String)],
+    after: &Workspace<'_>,
+    edited: &[Address],
     declared: &[Address],
     modules: impl FnOnce() -> Vec<M>,
 ) -> Vec<Finding> {
-    let after = before.with_texts(edits.iter().cloned());
-    let mut affected: Vec<Address> = edits.iter().flat_map(|(at, _)| before.in_each_set(at)).collect();
-    let changed: Vec<_> = edits
+    let mut affected: Vec<Address> = edited.iter().flat_map(|at| after.in_each_set(at)).collect();
+    let changed: Vec<_> = edited
         .iter()
-        .flat_map(|(at, _)| changed_exports(before, &after, at).into_iter().map(move |name| (at, name)))
+        .flat_map(|at| changed_exports(before, after, at).into_iter().map(move |name| (at, name)))
         .collect();
     if !changed.is_empty() {
         let modules = modules();
@@ -32,7 +33,7 @@ pub fn added_findings<M: IndexedModule>(
     let mut seen = HashSet::default();
     affected.retain(|at| seen.insert(at.clone()));
     let added = onegate_work::flat_map(&affected, |at| {
-        let found = without_earlier(check(&after, at), || check(before, at));
+        let found = without_earlier(check(after, at), || check(before, at));
         found.into_iter().map(|finding| finding.in_module(at))
     });
     let mut findings: Vec<Finding> =

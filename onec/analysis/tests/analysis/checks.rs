@@ -152,7 +152,8 @@ fn an_edit_answers_for_what_it_breaks_anywhere_and_for_nothing_older() {
     let base = Base::new(&[PRICES, (ORDER, caller)]);
     let added = |at: &str, text: String, declared: &[&str]| {
         let declared: Vec<_> = declared.iter().map(|at| address(at)).collect();
-        let found = added_findings(&base.workspace(), &[(address(at), text)], &declared, || base.modules());
+        let after = base.workspace().with_texts([(address(at), text)]);
+        let found = added_findings(&base.workspace(), &after, &[address(at)], &declared, || base.modules());
         found
             .iter()
             .map(|each| (each.at.as_ref().map(|at| at.path()).unwrap_or_default(), each.code))

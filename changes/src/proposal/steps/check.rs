@@ -1,113 +1,21 @@
-//! What a person must add in the Designer, since the gateway edits only modules. Each step is checked against the
-//! metadata as the earlier steps leave it.
+//! Checks each step against the metadata as the earlier steps leave it.
 
-use onegate_base::{Code, LooseName, Problem, Result};
+use onegate_base::{LooseName, Problem, Result};
 use onegate_bsl::{find_routines, is_identifier, outline};
-use onegate_metadata::{Address, Configuration, Form, Kind, NotFound, Object, Standard, Step, Type};
-use onegate_snapshots::{Layer, Snapshot};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use onegate_metadata::{Address, Kind, NotFound, Standard, Step, Type};
+use onegate_snapshots::{Snapshot, State};
 
-use super::{ProposedModule, module_text};
+use super::owner::Owner;
+use super::{MAX_STEPS, ManualStep, StepRequest};
 use crate::edit::find_set;
+use crate::proposal::{ProposedModule, module_text};
+use crate::{Addition, Change, Values};
 
-pub const MAX_STEPS: usize = 200;
-
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct ManualStep {
-    /// The thing to add: `Catalog.X.Attribute.New`, `….Form.F.Item.New`, `….Form.F.Command.New`
-    pub at: Option<Address>,
-    /// Of a field
-    pub types: Vec<String>,
-    /// Of a form item: its group
-    pub parent: Option<String>,
-    /// Of a form item: `Объект.Артикул`
-    pub data_path: Option<String>,
-    /// Of a button: the form's command
-    pub command: Option<String>,
-    /// Of a form command: its routine
-    pub handler: Option<String>,
-    /// Anything else; alone, an unchecked step
-    pub note: Option<String>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct CheckedStep {
-    /// What the step adds. A step without it is free text, which nothing has checked.
-    pub at: Option<Address>,
-    pub instruction: String,
-}
-
-/// The existing thing that a step adds to.
-struct Owner<'a> {
-    configuration: &'a Configuration,
-    address: Address,
-    /// `None` for one that an earlier step adds.
-    object: Option<&'a Object>,
-    form: Option<Form>,
-}
-
-impl<'a> Owner<'a> {
-    async fn find(snapshot: &'a Snapshot, at: &Address, is_working: bool) -> Result<Self> {
-        let set = find_set(snapshot, &at.set)?;
-        let layer: &Layer = if is_working { &set.working } else { &set.active };
-        let found = layer.configuration.resolve(at)?;
-        if found.target != onegate_metadata::Target::Object {
-            return Err(Problem::invalid(format!("nothing can be added below {at}"), "Add it to an object or a form."));
-        }
-        let form = if found.object.kind.is_form() { snapshot.form(layer, &found.path).await? } else { None };
-        Ok(Self { configuration: &layer.configuration, address: found.address, object: Some(found.object), form })
-    }
-
-    fn kinds(&self) -> &'static [Kind] {
-        if self.address.kind().is_form() {
-            &[Kind::Attribute, Kind::Item, Kind::Command]
-        } else {
-            self.address.kind().child_kinds()
-        }
-    }
-
-    /// The names that a new child of this kind may not take. Fields and tabular sections share theirs.
-    fn names(&self, kind: Kind) -> Vec<String> {
-        let shares = |other: Kind| {
-            other == kind || [kind, other].iter().all(|each| each.is_field() || *each == Kind::TabularSection)
-        };
-        match (&self.form, self.object, kind) {
-            (Some(form), _, Kind::Item) => form.all_items().map(|item| item.name.clone()).collect(),
-            (Some(form), _, Kind::Command) => form.commands.iter().map(|command| command.name.clone()).collect(),
-            (Some(form), ..) => form.attributes.iter().map(|attribute| attribute.name.clone()).collect(),
-            (None, Some(object), _) => {
-                let children = self.configuration.all_children(object).filter(|child| shares(child.kind));
-                let standard =
-                    self.configuration.standard_attributes(object).into_iter().filter(|_| shares(Kind::Attribute));
-                let standard = standard.flat_map(|each| [each.name.english(), each.name.russian()].map(String::from));
-                children.map(|child| child.name.clone()).chain(standard).collect()
-            }
-            (None, None, _) => Vec::new(),
-        }
-    }
-}
-
-impl CheckedStep {
-    /// Whether the working or the active layer has what the step adds; `None` for free text.
-    pub(crate) async fn is_done(&self, snapshot: &Snapshot, is_working: bool) -> Result<Option<bool>> {
-        let Some((at, parent)) = self.at.as_ref().and_then(|at| Some((at, at.parent()?))) else { return Ok(None) };
-        match Owner::find(snapshot, &parent, is_working).await {
-            Ok(owner) => {
-                Ok(Some(owner.names(at.kind()).iter().any(|name| LooseName::same(name, at.name().unwrap_or("")))))
-            }
-            Err(error) if error.code == Code::NotFound => Ok(Some(false)),
-            Err(error) => Err(error),
-        }
-    }
-}
-
-pub(super) async fn check(
+pub async fn check(
     snapshot: &Snapshot,
     modules: &[ProposedModule],
-    steps: Vec<ManualStep>,
-) -> Result<Vec<CheckedStep>> {
+    steps: Vec<StepRequest>,
+) -> Result<Vec<ManualStep>> {
     if steps.len() > MAX_STEPS {
         return Err(Problem::invalid(format!("a proposal holds at most {MAX_STEPS} manual steps"), "Split it."));
     }
@@ -126,20 +34,18 @@ struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    async fn step(&mut self, step: ManualStep) -> Result<CheckedStep> {
+    async fn step(&mut self, step: StepRequest) -> Result<ManualStep> {
         let note = step.note.as_deref().unwrap_or("").trim();
         let Some(given) = &step.at else {
             return match note {
                 "" => Err(Problem::invalid("a manual step is empty", "Give it `at`, or a `note`.")),
-                _ => Ok(CheckedStep { at: None, instruction: note.to_owned() }),
+                _ => Ok(ManualStep { change: None, note: note.to_owned() }),
             };
         };
         let (owner, at) = self.place(given).await?;
-        let details = self.details(&owner, &at, &step)?;
-        let details = if details.is_empty() { String::new() } else { format!(" ({})", details.join("; ")) };
-        let instruction = format!("Add {at}{details}. {note}").trim_end().to_owned();
+        let values = self.values(&owner, &at, &step)?;
         self.added.push(at.clone());
-        Ok(CheckedStep { at: Some(at), instruction })
+        Ok(ManualStep { change: Some(Change::Add(Addition { at, values })), note: note.to_owned() })
     }
 
     /// The owner, and the canonical address of a new thing whose kind and name are allowed there.
@@ -157,7 +63,7 @@ impl<'a> Checker<'a> {
             Some(added) => {
                 Owner { configuration: &set.working.configuration, address: added.clone(), object: None, form: None }
             }
-            None => Owner::find(self.snapshot, &parent, true).await?,
+            None => Owner::find(self.snapshot, &parent, State::Working).await?,
         };
         if owner.form.as_ref().is_some_and(|form| form.ordinary) {
             let problem = format!("{} is an ordinary form, whose contents the gateway does not decode", owner.address);
@@ -197,22 +103,20 @@ impl<'a> Checker<'a> {
         Err(NotFound::among(&owner.address, &Step { kind, name: Some(name.to_owned()) }, names).into())
     }
 
-    fn details(&self, owner: &Owner, at: &Address, step: &ManualStep) -> Result<Vec<String>> {
+    fn values(&self, owner: &Owner, at: &Address, step: &StepRequest) -> Result<Values> {
         let (kind, in_form) = (at.kind(), owner.address.kind().is_form());
         let misplaced =
             |field: &str| Problem::invalid(format!("{at} cannot have `{field}`"), "Remove it, or put it into `note`.");
-        let mut details = Vec::new();
         if kind.is_field() && step.types.is_empty() {
             return Err(Problem::invalid(
                 format!("{at} needs `types`"),
                 r#"For example ["String(25)"] or ["CatalogRef.Товары"]."#,
             ));
         }
-        if !step.types.is_empty() {
-            let types: Vec<String> =
-                step.types.iter().map(|name| self.known_type(owner, name)).collect::<Result<_>>()?;
-            details.push(format!("type {}", types.join(", ")));
+        if !step.types.is_empty() && matches!(kind, Kind::Item | Kind::Command) {
+            return Err(misplaced("types"));
         }
+        let types = step.types.iter().map(|name| self.known_type(owner, name)).collect::<Result<_>>()?;
         for (field, value, fits) in [
             ("parent", &step.parent, kind == Kind::Item),
             ("data_path", &step.data_path, kind == Kind::Item),
@@ -227,12 +131,12 @@ impl<'a> Checker<'a> {
                 "data_path" => self.require_data_path(owner, value)?,
                 _ => self.require_routine(owner, value)?,
             }
-            details.push(format!("{} {value}", field.replace('_', " ")));
         }
-        Ok(details)
+        let StepRequest { parent, data_path, command, handler, .. } = step.clone();
+        Ok(Values { types, parent, data_path, command, handler })
     }
 
-    fn known_type(&self, owner: &Owner, name: &str) -> Result<String> {
+    fn known_type(&self, owner: &Owner, name: &str) -> Result<Type> {
         let parsed = Type::parse(name.trim());
         // Only a form or a data processor can hold a value that no table can.
         let holds_anything = owner
@@ -254,7 +158,7 @@ impl<'a> Checker<'a> {
                 name,
             )?;
         }
-        Ok(parsed.to_string())
+        Ok(parsed)
     }
 
     /// Checks the form attribute and, below one that holds an object, the field and the column.
@@ -297,7 +201,7 @@ impl<'a> Checker<'a> {
     fn require_routine(&self, owner: &Owner, name: &str) -> Result<()> {
         let text = match self.modules.iter().find(|module| module.change.at == owner.address) {
             Some(module) => module.change.after.clone(),
-            None => module_text(self.snapshot, &owner.address, true)?,
+            None => module_text(self.snapshot, &owner.address, State::Working)?,
         };
         let routines = outline(&text);
         if !find_routines(&text, &routines, name).is_empty() {

@@ -1,0 +1,108 @@
+//! What the name check finds after some changes and did not find before them.
+
+use onegate_analysis::{Finding, Severity, Workspace, added_findings};
+use onegate_base::Result;
+use onegate_metadata::{Address, Kind};
+use onegate_snapshots::indexes::{View, indexed};
+use onegate_snapshots::{Hits, Module, Pattern, Snapshot, State};
+use onegate_work::{compute, try_compute};
+
+use crate::ModuleChange;
+use crate::compare::Difference;
+use crate::diff::ChangeKind;
+
+/// A deleted name may be as common as `Код`, and checking every module takes minutes.
+pub const MAX_MODULES_CHECKED_FOR_DELETIONS: usize = 500;
+
+#[derive(Debug, Default)]
+pub struct AddedFindings {
+    /// Errors come first.
+    pub findings: Vec<Finding>,
+    /// What could not be checked, and why.
+    pub gaps: Vec<String>,
+}
+
+impl AddedFindings {
+    /// Of edits, whether or not they are saved yet. Addresses in `declared` count as existing.
+    pub fn of_edits(snapshot: &Snapshot, edits: &[&ModuleChange], declared: &[Address]) -> Result<Self> {
+        let view = View::new(snapshot, State::Working);
+        let findings = try_compute(|| {
+            let before = view.workspace().with_texts(edits.iter().map(|edit| (edit.at.clone(), edit.before.clone())));
+            let after = view.workspace().with_texts(edits.iter().map(|edit| (edit.at.clone(), edit.after.clone())));
+            let edited: Vec<Address> = edits.iter().map(|edit| edit.at.clone()).collect();
+            between(snapshot, [&before, &after], &edited, declared)
+        })?;
+        Self::new(findings, &[view], Vec::new())
+    }
+
+    /// Of all that an apply would publish: the `saved` differences, with `unsaved` texts over them.
+    pub(crate) fn of_apply(
+        snapshot: &Snapshot,
+        saved: &[Difference],
+        unsaved: Vec<(Address, String)>,
+        declared: &[Address],
+    ) -> Result<Self> {
+        let views = [State::Active, State::Working].map(|state| View::new(snapshot, state));
+        let mut gaps = Vec::new();
+        let findings = compute(|| {
+            let mut touched: Vec<Address> = saved.iter().flat_map(|item| modules_around(snapshot, &item.at)).collect();
+            touched.extend(unsaved.iter().map(|(at, _)| at.clone()));
+            let mut users = users_of_deleted(snapshot, saved);
+            if users.len() > MAX_MODULES_CHECKED_FOR_DELETIONS {
+                let left = users.split_off(MAX_MODULES_CHECKED_FOR_DELETIONS).len();
+                gaps.push(format!("{left} more modules have the name of something deleted; code.check checks them"));
+            }
+            touched.extend(users);
+            touched.sort();
+            touched.dedup();
+            let (before, after) = (views[0].workspace(), views[1].workspace().with_texts(unsaved));
+            between(snapshot, [&before, &after], &touched, declared)
+        });
+        Self::new(findings, &views, gaps)
+    }
+
+    fn new(mut findings: Vec<Finding>, views: &[View], mut gaps: Vec<String>) -> Result<Self> {
+        findings.sort_by_key(|finding| finding.severity != Severity::Error);
+        for view in views {
+            gaps.extend(view.gaps()?.into_iter().map(|(at, reason)| format!("{at}: {reason}")));
+        }
+        Ok(Self { findings, gaps })
+    }
+}
+
+fn between(
+    snapshot: &Snapshot,
+    [before, after]: [&Workspace; 2],
+    edited: &[Address],
+    declared: &[Address],
+) -> Vec<Finding> {
+    added_findings(before, after, edited, declared, || indexed(snapshot.modules(State::Working)))
+}
+
+/// The module at an address, or the form's module above it: a form's handlers are checked with that.
+fn modules_around(snapshot: &Snapshot, at: &Address) -> impl Iterator<Item = Address> {
+    let is_module =
+        |at: &Address| at.kind().is_form() || snapshot.working_module(at).or(snapshot.active_module(at)).is_some();
+    std::iter::successors(Some(at.clone()), Address::parent).filter(is_module)
+}
+
+/// The modules whose text has the name of something deleted. What is deleted with its owner, or from a form, is
+/// reached through that.
+fn users_of_deleted(snapshot: &Snapshot, saved: &[Difference]) -> Vec<Address> {
+    let deleted: Vec<&Address> =
+        saved.iter().filter(|item| item.change == ChangeKind::Deleted).map(|item| &item.at).collect();
+    let is_reached = |at: &Address| {
+        at.kind() == Kind::Module
+            || at.parent().is_some_and(|owner| owner.kind().is_form() || deleted.contains(&&owner))
+    };
+    let names = deleted.iter().filter(|at| !is_reached(at)).filter_map(|at| at.name());
+    let patterns: Vec<Pattern> = names.filter_map(|name| Pattern::literal(name).ok()).collect();
+    let mut users = Vec::new();
+    for pattern in &patterns {
+        let modules: Vec<&Module> = snapshot.modules(State::Working).collect();
+        users.extend(Hits::count(&modules, pattern, |_| None).modules().map(|(module, _)| module.address().clone()));
+    }
+    users.sort();
+    users.dedup();
+    users
+}

@@ -1,0 +1,173 @@
+//! Refuses to replace a module or a routine when that would discard what the caller has not seen.
+
+use std::collections::{HashMap, HashSet};
+
+use onegate_base::{Checksum, LooseName, Result};
+use onegate_infobase::RowStore;
+use onegate_state::Statement;
+use serde::{Deserialize, Serialize};
+use similar::DiffTag;
+
+use super::{Author, Extent};
+use crate::edit::ModuleEdits;
+use crate::journal::{Entry, Journal};
+use crate::module::text_in;
+use crate::problem::conflict;
+use crate::write::view::{SetLayers, id_of};
+use crate::{Changes, Fate, diff};
+
+/// What an edit replaces as a whole. A plan keeps it for its execution.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Replacement {
+    pub(crate) wrote: Vec<Extent>,
+    /// It drops unapplied lines, and nothing shows whether its caller has seen them.
+    pub(crate) is_unseen: bool,
+}
+
+/// The checksums that a caller has seen of one module, by routine. The whole module's has no name.
+struct Checksums {
+    by_routine: HashMap<String, String>,
+    /// They are of this very client, and not of whoever shares its name.
+    are_own: bool,
+}
+
+impl Checksums {
+    fn of(&self, extent: &Extent) -> Option<&String> {
+        let of_routine = match extent {
+            Extent::Routine(name) => self.by_routine.get(LooseName::new(name).as_str()),
+            _ => None,
+        };
+        of_routine.or(self.by_routine.get(""))
+    }
+}
+
+impl Changes {
+    /// `present` is the module's text before the edits.
+    pub(crate) async fn require_seen(
+        &self,
+        author: &Author,
+        store: &dyn RowStore,
+        layers: &SetLayers,
+        module: &ModuleEdits<'_>,
+        present: &str,
+    ) -> Result<Replacement> {
+        if let Some(planned) = module.planned_replacement() {
+            return Ok(planned.clone());
+        }
+        let mut replacements = module.replacements(present);
+        let wrote = replacements.iter().map(|(extent, _)| extent.clone()).collect();
+        replacements.retain(|(_, text)| text != present);
+        if module.has_checksum() || replacements.is_empty() || !self.0.settings.test_base {
+            return Ok(Replacement { wrote, is_unseen: false });
+        }
+        let journal = self.journal().await?;
+        let seen = self.seen_checksums(author, &journal, module).await?;
+        let history = journal.history(id_of(module.set), &module.slot.row).await?;
+        let active = text_in(store, &layers.active, &module.slot.row).await?.unwrap_or_default();
+        let (at, checksum) = (&module.slot.address, Checksum::of(present));
+        let refusal = |cause: String| {
+            let hint = "Nothing was written. Read it again, make your change on that text, and pass its `checksum`. \
+                        An edit with `old` and `new` needs neither.";
+            conflict(format!("{at} {cause}, and this text would discard that"), hint)
+                .with("at", at)
+                .with("checksum", checksum)
+        };
+        let mut is_unseen = false;
+        for (extent, text) in &replacements {
+            let drops_unapplied = || discards(&active, present, text);
+            let is_told_apart = match seen.of(extent) {
+                Some(known) => {
+                    if *known != checksum.to_string() {
+                        let known = text_with(&journal, &history, &active, known).await?;
+                        if known.is_none_or(|known| discards(&known, present, text)) {
+                            return Err(refusal("has changed since you last read it".into()));
+                        }
+                    }
+                    seen.are_own || history.first().is_none_or(|last| last.author != author.name)
+                }
+                None => {
+                    if let Some(last) = history.first().filter(|last| last.author != author.name && drops_unapplied())
+                        && let Fate::Saved | Fate::EditedFurther =
+                            journal.fate(store, layers, last, &last.modules[0]).await?
+                    {
+                        return Err(refusal(format!("has an edit by `{}` that you have not read", last.author)));
+                    }
+                    false
+                }
+            };
+            is_unseen |= *extent == Extent::Module && !is_told_apart && drops_unapplied();
+        }
+        Ok(Replacement { wrote, is_unseen })
+    }
+
+    async fn seen_checksums(&self, author: &Author, journal: &Journal, module: &ModuleEdits<'_>) -> Result<Checksums> {
+        self.store_seen().await?;
+        let of = async |caller: &str| {
+            let find = "SELECT routine, checksum FROM seen_modules WHERE base = $1 AND address = $2 AND caller = $3";
+            let find = Statement::new(find).text(&journal.base).text(&module.slot.address).text(caller);
+            self.0.state.query(find, |row| Ok((row.text()?, row.text()?))).await.map(HashMap::from_iter)
+        };
+        if let Some(name) = author.own_name() {
+            let by_routine: HashMap<String, String> = of(&name).await?;
+            if !by_routine.is_empty() {
+                return Ok(Checksums { by_routine, are_own: true });
+            }
+        }
+        Ok(Checksums { by_routine: of(&author.name).await?, are_own: false })
+    }
+}
+
+/// The module's text that had this checksum, if it runs or the journal has it.
+async fn text_with(journal: &Journal, history: &[Entry], active: &str, checksum: &str) -> Result<Option<String>> {
+    if Checksum::of(active).to_string() == checksum {
+        return Ok(Some(active.to_owned()));
+    }
+    for entry in history {
+        let module = &entry.modules[0];
+        if module.checksum_after == checksum {
+            return Ok(Some(journal.texts(entry, module).await?.after));
+        }
+        if module.checksum_before == checksum {
+            return Ok(Some(journal.texts(entry, module).await?.before));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether going from `present` to `new` undoes any of the change from `seen` to `present`: it drops a line that was
+/// added, or brings back one that was removed.
+fn discards(seen: &str, present: &str, new: &str) -> bool {
+    let [seen, present, new] = [seen, present, new].map(diff::lines);
+    let changes = |before, after| diff::operations(before, after).into_iter().filter(|op| op.tag() != DiffTag::Equal);
+    let (mut added, mut removed) = (HashSet::<usize>::new(), HashSet::<&str>::new());
+    for op in changes(&seen, &present) {
+        added.extend(op.new_range());
+        removed.extend(&seen[op.old_range()]);
+    }
+    changes(&present, &new).any(|op| {
+        op.old_range().any(|line| added.contains(&line))
+            || new[op.new_range()].iter().any(|line| !line.trim().is_empty() && removed.contains(line))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::discards;
+
+    #[test]
+    fn a_text_discards_a_change_that_it_undoes_in_any_part() {
+        for (seen, present, new, expected) in [
+            ("a b", "a theirs b", "a b ours", true),
+            ("a b", "a theirs b", "a theirs b ours", false),
+            ("a b", "a one two b", "a one b", true),
+            ("a gone b", "a b", "a gone b ours", true),
+            ("a gone b", "a b", "a b ours", false),
+            ("a old b", "a new b", "a old b", true),
+            ("a b c", "c a b", "a b c ours", true),
+            ("a b", "a b", "ours", false),
+        ] {
+            let [seen, present, new] = [seen, present, new].map(|words| words.replace(' ', "\n") + "\n");
+            assert_eq!(discards(&seen, &present, &new), expected, "{seen:?} {present:?} {new:?}");
+        }
+    }
+}
