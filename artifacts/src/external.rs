@@ -1,11 +1,12 @@
 //! What external reports and processors have in common: the root descriptor and the modules that an author gives.
 
 use onegate_analysis::syntax_findings;
+use onegate_base::{Problem, Result};
 use onegate_bsl::edit::add_routine;
 use onegate_metadata::Kind;
 
 use crate::xml::{Element, element};
-use crate::{Draft, Error, Result};
+use crate::{Draft, error};
 
 const PROCESSOR_CLASS: &str = "c3831ec8-d8d5-4f93-8a22-f9bfae07327f";
 const REPORT_CLASS: &str = "e41aff26-25cf-4bb6-b6c1-3f478a75f374";
@@ -37,12 +38,12 @@ impl Draft<'_> {
 pub(super) fn given_module(text: Option<&str>) -> Result<String> {
     let text = onegate_snapshots::with_lf(text.unwrap_or_default().trim_start_matches('\u{feff}'));
     let findings = syntax_findings(&text);
-    if findings.is_empty() { Ok(text) } else { Err(Error::Code(findings)) }
+    if findings.is_empty() { Ok(text) } else { Err(error::wrong_code(findings)) }
 }
 
 pub(super) fn with_routine(module: &str, name: &str, routine: &str) -> Result<String> {
     add_routine(module, name, routine).map_err(|cause| {
         let hint = "The gateway writes that routine itself. Remove yours, or rename the command.";
-        Error::invalid(format!("`{name}` cannot be added: {cause}"), hint)
+        Problem::invalid(format!("`{name}` cannot be added: {cause}"), hint)
     })
 }

@@ -15,11 +15,11 @@ mod spec;
 mod types;
 mod xml;
 
+use onegate_base::{Problem, Result};
 use onegate_changes::Proposal;
 use onegate_metadata::{Kind, Property};
 use onegate_snapshots::Snapshot;
 
-pub use self::error::{Error, Result};
 pub use self::spec::{ArtifactKind, Command, MAX_LIST_ITEMS, Parameter, Purpose, Registration, Specification};
 use self::xml::Format;
 
@@ -86,7 +86,7 @@ pub fn build(spec: &Specification, snapshot: &Snapshot, proposal: Option<&Propos
         (ArtifactKind::Processor, _) => processor::make(&mut draft)?,
         (ArtifactKind::Extension, Some(proposal)) => extension::make(&mut draft, proposal)?,
         (ArtifactKind::Extension, None) => {
-            return Err(Error::invalid("an extension needs a `proposal_id`", "changes.propose gives one."));
+            return Err(Problem::invalid("an extension needs a `proposal_id`", "changes.propose gives one."));
         }
     }
     draft.files.iter().try_for_each(|file| xml::require_printable(&file.text))?;

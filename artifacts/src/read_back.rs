@@ -4,12 +4,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use onegate_analysis::{Finding, ModuleSource, Severity, Sources, Workspace};
+use onegate_base::Result;
 use onegate_changes::Proposal;
-use onegate_metadata::{Address, Body, Configuration, Form, Format, Kind, Listed, Object, RootDescriptor, Uuid, xml};
+use onegate_metadata::{
+    Address, Body, Configuration, Form, Format, Kind, Listed, Object, RootDescriptor, Schema, Uuid, xml,
+};
 use onegate_snapshots::State;
 use onegate_snapshots::indexes::View;
 
-use crate::{Draft, Error, Result};
+use crate::{Draft, error};
 
 /// The base with the artifact in it.
 struct Joined<'a> {
@@ -38,7 +41,7 @@ fn text<'a>(draft: &'a Draft, path: &str) -> Option<&'a str> {
 }
 
 fn decoded<T>(draft: &Draft, path: &str, decode: impl Fn(&[u8]) -> onegate_metadata::Result<T>) -> Result<T> {
-    let unreadable = |cause: String| Error::Unreadable { path: path.to_owned(), cause };
+    let unreadable = |cause: String| error::unreadable(path, cause);
     let file = text(draft, path).ok_or_else(|| unreadable("it is missing".into()))?;
     decode(file.as_bytes()).map_err(|cause| unreadable(cause.to_string()))
 }
@@ -56,7 +59,7 @@ fn link(draft: &Draft, root_file: &str) -> Result<Configuration> {
     let top = RootDescriptor { set, format: Format::Xml, root_row: root_file.into(), root, main };
     let linked = Configuration::link(top, |listed| descriptor(&listed.row).map_err(|error| error.to_string()));
     match linked.problems().first() {
-        Some(problem) => Err(Error::Unreadable { path: problem.row.clone(), cause: problem.message.clone() }),
+        Some(problem) => Err(error::unreadable(&problem.row, &problem.message)),
         None => Ok(linked),
     }
 }
@@ -76,17 +79,18 @@ fn join<'a>(draft: &'a Draft, artifact: &'a Configuration) -> Result<Joined<'a>>
     let modules: HashMap<_, _> =
         slots.filter_map(|slot| Some((slot.address.clone(), text(draft, &slot.row)?))).collect();
     if modules.len() != draft.files.iter().filter(|file| file.path.ends_with(".bsl")).count() {
-        return Err(Error::Unreadable { path: "module".into(), cause: "no object of the artifact owns it".into() });
+        return Err(error::unreadable("module", "no object of the artifact owns it"));
     }
     Ok(Joined { base: View::new(draft.snapshot, State::Working), artifact, modules, forms })
 }
 
 /// Refuses code with errors, and gives the warnings.
 pub(super) fn check(draft: &Draft, root_file: &str, proposal: Option<&Proposal>) -> Result<Vec<String>> {
-    let artifact = link(draft, root_file)?;
+    let artifact = Arc::new(link(draft, root_file)?);
     let joined = join(draft, &artifact)?;
-    let sets = draft.snapshot.sets().iter().map(|set| &*set.working.configuration);
-    let (base, workspace) = (joined.base.workspace(), Workspace::new(sets.chain([&artifact]).collect(), &joined));
+    let sets = draft.snapshot.sets().iter().map(|set| set.working.configuration.clone());
+    let schema = Schema::new(sets.chain([artifact.clone()]));
+    let (base, workspace) = (joined.base.workspace(), Workspace::new(&schema, &joined));
     let mut findings: Vec<Finding> = Vec::new();
     for at in artifact.module_slots().iter().map(|slot| &slot.address).filter(|at| joined.modules.contains_key(at)) {
         // A copied routine brings along whatever its original already had.
@@ -100,7 +104,7 @@ pub(super) fn check(draft: &Draft, root_file: &str, proposal: Option<&Proposal>)
         finding.severity == Severity::Error && !awaited.iter().any(|name| finding.message.contains(name))
     });
     if !errors.is_empty() {
-        return Err(Error::Code(errors));
+        return Err(error::wrong_code(errors));
     }
     let place = |finding: &Finding| finding.at.as_ref().map(Address::path).unwrap_or_default();
     let warnings = warnings.iter().map(|finding| format!("{}({}): {}", place(finding), finding.line, finding.message));

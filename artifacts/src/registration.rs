@@ -1,9 +1,10 @@
 //! The routines by which the standard library (БСП) lists an external object and calls its commands.
 
+use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, Kind};
 
 use crate::external::with_routine;
-use crate::{ArtifactKind, Draft, Error, Purpose, Registration, Result};
+use crate::{ArtifactKind, Draft, Purpose, Registration};
 
 const LIBRARY: &str = "ДополнительныеОтчетыИОбработки";
 const CONSTANTS: &str = "ДополнительныеОтчетыИОбработкиКлиентСервер";
@@ -36,10 +37,10 @@ fn literal(text: &str) -> String {
 pub(super) fn add_to(module: &str, draft: &Draft, registration: &Registration, commands: &[Listed]) -> Result<String> {
     let main = &draft.snapshot.main().working.configuration;
     if main.object(Kind::CommonModule, LIBRARY).is_none() {
-        return Err(Error::Unsupported {
-            problem: format!("this configuration has no common module {LIBRARY}, so nothing can register in it"),
-            hint: "Leave `registration` out; users then open the file with File, Open.",
-        });
+        return Err(Problem::unsupported(
+            format!("this configuration has no common module {LIBRARY}, so nothing can register in it"),
+            "Leave `registration` out; users then open the file with File, Open.",
+        ));
     }
     let module = with_routine(module, "СведенияОВнешнейОбработке", &description(draft, registration, commands)?)?;
     let on_server: Vec<_> = commands.iter().filter(|command| !command.opens_form).collect();
@@ -58,14 +59,14 @@ fn kind(spec_kind: ArtifactKind, registration: &Registration) -> Result<&'static
         (ArtifactKind::Processor, Purpose::Create, true) => "СозданиеСвязанныхОбъектов",
         _ => {
             let hint = "`general` takes no `targets`. `fill`, `print` and `create` are for a processor, and need them.";
-            return Err(Error::invalid("this `purpose` does not go with this `kind` and these `targets`", hint));
+            return Err(Problem::invalid("this `purpose` does not go with this `kind` and these `targets`", hint));
         }
     })
 }
 
 /// The full name by which the library knows an object.
 fn target(draft: &Draft, text: &str) -> Result<String> {
-    let refuse = || Error::invalid(format!("`{text}` cannot be a target"), "Name an object, such as Document.Заказ.");
+    let refuse = || Problem::invalid(format!("`{text}` cannot be a target"), "Name an object, such as Document.Заказ.");
     let at: Address = text.parse().map_err(|_| refuse())?;
     let set = draft.snapshot.set(&at.set).ok_or_else(refuse)?;
     let object = set.working.configuration.resolve(&at)?.object;

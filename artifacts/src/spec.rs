@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use onegate_base::ExactName;
+use onegate_base::{ExactName, Problem, Result};
 use onegate_bsl::is_identifier;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -113,7 +111,7 @@ impl Specification {
         let targets = self.registration.as_ref().map_or(0, |registration| registration.targets.len());
         let others = [self.parameters.len(), self.commands.len(), self.titles.len(), targets];
         if lists.into_iter().chain(others).any(|length| length > MAX_LIST_ITEMS) {
-            return Err(Error::invalid(format!("a list has over {MAX_LIST_ITEMS} items"), "Split the artifact."));
+            return Err(Problem::invalid(format!("a list has over {MAX_LIST_ITEMS} items"), "Split the artifact."));
         }
         require_names([&self.name])?;
         require_names(self.parameters.iter().map(|parameter| &parameter.name))?;
@@ -139,7 +137,7 @@ impl Specification {
         ];
         match fields.iter().find(|(_, is_given, kinds)| *is_given && !kinds.contains(&self.kind)) {
             Some((field, ..)) => {
-                Err(Error::invalid(format!("this `kind` takes no `{field}`"), "Leave it out, or change `kind`."))
+                Err(Problem::invalid(format!("this `kind` takes no `{field}`"), "Leave it out, or change `kind`."))
             }
             None => Ok(()),
         }
@@ -153,10 +151,10 @@ fn require_names<'a>(names: impl IntoIterator<Item = &'a String>) -> Result<()> 
         let shown: String = name.chars().take(MAX_NAME_CHARS).collect();
         if !is_identifier(name) || shown != *name {
             let hint = format!("Use up to {MAX_NAME_CHARS} letters, digits and `_`, as in ПродажиПоСкладам.");
-            return Err(Error::invalid(format!("`{shown}` cannot be a name in 1C"), hint));
+            return Err(Problem::invalid(format!("`{shown}` cannot be a name in 1C"), hint));
         }
         if !seen.insert(ExactName::new(name)) {
-            return Err(Error::invalid(format!("`{name}` is declared twice"), "Keep one of them."));
+            return Err(Problem::invalid(format!("`{name}` is declared twice"), "Keep one of them."));
         }
     }
     Ok(())

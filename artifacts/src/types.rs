@@ -1,9 +1,11 @@
 //! The types of a parameter: checked against the configuration, and written as a type description.
 
+use onegate_base::{Problem, Result};
 use onegate_metadata::{DateParts, Facet, Kind, Type};
+use onegate_snapshots::State;
 
 use crate::xml::{CURRENT_CONFIG, Element, element, leaf};
-use crate::{Draft, Error, Parameter, Result};
+use crate::{Draft, Parameter, error};
 
 const PERIOD: &str = "StandardPeriod";
 const MAX_DIGITS: u8 = 32;
@@ -26,7 +28,7 @@ impl Draft<'_> {
         let is_mixed = types.len() > 1 && types.iter().any(|each| matches!(each, Type::Platform(_)));
         if types.is_empty() || is_mixed || !types.iter().all(|each| names.insert(xml_name(each))) {
             let hint = "Give at least one type, at most one each of String, Number and Date, and StandardPeriod alone.";
-            return Err(Error::invalid(format!("the `types` of `{}` do not go together", parameter.name), hint));
+            return Err(Problem::invalid(format!("the `types` of `{}` do not go together", parameter.name), hint));
         }
         self.needs_configuration |= types.iter().any(|each| each.object().is_some());
         Ok(types)
@@ -36,15 +38,16 @@ impl Draft<'_> {
         let parsed = Type::parse(text);
         let resolved = match parsed.object() {
             Some((kind, name)) => {
-                let sets = || self.snapshot.sets().iter().map(|set| &set.working.configuration);
-                let found = sets().find_map(|set| Some((set, set.object(kind, name)?)));
-                let (set, object) = found.ok_or_else(|| Error::Unknown {
-                    problem: format!("there is no {kind} `{name}` for the type {text}"),
-                    nearest: sets().flat_map(|set| set.nearest(kind, name)).collect(),
+                let schema = self.snapshot.schema(State::Working);
+                let entity = schema.find(kind, name).ok_or_else(|| {
+                    error::not_found(
+                        format!("there is no {kind} `{name}` for the type {text}"),
+                        &schema.nearest(kind, name),
+                    )
                 })?;
                 match parsed {
-                    Type::Generated { facet, .. } => vec![Type::generated(kind, facet, &object.name)],
-                    _ => set.expanded_types(&object.types),
+                    Type::Generated { facet, .. } => vec![Type::generated(kind, facet, &entity.object.name)],
+                    _ => schema.types(entity),
                 }
             }
             None => vec![parsed],
@@ -56,7 +59,7 @@ impl Draft<'_> {
             "Use Boolean, String or String(1…{MAX_STRING_LENGTH}), Number(15,2) with up to {MAX_DIGITS} digits, Date, \
              Time, DateTime, UUID, {PERIOD}, or a reference such as CatalogRef.Товары."
         );
-        Err(Error::invalid(format!("`{text}` cannot be the type of a parameter"), hint))
+        Err(Problem::invalid(format!("`{text}` cannot be the type of a parameter"), hint))
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use onegate_base::{Problem, Result};
 use onegate_metadata::Kind;
 use quick_xml::escape::{escape, partial_escape};
 
-use crate::{Draft, Error, Result};
+use crate::Draft;
 
 /// The platform 8.3.24. A platform loads its own format and older ones.
 const DEFAULT_FORMAT: u8 = 17;
@@ -26,7 +27,7 @@ impl Format {
         let minor = text.map_or(Some(DEFAULT_FORMAT), |text| text.trim().strip_prefix("2.")?.parse().ok());
         minor.filter(|minor| FORMATS.contains(minor)).map(Self).ok_or_else(|| {
             let problem = format!("`format` must be from 2.{} to 2.{}", FORMATS.start(), FORMATS.end());
-            Error::invalid(problem, "Leave it out, or copy `version` from a dump that your platform made.")
+            Problem::invalid(problem, "Leave it out, or copy `version` from a dump that your platform made.")
         })
     }
 
@@ -107,7 +108,7 @@ pub(super) fn require_printable(text: &str) -> Result<()> {
     let is_forbidden =
         |c: &char| matches!(c, '\0'..='\u{8}' | '\u{b}' | '\u{c}' | '\u{e}'..='\u{1f}' | '\u{fffe}' | '\u{ffff}');
     text.chars().find(is_forbidden).map_or(Ok(()), |found| {
-        Err(Error::invalid(format!("a text has the control character {}", found.escape_unicode()), "Remove it."))
+        Err(Problem::invalid(format!("a text has the control character {}", found.escape_unicode()), "Remove it."))
     })
 }
 

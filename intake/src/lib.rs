@@ -1,10 +1,10 @@
 //! Turns a spreadsheet, a screenshot or a text into a structure, and ties it to the base.
 //!
-//! Reading needs no base and gives a [`Material`], which a [`Desk`] keeps for a while. A [`Linker`] matches it
+//! Reading needs no base and gives a [`Material`], which [`KeptFiles`] keeps for a while. A [`Linker`] matches it
 //! against one snapshot.
 
-mod desk;
 mod error;
+mod files;
 mod link;
 mod screen;
 mod settings;
@@ -13,11 +13,10 @@ mod text;
 mod words;
 mod workbook;
 
-pub use self::desk::{Desk, File, MAX_FILE_BYTES, Material};
-pub use self::error::{Error, Result};
+pub use self::files::{File, KeptFiles, MAX_FILE_BYTES, Material};
 pub use self::link::{Facts, Finding, LinkedFrame, LinkedRow, LinkedTable, Linker, MAX_LINKED_ROWS};
 pub use self::screen::{Reader, Screen};
-pub use self::settings::{Reach, Settings, Vision};
+pub use self::settings::{FileAccess, Settings, Vision};
 pub use self::text::{Text, TextKind};
 pub use self::workbook::{Table, Workbook};
 

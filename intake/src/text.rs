@@ -2,12 +2,13 @@
 
 use std::sync::LazyLock;
 
+use onegate_base::Result;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::stack::{Source, Stack};
-use crate::{Error, Result, pattern};
+use crate::{error, pattern};
 
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
@@ -60,12 +61,12 @@ pub(super) fn tells_of_failure(text: &str) -> bool {
 impl Text {
     pub fn new(text: &str) -> Result<Self> {
         if text.len() > MAX_TEXT_BYTES {
-            return Err(Error::too_many_bytes("the text", MAX_TEXT_BYTES));
+            return Err(error::too_many_bytes("the text", MAX_TEXT_BYTES));
         }
         // Mail and chats turn spaces into ones that the language does not know.
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
         if text.trim().is_empty() {
-            return Err(Error::Empty);
+            return Err(error::empty());
         }
         let stack = Stack::read(&text, Source::Typed);
         let (prose, mut fragments) = fenced(&text);

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use onegate_base::{Problem, Result};
 use onegate_metadata::xml::ROOT_FILE;
 use onegate_metadata::{Choice, Kind, ModuleRole, ModuleSlot, Object, Property};
 
 use crate::xml::{Element, command_bar, element, leaf};
-use crate::{Draft, Error, Result, default_language};
+use crate::{Draft, default_language};
 
 const ROOT_CLASSES: [&str; 7] = [
     "9cd510cd-abfc-11d4-9434-004095e12fc7",
@@ -80,10 +81,10 @@ impl<'a> Adopted<'a> {
             |object: &&Object| categories(object.kind).is_some() && !object.is(Property::FormType, Choice::Ordinary);
         if !path.iter().all(is_known) {
             let problem = format!("the gateway cannot adopt the owner of {}", slot.address);
-            return Err(Error::Unsupported {
+            return Err(Problem::unsupported(
                 problem,
-                hint: "Use changes.export for that module, and propose the rest alone.",
-            });
+                "Use changes.export for that module, and propose the rest alone.",
+            ));
         }
         self.below(path).roles.insert(slot.role);
         Ok(())

@@ -6,12 +6,10 @@
 use std::collections::BTreeMap;
 
 use onegate_analysis::Event;
-use onegate_base::ExactName;
+use onegate_base::{ExactName, Problem, Result};
 use onegate_bsl::{InstructionKind, RoutineHead, parse, token_spans};
 use onegate_metadata::Address;
 use similar::{Algorithm, DiffTag};
-
-use crate::{Error, Result};
 
 /// Events of the root's modules; `Event` knows those of objects.
 const ROOT_EVENTS: &str = "УстановкаПараметровСеанса SessionParametersSetting ПередНачаломРаботыСистемы BeforeStart \
@@ -118,9 +116,11 @@ impl<'a> Routine<'a> {
 }
 
 pub(super) fn of(at: &Address, before: &str, after: &str, style: &Style) -> Result<Made> {
-    let refuse = |what: String| Error::Unsupported {
-        problem: format!("an extension cannot {what} in {at}"),
-        hint: "Propose a change that only edits the bodies of routines and adds new ones, or use changes.export.",
+    let refuse = |what: String| {
+        Problem::unsupported(
+            format!("an extension cannot {what} in {at}"),
+            "Propose a change that only edits the bodies of routines and adds new ones, or use changes.export.",
+        )
     };
     let (old, new) = (Module::read(before), Module::read(after));
     if old.outside != new.outside {
@@ -214,7 +214,13 @@ mod tests {
         let before = "Перем В;\nПроцедура А(Б)\nКонецПроцедуры\nВ = \"а\";";
         for (old, new) in [("(Б)", "(Б, Г)"), ("А(Б)", "Г(Б)"), ("Перем В", "Перем В, Г"), ("\"а\"", "\"А\"")]
         {
-            assert!(matches!(made(before, &before.replace(old, new), true), Err(Error::Unsupported { .. })), "{new}");
+            assert!(
+                matches!(
+                    made(before, &before.replace(old, new), true),
+                    Err(Problem { code: onegate_base::Code::Unsupported, .. })
+                ),
+                "{new}"
+            );
         }
     }
 }

@@ -5,7 +5,7 @@ mod interceptors;
 
 use std::collections::BTreeSet;
 
-use onegate_base::ExactName;
+use onegate_base::{ExactName, Problem, Result};
 use onegate_bsl::{Interception, outline};
 use onegate_changes::{Fit, Proposal, ProposedModule, dump_path};
 use onegate_metadata::{Address, Choice, Format, Kind, Object, Property};
@@ -13,7 +13,7 @@ use onegate_snapshots::Snapshot;
 
 use self::adopted::Adopted;
 use self::interceptors::Style;
-use crate::{Draft, Error, Result};
+use crate::{Draft, error};
 
 /// The first compatibility mode in which an extension changes modules other than forms'.
 const EXTENDS_MODULES: [u32; 3] = [8, 3, 9];
@@ -24,7 +24,7 @@ pub(super) fn make(draft: &mut Draft, proposal: &Proposal) -> Result<()> {
     let (name, snapshot) = (&draft.spec.name, draft.snapshot);
     if snapshot.set(name).is_some() {
         let problem = format!("the base already has `{name}`, which this extension would replace");
-        return Err(Error::Conflict { problem, hint: "Choose another `name`, or edit that one with code.write." });
+        return Err(error::conflict(problem, "Choose another `name`, or edit that one with code.write."));
     }
     let (main, mode) = (&snapshot.main().working.configuration, compatibility(snapshot)?);
     let style = Style { prefix: format!("{name}_"), validates_copies: mode >= VALIDATES_COPIES };
@@ -42,7 +42,7 @@ pub(super) fn make(draft: &mut Draft, proposal: &Proposal) -> Result<()> {
         }
     }
     if draft.files.is_empty() {
-        return Err(Error::invalid(
+        return Err(Problem::invalid(
             "the proposal changes no routine",
             "An extension carries only changed and new routines.",
         ));
@@ -60,17 +60,14 @@ fn place(snapshot: &Snapshot, module: &ProposedModule) -> Result<Address> {
     let at = module.address();
     if !at.is_main() {
         let problem = format!("{at} is in an extension, which another cannot extend");
-        return Err(Error::Unsupported {
-            problem,
-            hint: "Save that edit with code.write, and propose the rest alone.",
-        });
+        return Err(Problem::unsupported(problem, "Save that edit with code.write, and propose the rest alone."));
     }
     let (problem, hint) = match module.fit(snapshot) {
         Fit::Fits => return Ok(at.in_set(&snapshot.main().name)),
         Fit::Outdated => ("has changed since the proposal was made", "Propose it again."),
         Fit::Staged | Fit::Applied => ("already has the proposed text", "Build it on a base that does not."),
     };
-    Err(Error::Conflict { problem: format!("{at} {problem}"), hint })
+    Err(error::conflict(format!("{at} {problem}"), hint))
 }
 
 /// An extension whose mode is above its base's is refused, so it gets the same one.
@@ -82,10 +79,10 @@ fn compatibility(snapshot: &Snapshot) -> Result<[u32; 3]> {
         Ok(mode) if mode >= EXTENDS_MODULES => Ok(mode),
         // A dump's `DontUse` means the mode of its platform. Rows have no mode only if they are from before 8.3.
         Err(_) if text.is_empty() && main.format() != Format::Rows => Ok(VALIDATES_COPIES),
-        _ => Err(Error::Unsupported {
-            problem: "the compatibility mode is below 8.3.9, so an extension cannot change modules".into(),
-            hint: "Use changes.export, or raise the mode.",
-        }),
+        _ => Err(Problem::unsupported(
+            "the compatibility mode is below 8.3.9, so an extension cannot change modules",
+            "Use changes.export, or raise the mode.",
+        )),
     }
 }
 

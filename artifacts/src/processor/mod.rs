@@ -2,14 +2,14 @@
 
 mod form;
 
-use onegate_base::ExactName;
+use onegate_base::{ExactName, Problem, Result};
 use onegate_bsl::{Directive, RoutineHead, RoutineKind, outline};
 use onegate_metadata::{Kind, Type};
 
 use crate::external::{given_module, with_routine};
 use crate::registration::{self, Listed};
 use crate::xml::{element, leaf};
-use crate::{Command, Draft, Error, Parameter, Purpose, Result, types};
+use crate::{Command, Draft, Parameter, Purpose, error, types};
 
 const FORM: &str = "Форма";
 /// How many parameters the library passes to `Печать`.
@@ -45,12 +45,15 @@ pub(super) fn make(draft: &mut Draft) -> Result<()> {
     }
     let has_form = !attributes.is_empty() || !form_module.trim().is_empty();
     if !has_form && (module.trim().is_empty() || (spec.registration.is_some() && listed.is_empty())) {
-        return Err(Error::invalid("the processor would do nothing", "Give `commands`, and a `module` that has them."));
+        return Err(Problem::invalid(
+            "the processor would do nothing",
+            "Give `commands`, and a `module` that has them.",
+        ));
     }
     if let Some(registration) = &spec.registration {
         listed.splice(..0, has_form.then_some(Listed { name: &spec.name, title: spec.title(), opens_form: true }));
         if has_form && listed[1..].iter().any(|command| ExactName::same(command.name, &spec.name)) {
-            return Err(Error::invalid("a command has the name of the processor, as its form does", "Rename one."));
+            return Err(Problem::invalid("a command has the name of the processor, as its form does", "Rename one."));
         }
         module = registration::add_to(&module, draft, registration, &listed)?;
     }
@@ -70,7 +73,7 @@ pub(super) fn make(draft: &mut Draft) -> Result<()> {
 fn attribute<'a>(draft: &mut Draft, given: &'a Parameter) -> Result<Attribute<'a>> {
     if given.list || given.value.is_some() {
         let problem = format!("`{}`: only a report's parameter has a `value` or is a `list`", given.name);
-        return Err(Error::invalid(problem, "Leave those out, and set the value in the module."));
+        return Err(Problem::invalid(problem, "Leave those out, and set the value in the module."));
     }
     Ok(Attribute { given, types: draft.types_of(given)? })
 }
@@ -88,7 +91,7 @@ fn takes(head: &RoutineHead, arguments: usize) -> bool {
 /// Whether the form handles a command. If not, the object's module must.
 fn is_handled_by_form(command: &Command, form_module: &str, module: &str, purpose: Purpose) -> Result<bool> {
     let wrong = |shape: String| {
-        Err(Error::invalid(format!("the procedure of the command `{}` does not fit", command.name), shape))
+        Err(Problem::invalid(format!("the procedure of the command `{}` does not fit", command.name), shape))
     };
     if let Some(head) = procedure(form_module, &command.name) {
         let fits = head.directive(form_module) == Some(Directive::AtClient) && takes(&head, 1);
@@ -107,7 +110,7 @@ fn is_handled_by_form(command: &Command, form_module: &str, module: &str, purpos
         Some(_) => wrong(format!("Export `{name}`, and give it this many parameters: {count}.")),
         None => {
             let names = |text| outline(text).into_iter().map(move |head| head.name.of(text));
-            Err(Error::unknown("no module has the procedure", name, names(module).chain(names(form_module))))
+            Err(error::unknown("no module has the procedure", name, names(module).chain(names(form_module))))
         }
     }
 }

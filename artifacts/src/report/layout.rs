@@ -1,8 +1,8 @@
 //! A report's groupings, totals, columns and order, each checked against the fields of its query.
 
-use onegate_base::{LooseName, find_named};
+use onegate_base::{LooseName, Problem, Result, find_named};
 
-use crate::{Error, Result, Specification};
+use crate::{Specification, error};
 
 const FUNCTIONS: [[&str; 2]; 5] =
     [["Сумма", "Sum"], ["Количество", "Count"], ["Минимум", "Min"], ["Максимум", "Max"], ["Среднее", "Avg"]];
@@ -20,7 +20,7 @@ pub(super) struct Layout<'a> {
 
 fn field<'a>(fields: &'a [String], name: &str) -> Result<&'a str> {
     let found = find_named(fields, name.trim(), |field| field);
-    found.map(String::as_str).ok_or_else(|| Error::unknown("the query gives no field", name.trim(), fields))
+    found.map(String::as_str).ok_or_else(|| error::unknown("the query gives no field", name.trim(), fields))
 }
 
 fn is_any(word: &str, words: &[&str]) -> bool {
@@ -41,7 +41,7 @@ fn total<'a>(fields: &'a [String], text: &str) -> Result<(&'a str, String)> {
     let call = text.trim().strip_suffix(')').and_then(|call| call.split_once('('));
     let (function, argument) = call.map_or((FUNCTIONS[0][0], text), |(function, argument)| (function.trim(), argument));
     let known = FUNCTIONS.iter().find(|names| is_any(function, *names));
-    let function = known.ok_or_else(|| Error::unknown("there is no total function", function, FUNCTIONS.concat()))?[0];
+    let function = known.ok_or_else(|| error::unknown("there is no total function", function, FUNCTIONS.concat()))?[0];
     let (modifier, name) = match argument.trim().split_once(char::is_whitespace) {
         Some((word, name)) if function == "Количество" && is_any(word, &["Различные", "Distinct"]) => {
             ("Различные ", name)
@@ -70,7 +70,7 @@ impl<'a> Layout<'a> {
             layout.groupings.iter().map(|it| it.0).chain(layout.totals.iter().map(|it| it.0)).collect();
         if let Some((_, twice)) = shaping.iter().enumerate().find(|(index, name)| shaping[..*index].contains(name)) {
             let hint = "A field has one role. Select it again under another alias.";
-            return Err(Error::invalid(format!("`{twice}` stands twice among the groupings and totals"), hint));
+            return Err(Problem::invalid(format!("`{twice}` stands twice among the groupings and totals"), hint));
         }
         if layout.columns.is_empty() {
             layout.columns = fields.iter().map(String::as_str).collect();

@@ -6,19 +6,20 @@ mod query;
 mod registers;
 mod schema;
 
+use onegate_base::{Problem, Result};
 use onegate_metadata::Kind;
 
+use crate::Draft;
 use crate::external::given_module;
 use crate::registration::{self, Listed};
 use crate::xml::{element, leaf};
-use crate::{Draft, Error, Result};
 
 const SCHEMA: &str = "ОсновнаяСхемаКомпоновкиДанных";
 
 pub(super) fn make(draft: &mut Draft) -> Result<()> {
     let (spec, kind) = (draft.spec, Kind::ExternalReport);
     let text =
-        spec.query.as_deref().ok_or_else(|| Error::invalid("a report needs a `query`", "Try it with data.query."))?;
+        spec.query.as_deref().ok_or_else(|| Problem::invalid("a report needs a `query`", "Try it with data.query."))?;
     let query = query::check(draft, text)?;
     let layout = layout::Layout::of(spec, &query.fields)?;
     let parameters = parameters::declare(draft, &query.parameters)?;

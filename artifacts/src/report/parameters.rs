@@ -1,7 +1,7 @@
 //! A report's parameters: every one that the query uses, each with its types and first value.
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
-use onegate_base::LooseName;
+use onegate_base::{LooseName, Problem, Result};
 use onegate_metadata::Type;
 use onegate_snapshots::State;
 use serde_json::Value;
@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::query;
 use crate::types::{is_period, xml_name};
 use crate::xml::{Element, element, leaf};
-use crate::{Draft, Error, Parameter, Result};
+use crate::{Draft, Parameter, error};
 
 pub(super) const EMPTY_DATE: &str = "0001-01-01T00:00:00";
 /// The parameters that a standard period supplies, with its property for each.
@@ -79,13 +79,13 @@ pub(super) fn declare<'a>(draft: &mut Draft<'a>, used: &[String]) -> Result<Para
         match (declared.iter().find(|each| LooseName::same(&each.given.name, name)), period.zip(bound)) {
             (Some(each), _) if is_period(&each.types) => {
                 let hint = "Use &НачалоПериода and &КонецПериода in the query; the period supplies them.";
-                return Err(Error::invalid(format!("a query cannot use the standard period `{name}` itself"), hint));
+                return Err(Problem::invalid(format!("a query cannot use the standard period `{name}` itself"), hint));
             }
             (Some(_), _) => {}
             (None, Some((period, (_, property)))) => {
                 derived.push(Derived { name: name.clone(), expression: format!("&{period}.{property}") });
             }
-            (None, None) => return Err(Error::unknown("`parameters` does not declare the query's", name, names())),
+            (None, None) => return Err(error::unknown("`parameters` does not declare the query's", name, names())),
         }
     }
     // Users would set it and believe the report to be filtered.
@@ -93,7 +93,7 @@ pub(super) fn declare<'a>(draft: &mut Draft<'a>, used: &[String]) -> Result<Para
     match names().find(|name| !supplies(name) && !used.iter().any(|used| LooseName::same(used, name))) {
         Some(idle) => {
             let hint = "Remove it, or use it. A standard period is used through &НачалоПериода and &КонецПериода.";
-            Err(Error::invalid(format!("the query does not use the parameter `{idle}`"), hint))
+            Err(Problem::invalid(format!("the query does not use the parameter `{idle}`"), hint))
         }
         None => Ok(Parameters { declared, derived }),
     }
@@ -105,7 +105,7 @@ fn first_value(draft: &Draft, given: &Parameter, types: &[Type]) -> Result<Optio
             "Give one value: true, 12.5, a text, 2026-01-31, Перечисление.Имя.Значение, or one of {}.",
             PERIODS.join(", ")
         );
-        Error::invalid(format!("the `value` of `{}` does not fit its types", given.name), hint)
+        Problem::invalid(format!("the `value` of `{}` does not fit its types", given.name), hint)
     };
     let text = match &given.value {
         None => return Ok(is_period(types).then_some(FirstValue::Period("ThisMonth"))),
@@ -126,9 +126,7 @@ fn first_value(draft: &Draft, given: &Parameter, types: &[Type]) -> Result<Optio
     }
     match query::names(draft.snapshot, State::Working, &format!("ВЫБРАТЬ ЗНАЧЕНИЕ({text})"))?.errors.pop()
     {
-        Some(error) => {
-            Err(Error::Unknown { problem: format!("`{}`: {}", given.name, error.message), nearest: error.nearest })
-        }
+        Some(error) => Err(error::not_found(format!("`{}`: {}", given.name, error.message), &error.nearest)),
         None => Ok(Some(FirstValue::Plain("dcscor:DesignTimeValue".into(), text))),
     }
 }

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use onegate_analysis::Sources;
-use onegate_base::LooseName;
+use onegate_base::{LooseName, Problem, Result};
 use onegate_metadata::{Configuration, Object};
 use onegate_query::syntax::ast::{Expr, ExprKind, Item, Query, Set, Source, Statement, Table};
 use onegate_query::{Checked, check_names, syntax};
 use onegate_snapshots::indexes::View;
 use onegate_snapshots::{Snapshot, State};
 
-use crate::{Draft, Error, Result};
+use crate::{Draft, error};
 
 pub(super) struct CheckedQuery {
     pub text: String,
@@ -33,12 +33,12 @@ pub(super) fn names(snapshot: &Snapshot, state: State, text: &str) -> Result<Che
 pub(super) fn check(draft: &mut Draft, text: &str) -> Result<CheckedQuery> {
     let checked = names(draft.snapshot, State::Working, text)?;
     if !checked.errors.is_empty() {
-        return Err(Error::Query(checked.errors));
+        return Err(error::wrong_query(checked.errors));
     }
-    let statements = syntax::parse(text).map_err(|error| Error::Query(vec![error]))?;
+    let statements = syntax::parse(text).map_err(|error| error::wrong_query(vec![error]))?;
     require_whole(&statements)?;
     let fields = checked.columns.ok_or_else(|| {
-        Error::invalid("the gateway cannot tell which fields the query gives", "List them in place of `*`.")
+        Problem::invalid("the gateway cannot tell which fields the query gives", "List them in place of `*`.")
     })?;
     if let Some(error) = names(draft.snapshot, State::Active, text)?.errors.first() {
         draft.warnings.push(format!("The query needs changes that are saved and not applied yet: {error}"));
@@ -52,12 +52,12 @@ fn require_whole(statements: &[Statement]) -> Result<()> {
     for statement in statements {
         let Statement::Query(query) = statement else { continue };
         if query.totals.is_some() {
-            return Err(Error::invalid("a composition takes no ИТОГИ in its query", "Use `groupings` and `totals`."));
+            return Err(Problem::invalid("a composition takes no ИТОГИ in its query", "Use `groupings` and `totals`."));
         }
         let mut tables = Vec::new();
         tables_of_query(query, &mut tables);
         if let Some(table) = tables.iter().find(|table| !temporary.contains(&LooseName::new(table))) {
-            return Err(Error::unknown(
+            return Err(error::unknown(
                 "the query reads, but does not make, the table",
                 table,
                 temporary.iter().map(LooseName::as_str),
@@ -67,7 +67,7 @@ fn require_whole(statements: &[Statement]) -> Result<()> {
     }
     match statements.last() {
         Some(Statement::Query(last)) if last.first.into.is_none() => Ok(()),
-        _ => Err(Error::invalid(
+        _ => Err(Problem::invalid(
             "the last query of the batch gives no rows",
             "End it with a ВЫБРАТЬ that has no ПОМЕСТИТЬ.",
         )),

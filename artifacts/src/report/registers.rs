@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use onegate_base::LooseName;
+use onegate_base::{LooseName, Problem, Result};
 use onegate_query::syntax::ast::{Expr, ExprKind, Item, Name, Query, Source, Statement, Table, dotted};
 
 use super::layout::Layout;
-use crate::{Error, Result};
 
 const AT_A_MOMENT: &str = "остатки срезпоследних срезпервых balance slicelast slicefirst";
 const WITH_BALANCES: &str = "остаткииобороты balanceandturnovers";
@@ -91,7 +90,7 @@ impl<'a> Registers<'a> {
         let summed = layout.totals.iter().find(|(field, total)| total.starts_with("Сумма(") && self.is_balance(field));
         summed.filter(|_| self.tables.iter().any(by_periods)).map_or(Ok(()), |(field, _)| {
             let hint = "Show it among `columns` with no total, or leave the periodicity out of ОстаткиИОбороты.";
-            Err(Error::invalid(format!("the total of `{field}` would add up the balances of all periods"), hint))
+            Err(Problem::invalid(format!("the total of `{field}` would add up the balances of all periods"), hint))
         })
     }
 
@@ -107,7 +106,7 @@ impl<'a> Registers<'a> {
                 let Some(name) = parameters.iter().find(|name| is_among(name, names)) else { continue };
                 let given = arguments.get(place).and_then(Option::as_ref).map(|given| &given.kind);
                 if !matches!(given, Some(ExprKind::Parameter(given)) if LooseName::same(given, name)) {
-                    return Err(Error::invalid(
+                    return Err(Problem::invalid(
                         format!("a composition would put `{name}` into {}, whatever the query says", dotted(path)),
                         format!("Give `{name}` another name, or name that table's own period in braces: {{&Другой}}."),
                     ));

@@ -68,9 +68,9 @@ impl Method for ResolveOverrides {
         }
         let snapshot = shared::snapshot(call).await?;
         let subject = subject(&snapshot, &request)?;
-        let view = View::new(&snapshot, state);
+        let view = View::new(&snapshot, state).only(is_enabled);
         let (runs, mut added) = onegate_work::compute(|| {
-            let workspace = view.workspace_of(is_enabled);
+            let workspace = view.workspace();
             match &subject {
                 Subject::Event(at, event) => (event_runs(&workspace, at, *event), vec![]),
                 Subject::Routine(module, name) => (routine_runs(&workspace, module, &[name]), vec![]),

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use onegate_base::{Problem, Result};
 use onegate_intake::{
-    Facts, File, Finding, LinkedFrame, LinkedRow, LinkedTable, Linker, MAX_LINKED_ROWS, Material, Reach, Text,
+    Facts, File, FileAccess, Finding, LinkedFrame, LinkedRow, LinkedTable, Linker, MAX_LINKED_ROWS, Material, Text,
     TextKind, Workbook,
 };
 use onegate_snapshots::State;
@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 use super::shared::{self, Standing};
 use crate::access::Scope;
-use crate::api::{Call, Method, Page, Paging};
+use crate::api::{Audience, Call, Method, Page, Paging};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -138,15 +138,20 @@ impl From<TextKind> for Kind {
 }
 
 async fn material(call: &Call, request: &Request) -> Result<(Option<Uuid>, Arc<Material>)> {
-    let (desk, config) = (&call.service.intake, &call.gateway.config);
+    let (files, config) = (&call.service.intake, &call.gateway.config);
     let settings = config.intake.starting_at(&config.folder);
     let file = match (&request.text, &request.path, &request.content_base64, &request.file_id) {
         (Some(text), None, None, None) => {
             return Ok((None, Material::Text(compute(|| Text::new(text))?).into()));
         }
-        (None, None, None, Some(id)) => return Ok(desk.recall(id).map(|(id, material)| (Some(id), material))?),
+        (None, None, None, Some(id)) => return files.recall(id).map(|(id, material)| (Some(id), material)),
         (None, Some(path), None, None) => {
-            compute(|| settings.open(path, if call.is_local { Reach::Anywhere } else { Reach::Folders }))?
+            let access = match call.audience {
+                _ if !call.is_local => FileAccess::Folders,
+                Audience::Model => FileAccess::FoldersOrCurrent,
+                Audience::Program => FileAccess::Anywhere,
+            };
+            compute(|| settings.open(path, access))?
         }
         (None, None, Some(content), None) => {
             let bytes = compute(|| decoded(content))?;
@@ -157,7 +162,7 @@ async fn material(call: &Call, request: &Request) -> Result<(Option<Uuid>, Arc<M
             return Err(Problem::invalid("a task must come in exactly one way", hint));
         }
     };
-    let (id, material) = desk.read(File { encoding: request.encoding.clone(), ..file }, &settings).await?;
+    let (id, material) = files.read(File { encoding: request.encoding.clone(), ..file }, &settings).await?;
     Ok((Some(id), material))
 }
 

@@ -28,7 +28,7 @@ pub struct Service {
     pub jobs: Jobs,
     pub tokens: KnownTokens,
     pub attempts: Attempts,
-    pub intake: onegate_intake::Desk,
+    pub intake: onegate_intake::KeptFiles,
     limiter: Limiter,
     masker: tokio::sync::OnceCell<Masker>,
     warm: AtomicBool,

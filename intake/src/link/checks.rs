@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use onegate_analysis::{Draft, Severity, Sources, check_draft};
+use onegate_base::Result;
 use onegate_metadata::{Address, Kind, Object};
 use onegate_snapshots::State;
 use onegate_snapshots::indexes::View;
@@ -12,7 +13,7 @@ use serde::Serialize;
 
 use super::{Facts, Link, Linker};
 use crate::text::Fragment;
-use crate::{Result, TextKind, pattern};
+use crate::{TextKind, pattern};
 
 const MAX_NAMED_OBJECTS: usize = 100;
 
@@ -32,7 +33,8 @@ static DOTTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[^\w.])(?:Ме�
 impl Linker<'_> {
     pub(super) fn check(&self, fragment: &Fragment, facts: &mut Facts) -> Result<()> {
         let view = View::new(self.snapshot, State::Working);
-        let sets: Vec<_> = self.snapshot.sets().iter().map(|set| &*set.working.configuration).collect();
+        let schema = self.snapshot.schema(State::Working);
+        let sets = Vec::from_iter(schema.sets());
         let finding = |severity, line: u32, column, message, nearest| Finding {
             severity,
             line: line + fragment.lines_before,
@@ -56,7 +58,7 @@ impl Linker<'_> {
                 .extend(found.map(|each| finding(each.severity, each.line, each.column, each.message, each.nearest)));
         }
         facts.gaps.extend(view.gaps()?);
-        let find = |kind, name: &str| sets.iter().find_map(|set| Some(set.address(&[set.object(kind, name)?])));
+        let find = |kind, name: &str| schema.find(kind, name).map(|found| found.set.address(&[found.object]));
         for parts in DOTTED.captures_iter(&fragment.text) {
             onegate_work::checkpoint();
             if facts.links.links.len() + facts.links.unmatched.len() >= MAX_NAMED_OBJECTS {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::{Datelike, Local, NaiveDate};
 use onegate_base::LooseName;
-use onegate_metadata::{Address, Configuration, Type};
+use onegate_metadata::{Address, Schema, Type};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -51,12 +51,12 @@ pub(super) fn draft(
     table: &Table,
     wanted: &[Wanted],
     objects: impl Iterator<Item = Address>,
-    configurations: &[&Configuration],
+    schema: &Schema,
 ) -> Result<(Draft, Fit), String> {
     let title = Phrase::new(&table.subject());
     let weight = |fit: &Fit| fit.iter().flatten().map(|(_, score)| score).sum::<f32>();
     let named = |source: &Source| source.names.iter().map(|name| title.speaks_of(name)).fold(0.0, f32::max);
-    let fitted = objects.flat_map(|at| Catalogue(configurations).sources(&at)).map(|source| {
+    let fitted = objects.flat_map(|at| Catalogue(schema).sources(&at)).map(|source| {
         let fit = fit(wanted, &source);
         (weight(&fit) + named(&source) + preference(&source, &fit, &title), source, fit)
     });
@@ -76,7 +76,7 @@ pub(super) fn draft(
     }
     let fields: Vec<&Field> = fit.iter().flatten().map(|(field, _)| field).collect();
     let query = query(&source, &fields);
-    if let Some(error) = onegate_query::check_names(&query, configurations, &|_| None).errors.first() {
+    if let Some(error) = onegate_query::check_names(&query, &Vec::from_iter(schema.sets()), &|_| None).errors.first() {
         return Err(format!("the query on {} does not compile: {error}", source.at));
     }
     let mut draft = Draft {

@@ -1,7 +1,7 @@
 //! Finds the form on a screenshot: its labels name likely objects, and their forms are compared item by item.
 
 use onegate_analysis::Sources;
-use onegate_base::LooseName;
+use onegate_base::{LooseName, Result};
 use onegate_metadata::{Address, Configuration, Form, FormItem, Kind, Object, Standard};
 use onegate_snapshots::State;
 use onegate_snapshots::indexes::View;
@@ -9,7 +9,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Facts, Link, Linker, MIN_CONFIDENCE, rounded};
-use crate::Result;
 use crate::screen::Description;
 use crate::words::Phrase;
 

@@ -13,7 +13,8 @@ mod tables;
 use std::sync::Arc;
 
 use onegate_analysis::retrieval::MAX_PHRASE_WORDS;
-use onegate_metadata::{Address, Configuration, Kind};
+use onegate_base::Result;
+use onegate_metadata::{Address, Kind, Schema};
 use onegate_snapshots::indexes::{Gaps, rank_routines};
 use onegate_snapshots::{Module, Snapshot, State};
 use schemars::JsonSchema;
@@ -25,7 +26,7 @@ pub use self::frames::LinkedFrame;
 pub(super) use self::names::Names;
 pub use self::tables::{LinkedRow, LinkedTable, MAX_LINKED_ROWS};
 use crate::screen::Description;
-use crate::{Desk, Result, Screen, Text, words};
+use crate::{KeptFiles, Screen, Text, words};
 
 /// Below this a match is a coincidence, and the term is unmatched.
 const MIN_CONFIDENCE: f32 = 0.6;
@@ -118,8 +119,8 @@ impl Links {
 
 /// It computes and waits for rows, so use it off the async threads.
 impl<'a> Linker<'a> {
-    pub fn new(desk: &Desk, snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, names: desk.names(snapshot.structure()) }
+    pub fn new(files: &KeptFiles, snapshot: &'a Snapshot) -> Self {
+        Self { snapshot, names: files.names(snapshot.structure()) }
     }
 
     pub fn text(&self, text: &Text) -> Result<Facts> {
@@ -172,8 +173,8 @@ impl<'a> Linker<'a> {
         routines.take(count).collect()
     }
 
-    /// What queries run against: the main configuration first.
-    fn active(&self) -> Vec<&'a Configuration> {
-        self.snapshot.sets().iter().map(|set| &*set.active.configuration).collect()
+    /// What queries run against.
+    fn active(&self) -> &'a Schema {
+        self.snapshot.schema(State::Active)
     }
 }

@@ -1,6 +1,6 @@
 //! The tables that a report on one object can read, and the fields that each offers.
 
-use onegate_metadata::{Address, Choice, Configuration, Kind, Object, Property, Standard, Type};
+use onegate_metadata::{Address, Choice, Configuration, Kind, Object, Property, Schema, Standard, Type};
 
 use super::names::VISIBLE;
 use crate::words::Phrase;
@@ -130,11 +130,12 @@ impl Field {
 }
 
 /// The active configuration and its extensions.
-pub(super) struct Catalogue<'a>(pub &'a [&'a Configuration]);
+pub(super) struct Catalogue<'a>(pub &'a Schema);
 
 impl<'a> Catalogue<'a> {
     fn versions(&self, kind: Kind, name: &str) -> Vec<(&'a Configuration, &'a Object)> {
-        self.0.iter().filter_map(|set| Some((*set, set.object(kind, name)?))).collect()
+        let versions = self.0.object(kind, name).into_iter().flat_map(|entity| self.0.versions(entity));
+        versions.map(|version| (version.set, version.object)).collect()
     }
 
     fn target(&self, types: &[Type]) -> Option<&'a Object> {

@@ -178,7 +178,7 @@ impl Linker<'_> {
         };
         let company = self.names.match_together(&parts, &table.subject());
         let objects = company.objects().filter(|at| has_rows(at.kind())).take(MAX_SOURCES);
-        match draft(table, &wanted, objects, &self.active()) {
+        match draft(table, &wanted, objects, self.active()) {
             Ok((draft, fit)) => {
                 // A column that the query lacks may still exist, in an object that the rest do not point to.
                 let elsewhere = |term: &String| {

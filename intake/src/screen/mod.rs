@@ -8,11 +8,12 @@ use std::io::Cursor;
 use std::path::Path;
 
 use image::{ImageDecoder, ImageFormat, ImageReader};
+use onegate_base::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::stack::{Source, Stack};
-use crate::{Error, Result, Settings, Vision};
+use crate::{Settings, Vision, error};
 
 /// A 5K display has 14.7 million.
 const MAX_PIXELS: u64 = 16_000_000;
@@ -93,9 +94,9 @@ impl<'a> Reader<'a> {
 
     pub(super) async fn read(&self, bytes: &[u8], format: ImageFormat) -> Result<Screen> {
         let decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder();
-        let (width, height) = decoder.map_err(|error| Error::damaged("image", error))?.dimensions();
+        let (width, height) = decoder.map_err(|error| error::damaged("image", error))?.dimensions();
         if u64::from(width) * u64::from(height) > MAX_PIXELS || width.max(height) > MAX_SIDE {
-            return Err(Error::too_large("the image", format_args!("{MAX_PIXELS} pixels, or {MAX_SIDE} on a side")));
+            return Err(error::too_large("the image", format_args!("{MAX_PIXELS} pixels, or {MAX_SIDE} on a side")));
         }
         let read_by = self.check().await?;
         let description = match self {

@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, Luma};
+use onegate_base::Result;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use crate::{Error, Result, shortened};
+use crate::{error, shortened};
 
 const LANGUAGES: [&str; 2] = ["rus", "eng"];
 const PASS_TIMEOUT: Duration = Duration::from_secs(120);
@@ -41,13 +42,13 @@ pub(super) struct Passes {
 pub(super) async fn check(program: &Path) -> Result<()> {
     let listed = run(program, &["--list-langs"], &[]).await?;
     match LANGUAGES.iter().find(|language| !listed.lines().any(|line| line.trim() == **language)) {
-        Some(language) => Err(Error::NoReader(format!("Tesseract lacks the language `{language}`"))),
+        Some(language) => Err(error::no_reader(format!("Tesseract lacks the language `{language}`"))),
         None => Ok(()),
     }
 }
 
 pub(super) async fn read(program: &Path, bytes: &[u8], format: ImageFormat) -> Result<Passes> {
-    let picture = onegate_work::compute(|| prepare(bytes, format)).map_err(|error| Error::damaged("image", error))?;
+    let picture = onegate_work::compute(|| prepare(bytes, format)).map_err(|error| error::damaged("image", error))?;
     let languages = LANGUAGES.join("+");
     let pass = async |mode: &'static str| {
         let arguments = ["stdin", "stdout", "-l", &languages, "--psm", mode, "-c", "tessedit_create_tsv=1"];
@@ -84,14 +85,15 @@ async fn run(program: &Path, arguments: &[&str], input: &[u8]) -> Result<String>
     // Its threads spin, which makes it many times slower on a busy machine.
     command.args(arguments).env("OMP_THREAD_LIMIT", "1").kill_on_drop(true);
     let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = started.map_err(|error| Error::NoReader(format!("cannot start {}: {error}", program.display())))?;
+    let mut child =
+        started.map_err(|error| error::no_reader(format!("cannot start {}: {error}", program.display())))?;
     let stdin = child.stdin.take();
     // If it stops reading, its exit status says why.
     let feed = async move { stdin?.write_all(input).await.ok() };
     let finished = tokio::time::timeout(PASS_TIMEOUT, async { tokio::join!(feed, child.wait_with_output()).1 }).await;
-    let output = finished.map_err(|_| Error::Timeout("Tesseract"))?.map_err(|error| Error::Ocr(error.to_string()))?;
+    let output = finished.map_err(|_| error::timeout("Tesseract"))?.map_err(error::ocr)?;
     if !output.status.success() {
-        return Err(Error::Ocr(format!(
+        return Err(error::ocr(format!(
             "{}: {}",
             output.status,
             shortened(&String::from_utf8_lossy(&output.stderr), 300)

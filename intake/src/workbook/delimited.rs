@@ -1,8 +1,10 @@
 //! CSV, with whichever separator the spreadsheet's locale chose.
 
+use onegate_base::Result;
+
 use super::Value;
 use super::grid::{Budget, Sheet};
-use crate::{Error, Result};
+use crate::error;
 
 /// Among equals the later one wins: commas also stand in numbers and sentences.
 const SEPARATORS: [u8; 4] = *b",|;\t";
@@ -17,7 +19,7 @@ pub(super) fn read(text: &str, budget: &mut Budget) -> Result<Sheet> {
     let mut sheet = Sheet { decimal_mark, ..Sheet::default() };
     let (mut reader, mut record) = (reader(text, separator), csv::StringRecord::new());
     let (mut row, mut start) = (0, 0);
-    while reader.read_record(&mut record).map_err(|error| Error::damaged("CSV", error))? {
+    while reader.read_record(&mut record).map_err(|error| error::damaged("CSV", error))? {
         onegate_work::checkpoint();
         let end = reader.position().byte() as usize;
         let source = text.get(start..end).unwrap_or_default();
@@ -27,7 +29,7 @@ pub(super) fn read(text: &str, budget: &mut Budget) -> Result<Sheet> {
         let ends_previous = skipped.starts_with('\n') && text[..start].ends_with('\r');
         row += (skipped.replace("\r\n", "\n").len() - usize::from(ends_previous)) as u32;
         if content.matches('"').count() % 2 == 1 && content.trim_end().contains(['\n', '\r']) {
-            return Err(Error::damaged("CSV", format_args!("a quote in row {} is never closed", row + 1)));
+            return Err(error::damaged("CSV", format_args!("a quote in row {} is never closed", row + 1)));
         }
         for (column, field) in record.iter().enumerate().filter(|_| start > 0 || declared.is_none()) {
             if let Some(value) = Value::text(unwrapped(field)) {

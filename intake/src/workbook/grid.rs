@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use onegate_base::{Problem, Result};
+
 use super::Value;
-use crate::{Error, Result};
+use crate::error;
 
 pub(super) const MAX_CELLS: usize = 2_000_000;
 pub(super) const MAX_UNPACKED_BYTES: usize = 200 << 20;
@@ -51,7 +53,7 @@ impl Budget {
         if self.cells > MAX_CELLS {
             Err(too_many_cells())
         } else if self.text_bytes > MAX_CELL_TEXT_BYTES {
-            Err(Error::too_many_bytes("the text of the cells", MAX_CELL_TEXT_BYTES))
+            Err(error::too_many_bytes("the text of the cells", MAX_CELL_TEXT_BYTES))
         } else {
             Ok(())
         }
@@ -62,8 +64,8 @@ impl Budget {
     }
 }
 
-pub(super) fn too_many_cells() -> Error {
-    Error::too_large("the number of cells", MAX_CELLS)
+pub(super) fn too_many_cells() -> Problem {
+    error::too_large("the number of cells", MAX_CELLS)
 }
 
 impl Sheet {
@@ -74,7 +76,7 @@ impl Sheet {
                 last.cells.push((column, value));
             }
             Some(last) if last.number >= row => {
-                return Err(Error::damaged(
+                return Err(error::damaged(
                     "workbook",
                     format_args!("cell {} is out of order", cell_name(row, column)),
                 ));

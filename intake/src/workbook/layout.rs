@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use onegate_base::Result;
+
 use super::grid::{Markup, Row, Sheet};
 use super::table::{Parts, is_total};
 use super::{Heading, MAX_TABLES, Table, header};
-use crate::{Error, Result};
+use crate::error;
 
 /// How many of a table's rows say what its columns hold.
 const SAMPLED_ROWS: usize = 20;
@@ -19,7 +21,7 @@ pub(super) fn cut(mut sheet: Sheet, tables: &mut Vec<Table>, notes: &mut Vec<Str
     while start < rows.len() {
         onegate_work::checkpoint();
         if tables.len() + plans.len() >= MAX_TABLES {
-            return Err(Error::too_large("the number of tables", MAX_TABLES));
+            return Err(error::too_large("the number of tables", MAX_TABLES));
         }
         let rest = &rows[start..];
         let header = header::find(rest, &sheet.markup).unwrap_or_else(|| without_header(rest));

@@ -2,11 +2,12 @@
 
 use std::io::{BufRead, BufReader, Cursor, Read};
 
+use onegate_base::{Problem, Result};
 use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
 use super::grid::{MAX_CELLS, MAX_UNPACKED_BYTES, Markup, parse_cell_name, too_many_cells};
-use crate::{Error, Result};
+use crate::error;
 
 const MAX_PARTS: usize = 10_000;
 const MAX_NOTE_BYTES: usize = 4000;
@@ -29,8 +30,8 @@ struct Relation {
     part: String,
 }
 
-fn damaged(cause: impl std::fmt::Display) -> Error {
-    Error::damaged("workbook", cause)
+fn damaged(cause: impl std::fmt::Display) -> Problem {
+    error::damaged("workbook", cause)
 }
 
 fn attribute(element: &BytesStart<'_>, name: &str) -> Option<String> {
@@ -53,9 +54,9 @@ impl<'a> Package<'a> {
     /// Unpacks everything once, to nowhere: the sizes that an archive declares may be false.
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
         let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-        let too_large = || Error::too_many_bytes("the unpacked workbook", MAX_UNPACKED_BYTES);
+        let too_large = || error::too_many_bytes("the unpacked workbook", MAX_UNPACKED_BYTES);
         if archive.len() > MAX_PARTS {
-            return Err(Error::too_large("the number of the workbook's parts", MAX_PARTS));
+            return Err(error::too_large("the number of the workbook's parts", MAX_PARTS));
         }
         let (mut parts, mut room) = (foldhash::HashMap::default(), MAX_UNPACKED_BYTES as u64);
         for index in 0..archive.len() {

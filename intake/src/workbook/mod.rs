@@ -11,12 +11,14 @@ mod table;
 mod value;
 
 pub(super) use self::grid::cell_name;
+use onegate_base::Result;
+
 use self::grid::{Budget, Sheet};
 pub(super) use self::purpose::{Heading, Purpose};
 pub use self::table::Table;
 pub(super) use self::table::{Column, Line, Role};
 pub(super) use self::value::{Value, ValueType, month};
-use crate::{Error, Result};
+use crate::error;
 
 const MAX_TABLES: usize = 1000;
 
@@ -50,7 +52,7 @@ impl Workbook {
             layout::cut(sheet, &mut tables, &mut notes)?;
         }
         if tables.is_empty() {
-            return Err(Error::Empty);
+            return Err(error::empty());
         }
         Ok(Self { sheets: names, tables, notes, bytes: budget.bytes() })
     }

@@ -5,11 +5,12 @@ use std::io::Cursor;
 use calamine::{
     Data, DataRef, Ods, OdsError, Range, Reader, SheetType, SheetVisible, Xls, XlsError, XlsOptions, Xlsx, XlsxError,
 };
+use onegate_base::Result;
 
 use super::Value;
 use super::grid::{Budget, MAX_CELLS, Sheet, too_many_cells};
 use super::markup::Package;
-use crate::{Error, Result};
+use crate::error;
 
 const ZIP: &[u8] = b"PK\x03\x04";
 const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0";
@@ -29,16 +30,16 @@ pub(super) fn read(bytes: &[u8], budget: &mut Budget, notes: &mut Vec<String>) -
         match ["xl/workbook.xml", "content.xml", "xl/workbook.bin", "word/document.xml"].map(|part| package.has(part)) {
             [true, ..] => xlsx(bytes, &mut package, budget, notes),
             [_, true, ..] => ods(bytes, &mut package, budget),
-            [_, _, true, _] => Err(Error::Format("a binary workbook (xlsb)")),
-            [.., true] => Err(Error::Format("a Word document")),
-            _ => Err(Error::Format("an archive")),
+            [_, _, true, _] => Err(error::other_format("a binary workbook (xlsb)")),
+            [.., true] => Err(error::other_format("a Word document")),
+            _ => Err(error::other_format("an archive")),
         }
     })
 }
 
 fn empty_sheets(listed: &[calamine::Sheet]) -> Result<Vec<Sheet>> {
     if listed.len() > MAX_SHEETS {
-        return Err(Error::too_large("the number of sheets", MAX_SHEETS));
+        return Err(error::too_large("the number of sheets", MAX_SHEETS));
     }
     let sheet = |sheet: &calamine::Sheet| Sheet {
         name: sheet.name.clone(),
@@ -49,14 +50,14 @@ fn empty_sheets(listed: &[calamine::Sheet]) -> Result<Vec<Sheet>> {
 }
 
 fn xlsx(bytes: &[u8], package: &mut Package<'_>, budget: &mut Budget, notes: &mut Vec<String>) -> Result<Vec<Sheet>> {
-    let damaged = |error: XlsxError| Error::damaged("xlsx", error);
+    let damaged = |error: XlsxError| error::damaged("xlsx", error);
     let (mut book, mut parts) = (Xlsx::new(Cursor::new(bytes)).map_err(damaged)?, package.sheet_parts()?);
     let mut sheets = empty_sheets(book.sheets_metadata())?;
     let (mut read_parts, mut uncomputed) = (Vec::new(), 0);
     for sheet in &mut sheets {
         let part = parts.remove(&sheet.name).unwrap_or_default();
         if read_parts.contains(&part) {
-            return Err(Error::damaged("xlsx", "two sheets share their content"));
+            return Err(error::damaged("xlsx", "two sheets share their content"));
         }
         let mut cells = book.worksheet_cells_reader(&sheet.name).map_err(damaged)?;
         while let Some(cell) = cells.next_cell_with_formula().map_err(damaged)? {
@@ -81,11 +82,11 @@ fn xlsx(bytes: &[u8], package: &mut Package<'_>, budget: &mut Budget, notes: &mu
 
 fn xls(bytes: &[u8], budget: &mut Budget) -> Result<Vec<Sheet>> {
     let failed = |error| match error {
-        XlsError::Password => Error::Password,
+        XlsError::Password => error::password(),
         XlsError::CellLimitExceeded { .. } => too_many_cells(),
         // An xlsx with a password is a compound file too.
-        _ if matches!(Xlsx::new(Cursor::new(bytes)), Err(XlsxError::Password)) => Error::Password,
-        other => Error::damaged("xls", other),
+        _ if matches!(Xlsx::new(Cursor::new(bytes)), Err(XlsxError::Password)) => error::password(),
+        other => error::damaged("xls", other),
     };
     let mut options = XlsOptions::default();
     options.max_cells = MAX_CELLS;
@@ -100,9 +101,9 @@ fn xls(bytes: &[u8], budget: &mut Budget) -> Result<Vec<Sheet>> {
 }
 
 fn ods(bytes: &[u8], package: &mut Package<'_>, budget: &mut Budget) -> Result<Vec<Sheet>> {
-    let failed = |error| if let OdsError::Password = error { Error::Password } else { Error::damaged("ods", error) };
+    let failed = |error| if let OdsError::Password = error { error::password() } else { error::damaged("ods", error) };
     if package.is_encrypted()? {
-        return Err(Error::Password);
+        return Err(error::password());
     }
     let markup = package.ods_markup()?;
     let mut book = Ods::new(Cursor::new(bytes)).map_err(failed)?;

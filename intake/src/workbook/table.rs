@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use onegate_base::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -9,7 +10,7 @@ use super::grid::{Row, Sheet, cell_name, column_name};
 use super::header::{self, Label};
 use super::value::{is_code, is_placeholder, readings};
 use super::{Purpose, Value, ValueType};
-use crate::{Error, Result, shortened};
+use crate::{error, shortened};
 
 const MAX_COLUMNS: usize = 256;
 const MAX_TITLE_CHARS: usize = 300;
@@ -96,7 +97,7 @@ impl Table {
         let Parts { titles, header, body, footer, notes: cell_notes } = parts;
         let used: BTreeSet<u32> = header.iter().chain(&body).flat_map(Row::columns).collect();
         if used.len() > MAX_COLUMNS {
-            return Err(Error::too_large("the number of a table's columns", MAX_COLUMNS));
+            return Err(error::too_large("the number of a table's columns", MAX_COLUMNS));
         }
         let labels = header::labels(&header, &sheet.markup);
         let starts = column_starts(&used, &labels, &body);

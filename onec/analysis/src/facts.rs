@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::infer::{Access, Call, Data, Event, Scope, Shape, Value, inner, observe};
 use crate::key::Key;
 use crate::spelled;
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 
 /// How a place refers to what was asked about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -40,7 +40,7 @@ pub(crate) enum Receiver<'a> {
     /// A bare name, or `ЭтотОбъект`.
     Own,
     Module(&'a str),
-    Of(Entity<'a>, ModuleRole),
+    Of(ObjectName<'a>, ModuleRole),
     FormObject,
     Unknown,
     /// Unknown, but held under a name such as `Модуль`.
@@ -78,7 +78,7 @@ impl Topic {
         Self::new(Key(5), field)
     }
 
-    pub(crate) fn mention(entity: Entity<'_>) -> Self {
+    pub(crate) fn mention(entity: ObjectName<'_>) -> Self {
         Self::new(Key(6).with(Key(entity.kind as u64)), entity.name)
     }
 
@@ -198,13 +198,13 @@ impl<'a> Collector<'a> {
     }
 
     fn module(&mut self, name: &str, at: Span, via: Via) {
-        self.add(Topic::mention(Entity { kind: Kind::CommonModule, name }), at, via, true);
+        self.add(Topic::mention(ObjectName { kind: Kind::CommonModule, name }), at, via, true);
     }
 
     fn access(&mut self, access: &Access<'_, 'a>) {
         let name = access.name.of(self.text);
         let topic = match *access.owner {
-            Value::Managers(kind) | Value::MetadataList(kind) => Topic::mention(Entity { kind, name }),
+            Value::Managers(kind) | Value::MetadataList(kind) => Topic::mention(ObjectName { kind, name }),
             Value::Movements(_) => Topic::movements(name),
             Value::Foreign => return,
             _ if access.write => Topic::write(name),

@@ -8,7 +8,7 @@ use onegate_metadata::{Facet, Kind, Standard};
 
 use crate::infer::{Call, Value, inner};
 use crate::key::{Key, is_any, table};
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 
 pub(crate) const REGISTERS: [Kind; 4] =
     [Kind::AccumulationRegister, Kind::InformationRegister, Kind::AccountingRegister, Kind::CalculationRegister];
@@ -45,30 +45,30 @@ pub(crate) fn collection(name: &str) -> Option<Kind> {
 }
 
 /// Reads `Head.Name` and gives what follows the next dot.
-fn read(path: &str, wanted: impl Fn(Head) -> bool) -> Option<(Entity<'_>, &str)> {
+fn read(path: &str, wanted: impl Fn(Head) -> bool) -> Option<(ObjectName<'_>, &str)> {
     let (head, rest) = path.split_once('.')?;
     let (name, rest) = rest.split_once('.').unwrap_or((rest, ""));
     let &(kind, head) = HEADS.get(&Key::of(head))?;
-    (wanted(head) && kind.is_top_level() && is_identifier(name)).then_some((Entity { kind, name }, rest))
+    (wanted(head) && kind.is_top_level() && is_identifier(name)).then_some((ObjectName { kind, name }, rest))
 }
 
 /// `Справочник.Товары` and the rest of the path.
-pub(crate) fn object(path: &str) -> Option<(Entity<'_>, &str)> {
+pub(crate) fn object(path: &str) -> Option<(ObjectName<'_>, &str)> {
     read(path, |head| head == Head::Object)
 }
 
 /// `Справочники.Товары`.
-pub(crate) fn manager(path: &str) -> Option<Entity<'_>> {
+pub(crate) fn manager(path: &str) -> Option<ObjectName<'_>> {
     read(path, |head| head == Head::Collection).filter(|(_, rest)| rest.is_empty()).map(|(entity, _)| entity)
 }
 
 /// `СправочникСсылка.Товары`.
-pub(crate) fn type_name(path: &str) -> Option<Entity<'_>> {
+pub(crate) fn type_name(path: &str) -> Option<ObjectName<'_>> {
     read(path, |head| head == Head::Type).map(|(entity, _)| entity)
 }
 
 /// Each dotted name in a literal that starts with an object, with its place and the rest of its path.
-pub(crate) fn mentions(text: &str, literal: Span) -> impl Iterator<Item = (Span, Entity<'_>, &str)> {
+pub(crate) fn mentions(text: &str, literal: Span) -> impl Iterator<Item = (Span, ObjectName<'_>, &str)> {
     let is_path = |c: char| matches!(c, 'А'..='я' | '.' | '_') || c.is_alphanumeric();
     let content = Some(literal.of(text)).filter(|content| content.contains('.')).unwrap_or("");
     content.split(move |c| !is_path(c)).filter_map(move |path| {

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use onegate_base::ExactName;
-use onegate_metadata::{Address, Configuration, Form, Kind, MAIN, ModuleRole, Object, Property, Step};
+use onegate_metadata::{Address, Configuration, Form, Kind, MAIN, ModuleRole, Object, Property, Schema, Step};
 use parking_lot::Mutex;
 
 use crate::interface::Interface;
@@ -28,18 +28,18 @@ pub trait Sources: Sync {
 
 /// A top-level object by name, in whichever sets it is. It need not exist.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entity<'a> {
+pub(crate) struct ObjectName<'a> {
     pub kind: Kind,
     pub name: &'a str,
 }
 
-impl PartialEq for Entity<'_> {
+impl PartialEq for ObjectName<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.kind == other.kind && ExactName::same(self.name, other.name)
     }
 }
 
-impl<'a> Entity<'a> {
+impl<'a> ObjectName<'a> {
     pub fn of(object: &'a Object) -> Self {
         Self { kind: object.kind, name: &object.name }
     }
@@ -56,7 +56,7 @@ impl<'a> Entity<'a> {
 }
 
 /// As code spells it: `Справочник.Товары`.
-impl std::fmt::Display for Entity<'_> {
+impl std::fmt::Display for ObjectName<'_> {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "{}.{}", self.kind.russian(), self.name)
     }
@@ -71,7 +71,7 @@ pub(crate) fn module_role(at: &Address) -> Option<ModuleRole> {
 }
 
 pub struct Workspace<'a> {
-    configurations: Vec<&'a Configuration>,
+    schema: &'a Schema,
     sources: &'a dyn Sources,
     /// Texts that stand in for stored ones.
     drafts: HashMap<Address, String>,
@@ -80,65 +80,50 @@ pub struct Workspace<'a> {
 }
 
 impl<'a> Workspace<'a> {
-    /// Takes the main configuration, then the extensions in the order in which the platform applies them.
-    pub fn new(configurations: Vec<&'a Configuration>, sources: &'a dyn Sources) -> Self {
-        Self {
-            configurations,
-            sources,
-            drafts: HashMap::default(),
-            interfaces: Mutex::default(),
-            global: OnceLock::new(),
-        }
+    pub fn new(schema: &'a Schema, sources: &'a dyn Sources) -> Self {
+        Self { schema, sources, drafts: HashMap::default(), interfaces: Mutex::default(), global: OnceLock::new() }
     }
 
     /// The same base with these modules' texts replaced.
     pub fn with_texts(&self, texts: impl IntoIterator<Item = (Address, String)>) -> Self {
         let drafts = self.drafts.clone().into_iter().chain(texts).collect();
-        Self { drafts, ..Self::new(self.configurations.clone(), self.sources) }
+        Self { drafts, ..Self::new(self.schema, self.sources) }
     }
 
-    pub(crate) fn configurations(&self) -> &[&'a Configuration] {
-        &self.configurations
+    pub(crate) fn schema(&self) -> &'a Schema {
+        self.schema
     }
 
     /// The object in each set that has it: the set that owns it, then those that adopt it.
-    pub(crate) fn versions(&self, entity: Entity<'_>) -> impl Iterator<Item = (&'a Configuration, &'a Object)> {
-        self.configurations.iter().filter_map(move |set| {
-            let object =
-                set.object(entity.kind, entity.name).filter(|found| ExactName::same(&found.name, entity.name))?;
-            Some((*set, object))
-        })
+    pub(crate) fn versions(&self, name: ObjectName<'_>) -> impl Iterator<Item = (&'a Configuration, &'a Object)> {
+        let schema = self.schema;
+        let versions = schema.object(name.kind, name.name).into_iter().flat_map(move |entity| schema.versions(entity));
+        versions.map(|version| (version.set, version.object))
     }
 
-    pub(crate) fn object(&self, entity: Entity<'_>) -> Option<&'a Object> {
-        self.versions(entity).next().map(|(_, object)| object)
+    pub(crate) fn object(&self, name: ObjectName<'_>) -> Option<&'a Object> {
+        Some(self.schema.object(name.kind, name.name)?.object)
     }
 
+    /// Every version of each.
     pub(crate) fn objects_of(&self, kind: Kind) -> impl Iterator<Item = (&'a Configuration, &'a Object)> {
-        self.configurations.iter().flat_map(move |set| set.objects_of(kind).map(|object| (*set, object)))
-    }
-
-    /// Whether every object of a kind is known. If one could not be read, an unknown name may be that one.
-    pub(crate) fn knows_all(&self, kind: Kind) -> bool {
-        let lacks_main = self.configurations.first().is_none_or(|first| {
-            let is_external =
-                |object: &Object| matches!(object.kind, Kind::ExternalDataProcessor | Kind::ExternalReport);
-            first.is_empty() || first.root().is_adopted() || first.objects().next().is_some_and(is_external)
-        });
-        !lacks_main
-            && self.configurations.iter().flat_map(|set| set.problems()).all(|problem| problem.at.kind() != kind)
+        let schema = self.schema;
+        schema
+            .objects_of(kind)
+            .flat_map(move |entity| schema.versions(entity))
+            .map(|version| (version.set, version.object))
     }
 
     pub(crate) fn knows_all_objects(&self) -> bool {
-        let mut unread = self.configurations.iter().flat_map(|set| set.problems()).map(|problem| problem.at.kind());
-        self.knows_all(Kind::Catalog)
+        let mut unread = self.schema.sets().flat_map(|set| set.problems()).map(|problem| problem.at.kind());
+        self.schema.knows_all(Kind::Catalog)
             && !unread.any(|kind| kind.is_reference() || kind.is_register() || kind == Kind::CommonAttribute)
     }
 
     /// The canonical address of the same place in each set that has it.
     pub(crate) fn in_each_set(&self, at: &Address) -> Vec<Address> {
-        let resolve = |set: &&Configuration| Some(set.resolve(&at.in_set(set.set())).ok()?.address);
-        self.configurations.iter().filter_map(resolve).collect()
+        let resolve = |set: &Configuration| Some(set.resolve(&at.in_set(set.set())).ok()?.address);
+        self.schema.sets().filter_map(resolve).collect()
     }
 
     /// The same module in the set that owns it, if `at` is an extension's part of it.
@@ -158,7 +143,7 @@ impl<'a> Workspace<'a> {
         self.sources.form(at).filter(|form| !form.ordinary)
     }
 
-    pub(crate) fn predefined(&self, entity: Entity<'_>) -> Option<Vec<String>> {
+    pub(crate) fn predefined(&self, entity: ObjectName<'_>) -> Option<Vec<String>> {
         let lists = self.versions(entity).map(|(set, object)| self.sources.predefined(&set.address(&[object])));
         Some(lists.collect::<Option<Vec<_>>>()?.concat())
     }
@@ -170,7 +155,7 @@ impl<'a> Workspace<'a> {
         }
         let mut interface = Interface::default();
         self.in_each_set(at).iter().for_each(|module| interface.add(self.source(module), false));
-        if self.configurations.first().is_some_and(|first| first.root().is_adopted()) {
+        if self.schema.sets().next().is_some_and(|first| first.root().is_adopted()) {
             interface.add(ModuleSource::Unreadable, false);
         }
         self.interfaces.lock().entry(at.steps.clone()).or_insert(Arc::new(interface)).clone()
@@ -178,7 +163,7 @@ impl<'a> Workspace<'a> {
 
     /// Whether what a module exports is called by its bare name from anywhere.
     pub(crate) fn is_global(&self, module: &Address) -> bool {
-        match Entity::owning(module) {
+        match ObjectName::owning(module) {
             Some(entity) => self.object(entity).is_some_and(|object| object.flag(Property::Global)),
             None => true,
         }
@@ -188,7 +173,7 @@ impl<'a> Workspace<'a> {
     pub(crate) fn global(&self) -> &Interface {
         self.global.get_or_init(|| {
             let mut interface = Interface::default();
-            for set in &self.configurations {
+            for set in self.schema.sets() {
                 let common = set.objects_of(Kind::CommonModule).map(|module| set.address(&[module]));
                 let of_root = set.slots_of(&[]).into_iter().map(|slot| slot.address);
                 for module in of_root.chain(common.filter(|module| self.is_global(module))) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use onegate_analysis::{ModuleSource, Sources, Workspace};
-use onegate_metadata::{Address, Form, Object};
+use onegate_metadata::{Address, Form, Object, Schema};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 
@@ -14,6 +14,7 @@ use crate::{Error, Layer, Result, Set, Snapshot, State};
 pub struct View<'a> {
     snapshot: &'a Snapshot,
     state: State,
+    schema: Arc<Schema>,
     runtime: Handle,
     failures: Mutex<Vec<(Address, Error)>>,
 }
@@ -21,17 +22,19 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     /// The active layer for `State::Active`, and the working one for any other state.
     pub fn new(snapshot: &'a Snapshot, state: State) -> Self {
-        Self { snapshot, state, runtime: Handle::current(), failures: Mutex::default() }
+        let schema = snapshot.schema(state).clone();
+        Self { snapshot, state, schema, runtime: Handle::current(), failures: Mutex::default() }
+    }
+
+    /// As if the base had only these sets.
+    pub fn only(self, wanted: impl Fn(&Set) -> bool) -> Self {
+        let layers =
+            self.snapshot.sets().iter().filter(|set| wanted(set)).filter_map(|set| set.layers(self.state).next());
+        Self { schema: Schema::new(layers.map(|layer| layer.configuration.clone())).into(), ..self }
     }
 
     pub fn workspace(&self) -> Workspace<'_> {
-        self.workspace_of(|_| true)
-    }
-
-    pub fn workspace_of(&self, wanted: impl Fn(&Set) -> bool) -> Workspace<'_> {
-        let layers =
-            self.snapshot.sets().iter().filter(|set| wanted(set)).filter_map(|set| set.layers(self.state).next());
-        Workspace::new(layers.map(|layer| &*layer.configuration).collect(), self)
+        Workspace::new(&self.schema, self)
     }
 
     /// The damaged bodies that analysis had to do without. Any other failure spoils the whole answer.

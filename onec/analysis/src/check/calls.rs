@@ -7,7 +7,7 @@ use super::{Checker, Code, Severity};
 use crate::infer::{Call, Data, Value};
 use crate::interface::{Interface, Signature};
 use crate::platform::{self, Words};
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 
 /// A module whose exports are reached through a dot.
 pub(super) struct Callee {
@@ -29,7 +29,7 @@ impl<'a> Checker<'_, 'a> {
         match *receiver {
             // A module that is named in a string belongs to a subsystem that may be left out.
             Value::Module(name) => {
-                let entity = Entity::of(self.workspace.object(Entity { kind: Kind::CommonModule, name })?);
+                let entity = ObjectName::of(self.workspace.object(ObjectName { kind: Kind::CommonModule, name })?);
                 let interface = self.workspace.interface(&entity.address());
                 Some(Callee { title: format!("`{}`", entity.name), interface, built_in: None })
             }

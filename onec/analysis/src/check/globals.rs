@@ -8,7 +8,7 @@ use onegate_metadata::{Kind, ModuleRole};
 use super::{Checker, Code, Severity};
 use crate::infer::Value;
 use crate::platform;
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 
 impl Checker<'_, '_> {
     /// The known names that differ from `name` by no more than a slip of the hand.
@@ -29,9 +29,10 @@ impl Checker<'_, '_> {
     /// Whether we know every name that the module's own context gives it.
     pub(super) fn context_is_known(&self) -> bool {
         let has_none = matches!(self.place.role(), Some(ModuleRole::Common | ModuleRole::Command));
-        let is_root = self.place.address.is_some_and(|at| Entity::owning(at).is_none());
-        let all_read =
-            !self.place.own.partial && !self.workspace.global().partial && self.workspace.knows_all(Kind::CommonModule);
+        let is_root = self.place.address.is_some_and(|at| ObjectName::owning(at).is_none());
+        let all_read = !self.place.own.partial
+            && !self.workspace.global().partial
+            && self.workspace.schema().knows_all(Kind::CommonModule);
         all_read && (has_none || is_root || self.scope.own_members().is_some())
     }
 
@@ -75,7 +76,7 @@ impl Checker<'_, '_> {
         let [Step::Member(object), ..] = steps else { return false };
         let kinds = Kind::ALL.iter().copied().filter(|kind| platform::has_global_collection(*kind));
         let holding =
-            kinds.filter(|&kind| self.workspace.object(Entity { kind, name: object.of(self.text) }).is_some());
+            kinds.filter(|&kind| self.workspace.object(ObjectName { kind, name: object.of(self.text) }).is_some());
         let name = at.of(self.text);
         let nearest = self.near_misses(name, holding.flat_map(|kind| [kind.russian_plural(), kind.english_plural()]));
         let found = !nearest.is_empty();
@@ -90,7 +91,7 @@ impl Checker<'_, '_> {
         let name = at.of(self.text);
         let modules = || self.workspace.objects_of(Kind::CommonModule).map(|(_, module)| &module.name);
         let exports = |module: &String| {
-            let address = Entity { kind: Kind::CommonModule, name: module }.address();
+            let address = ObjectName { kind: Kind::CommonModule, name: module }.address();
             self.workspace.interface(&address).routine(routine.of(self.text)).is_some()
         };
         let nearest = self.nearest(name, modules());
@@ -100,7 +101,7 @@ impl Checker<'_, '_> {
         let is_local_slip = || !self.near_misses(name, own.chain(variables)).is_empty();
         let is_slip = !self.near_misses(name, &nearest).is_empty();
         let severity = match (exporting.is_empty(), self.context_is_known()) {
-            _ if !self.workspace.knows_all(Kind::CommonModule) => return false,
+            _ if !self.workspace.schema().knows_all(Kind::CommonModule) => return false,
             (false, known) if known || is_slip => Severity::Error,
             (true, true) if is_local_slip() => return false,
             (true, true) if is_slip => Severity::Error,

@@ -7,14 +7,16 @@ use onegate_metadata::{Kind, Property};
 use super::{Checker, Code, Severity};
 use crate::infer::{Access, Data, FormPart, Shape, Value};
 use crate::spelled::{self, REGISTERS};
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 
 impl<'a> Checker<'_, 'a> {
     pub(super) fn access(&mut self, access: &Access<'_, 'a>) {
         let name = access.name.of(self.text);
         match *access.owner {
-            Value::Managers(kind) => drop(self.object(Entity { kind, name }, access.name)),
-            Value::MetadataList(kind) if kind.is_top_level() => drop(self.object(Entity { kind, name }, access.name)),
+            Value::Managers(kind) => drop(self.object(ObjectName { kind, name }, access.name)),
+            Value::MetadataList(kind) if kind.is_top_level() => {
+                drop(self.object(ObjectName { kind, name }, access.name))
+            }
             Value::Metadata => self.metadata_collection(access.name),
             Value::Movements(document) => self.movements(document, access.name),
             Value::QuerySelection(query) => self.column(query, access.name),
@@ -24,9 +26,9 @@ impl<'a> Checker<'_, 'a> {
     }
 
     /// Whether the object exists; reports it if it surely does not.
-    pub(super) fn object(&mut self, entity: Entity<'_>, at: Span) -> bool {
+    pub(super) fn object(&mut self, entity: ObjectName<'_>, at: Span) -> bool {
         let exists = self.workspace.object(entity).is_some();
-        if !exists && self.workspace.knows_all(entity.kind) {
+        if !exists && self.workspace.schema().knows_all(entity.kind) {
             let nearest =
                 self.nearest(entity.name, self.workspace.objects_of(entity.kind).map(|(_, object)| &object.name));
             self.report(Code::UnknownObject, at, format!("the configuration has no `{entity}`"), nearest)
@@ -51,7 +53,7 @@ impl<'a> Checker<'_, 'a> {
         let Some((code, holder, what)) = describe(owner) else { return };
         let entity = if let Value::Data(data) = owner { Some(data.entity) } else { None };
         if let Value::Data(Data { shape: Shape::Children(kind), .. }) = owner
-            && !self.workspace.knows_all(*kind)
+            && !self.workspace.schema().knows_all(*kind)
         {
             return;
         }
@@ -61,16 +63,16 @@ impl<'a> Checker<'_, 'a> {
         let nearest = self.nearest(name, members.names());
         let suspect = self.report(code, at, format!("{holder} has no {what} `{name}`"), nearest).unless_dynamic();
         suspect.severity(if is_doubtful { Severity::Warning } else { Severity::Error }).finding.owner =
-            entity.map(Entity::address);
+            entity.map(ObjectName::address);
     }
 
     fn movements(&mut self, document: Option<&str>, at: Span) {
-        let Some(document) = document.map(|name| Entity { kind: Kind::Document, name }) else { return };
+        let Some(document) = document.map(|name| ObjectName { kind: Kind::Document, name }) else { return };
         let versions = self.workspace.versions(document);
         let registers: Vec<_> =
             versions.flat_map(|(set, object)| set.linked(object, Property::RegisterRecords)).collect();
         let name = at.of(self.text);
-        let all_known = REGISTERS.iter().all(|kind| self.workspace.knows_all(*kind));
+        let all_known = REGISTERS.iter().all(|kind| self.workspace.schema().knows_all(*kind));
         if all_known && !registers.iter().any(|register| ExactName::same(&register.name, name)) {
             let nearest = self.nearest(name, registers.iter().map(|register| &register.name));
             let message = format!("`{document}` does not post to a register `{name}`");

@@ -9,7 +9,7 @@ use super::{Checker, Code, Severity};
 use crate::infer::{Call, Value};
 use crate::key::is_any;
 use crate::spelled;
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 
 impl<'a> Checker<'_, 'a> {
     pub(super) fn query(&mut self, literal: Span) {
@@ -17,8 +17,8 @@ impl<'a> Checker<'_, 'a> {
             return;
         }
         let query = StringValue::read(self.text, literal);
-        let predefined = |object: &Object| self.workspace.predefined(Entity::of(object));
-        let checked = check_names(&query.text, self.workspace.configurations(), &predefined);
+        let predefined = |object: &Object| self.workspace.predefined(ObjectName::of(object));
+        let checked = check_names(&query.text, &Vec::from_iter(self.workspace.schema().sets()), &predefined);
         for error in checked.errors {
             let at = error.position.map_or(literal, |position| word_at(&query, position));
             match error.kind {

@@ -11,7 +11,7 @@ use super::{Checker, Code};
 use crate::infer::{Call, Data, FormPart, Shape, Value};
 use crate::key::{Key, is_any, table};
 use crate::spelled::{self, span_in};
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 
 #[derive(Clone, Copy)]
 enum Takes {
@@ -81,7 +81,7 @@ impl<'a> Checker<'_, 'a> {
             (Takes::PredefinedValue, Some(path)) => self.predefined_value(path),
             (Takes::FormName, Some(path)) => self.form_name(path),
             (Takes::Object(kind), Some(name)) if is_identifier(name) => {
-                self.named_object(Entity { kind: *kind, name });
+                self.named_object(ObjectName { kind: *kind, name });
             }
             (Takes::ManagerField, _) => {
                 if let (Some(Value::Data(data)), [name, ..]) = (call.receiver, call.arguments) {
@@ -106,7 +106,7 @@ impl<'a> Checker<'_, 'a> {
         }
     }
 
-    fn named_object(&mut self, entity: Entity<'a>) -> bool {
+    fn named_object(&mut self, entity: ObjectName<'a>) -> bool {
         let is_external = matches!(entity.kind, Kind::ExternalDataProcessor | Kind::ExternalReport);
         !is_external && self.object(entity, span_in(self.text, entity.name))
     }
@@ -129,7 +129,7 @@ impl<'a> Checker<'_, 'a> {
         };
         let forms = self.workspace.versions(entity).flat_map(|(set, object)| set.children(object, Kind::Form));
         let names: Vec<&str> = forms.map(|form| form.name.as_str()).collect();
-        if is_identifier(form) && !is_any(form, &names) && self.workspace.knows_all(Kind::Form) {
+        if is_identifier(form) && !is_any(form, &names) && self.workspace.schema().knows_all(Kind::Form) {
             let (message, nearest) = (format!("`{entity}` has no form `{form}`"), self.nearest(form, names));
             self.report(Code::UnknownObject, span_in(self.text, form), message, nearest).finding.owner =
                 Some(entity.address());

@@ -10,7 +10,7 @@ use onegate_metadata::{Configuration, DeclaredTypes, FormAttribute, Kind, Object
 use super::{Data, FormPart, Place, Scope, Shape, Value};
 use crate::key::Key;
 use crate::platform::{self, Words};
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum MemberOwner<'a> {
@@ -106,10 +106,10 @@ impl<'a> Scope<'a> {
 
     fn of_types(&self, types: &[Type]) -> Value<'a> {
         let [Type::Generated { kind, facet, name: Some(name) }] = types else { return Value::Unknown };
-        let object = self.workspace().and_then(|workspace| workspace.object(Entity { kind: *kind, name }));
+        let object = self.workspace().and_then(|workspace| workspace.object(ObjectName { kind: *kind, name }));
         object
             .zip(Shape::of_facet(*facet))
-            .map_or(Value::Unknown, |(object, shape)| Value::data(Entity::of(object), shape))
+            .map_or(Value::Unknown, |(object, shape)| Value::data(ObjectName::of(object), shape))
     }
 
     pub(super) fn form_attribute(&self, set: &Configuration, attribute: &'a FormAttribute) -> Value<'a> {
@@ -152,7 +152,7 @@ impl<'a> Scope<'a> {
     fn data_members(&self, place: &'a Place<'a>, data: Data<'a>) -> Option<Members<'a>> {
         let Data { entity, shape, in_form } = data;
         let mut members = Members::new(platform::properties(entity.kind, shape)?);
-        if !place.workspace.knows_all(Kind::CommonAttribute) {
+        if !place.workspace.schema().knows_all(Kind::CommonAttribute) {
             return None;
         }
         for (set, object) in place.workspace.versions(entity) {

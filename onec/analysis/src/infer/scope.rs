@@ -12,7 +12,7 @@ use super::members::{MemberOwner, Members};
 use super::{Data, FormPart, Shape, Value};
 use crate::interface::Interface;
 use crate::key::{Key, table};
-use crate::workspace::{Entity, module_role};
+use crate::workspace::{ObjectName, module_role};
 use crate::{Workspace, platform};
 
 /// A module's place in a base.
@@ -29,8 +29,8 @@ pub(crate) struct Place<'a> {
 impl<'a> Place<'a> {
     pub fn new(workspace: &'a Workspace<'a>, address: Option<&'a Address>) -> Self {
         let form_in = |at: &Address| {
-            let set = workspace.configurations().iter().find(|set| set.set() == at.set)?;
-            Some((*set, workspace.form(at)?))
+            let set = workspace.schema().set(&at.set)?;
+            Some((set, workspace.form(at)?))
         };
         let forms = address
             .filter(|at| at.kind().is_form())
@@ -119,7 +119,7 @@ impl<'a> Scope<'a> {
             (Some(Global::This), _) => Some(self.context.clone()),
             (Some(Global::Movements), _) => Some(Value::Movements(None)),
             (None, None) => Some(Value::Module(name)),
-            (None, Some(workspace)) => match workspace.object(Entity { kind: Kind::CommonModule, name }) {
+            (None, Some(workspace)) => match workspace.object(ObjectName { kind: Kind::CommonModule, name }) {
                 Some(module) => Some(Value::Module(&module.name)),
                 None => workspace.global().variables.contains_key(&key).then_some(Value::Unknown),
             },
@@ -147,7 +147,7 @@ impl<'a> Scope<'a> {
 
 fn context_of<'a>(place: &Place<'a>) -> Option<Value<'a>> {
     let at = place.address?;
-    let entity = if at.steps.len() <= 2 { Entity::owning(at) } else { None };
+    let entity = if at.steps.len() <= 2 { ObjectName::owning(at) } else { None };
     match place.role()? {
         ModuleRole::Form if !place.forms.is_empty() => Some(Value::Form(FormPart::Whole)),
         ModuleRole::Object => Some(Value::data(entity?, Shape::Object)),

@@ -9,7 +9,7 @@ use onegate_metadata::Kind;
 use super::{Data, FormPart, Scope, Shape, Value};
 use crate::key::{Key, is_any, table};
 use crate::spelled;
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 
 #[derive(Clone, Copy)]
 enum Method {
@@ -78,9 +78,9 @@ impl<'a> Scope<'a> {
     pub(super) fn member(&self, owner: &Value<'a>, name: &'a str) -> Value<'a> {
         let by_structure = match *owner {
             Value::Managers(Kind::SessionParameter) => None,
-            Value::Managers(kind) => self.existing(Entity { kind, name }, Shape::Manager),
+            Value::Managers(kind) => self.existing(ObjectName { kind, name }, Shape::Manager),
             Value::Metadata => spelled::collection(name).map(Value::MetadataList),
-            Value::MetadataList(kind) => self.existing(Entity { kind, name }, Shape::Description),
+            Value::MetadataList(kind) => self.existing(ObjectName { kind, name }, Shape::Description),
             Value::Data(data @ Data { shape: Shape::Description, .. }) => {
                 spelled::collection(name).map(|kind| data.shaped(Shape::Children(kind)))
             }
@@ -100,9 +100,9 @@ impl<'a> Scope<'a> {
         by_structure.unwrap_or_else(|| if is_movements() { Value::Movements(None) } else { Value::Unknown })
     }
 
-    fn existing(&self, entity: Entity<'a>, shape: Shape<'a>) -> Option<Value<'a>> {
+    fn existing(&self, entity: ObjectName<'a>, shape: Shape<'a>) -> Option<Value<'a>> {
         let entity = match self.workspace() {
-            Some(workspace) => Entity::of(workspace.object(entity)?),
+            Some(workspace) => ObjectName::of(workspace.object(entity)?),
             None => entity,
         };
         Some(Value::data(entity, shape))
@@ -111,7 +111,7 @@ impl<'a> Scope<'a> {
     /// `Движения` names a register without its kind.
     fn register(&self, name: &'a str) -> Option<Value<'a>> {
         self.workspace()?;
-        spelled::REGISTERS.iter().find_map(|&kind| self.existing(Entity { kind, name }, Shape::RecordSet))
+        spelled::REGISTERS.iter().find_map(|&kind| self.existing(ObjectName { kind, name }, Shape::RecordSet))
     }
 
     fn current_row(&self, item: &str) -> Option<Value<'a>> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use onegate_bsl::Span;
 use onegate_metadata::{Facet, Kind, ModuleRole};
 
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 
 /// A value that may be of more types than this is unknown.
 const MAX_ALTERNATIVES: usize = 6;
@@ -45,7 +45,7 @@ pub(crate) enum Value<'a> {
 /// A value of a type that an object of the configuration generates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Data<'a> {
-    pub entity: Entity<'a>,
+    pub entity: ObjectName<'a>,
     pub shape: Shape<'a>,
     /// It is a form's copy of the data, which has no methods of the object and may have added columns.
     pub in_form: bool,
@@ -110,7 +110,7 @@ impl<'a> Data<'a> {
 }
 
 impl<'a> Value<'a> {
-    pub fn data(entity: Entity<'a>, shape: Shape<'a>) -> Self {
+    pub fn data(entity: ObjectName<'a>, shape: Shape<'a>) -> Self {
         Self::Data(Data { entity, shape, in_form: false })
     }
 

@@ -2,7 +2,7 @@
 
 use onegate_metadata::{Address, CallType, Configuration, Form, Handler, Kind, Object, Property};
 
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 use crate::{Via, Workspace};
 
 /// A place in metadata that names a routine.
@@ -18,13 +18,13 @@ pub(crate) struct Binding {
 
 /// The bindings of the module at `at`, in every set.
 pub(crate) fn bindings(workspace: &Workspace<'_>, at: &Address) -> Vec<Binding> {
-    let Some(entity) = Entity::owning(at) else { return vec![] };
+    let Some(entity) = ObjectName::owning(at) else { return vec![] };
     match at.kind() {
         Kind::Form | Kind::CommonForm => {
             let of_form = |at: &Address| Some(form_bindings(at, &*workspace.form(at)?));
             workspace.in_each_set(at).iter().filter_map(of_form).flatten().collect()
         }
-        Kind::CommonModule => workspace.configurations().iter().flat_map(|set| common_bindings(set, entity)).collect(),
+        Kind::CommonModule => workspace.schema().sets().flat_map(|set| common_bindings(set, entity)).collect(),
         Kind::HTTPService | Kind::WebService => {
             workspace.versions(entity).flat_map(|(set, service)| service_bindings(set, service)).collect()
         }
@@ -49,14 +49,14 @@ fn form_bindings(at: &Address, form: &Form) -> Vec<Binding> {
     own.chain(parts).filter(|binding| !binding.routine.is_empty()).collect()
 }
 
-fn common_bindings<'a>(set: &'a Configuration, module: Entity<'a>) -> impl Iterator<Item = Binding> {
+fn common_bindings<'a>(set: &'a Configuration, module: ObjectName<'a>) -> impl Iterator<Item = Binding> {
     set.objects_of(Kind::EventSubscription).chain(set.objects_of(Kind::ScheduledJob)).filter_map(move |object| {
         let (property, via) = match object.kind {
             Kind::EventSubscription => (Property::Handler, Via::Subscription),
             Kind::ScheduledJob => (Property::MethodName, Via::ScheduledJob),
             _ => return None,
         };
-        set.linked(object, Property::HandlerModule).find(|linked| Entity::of(linked) == module)?;
+        set.linked(object, Property::HandlerModule).find(|linked| ObjectName::of(linked) == module)?;
         let purpose = if via == Via::Subscription {
             format!("{} handler", object.text(Property::Event))
         } else {

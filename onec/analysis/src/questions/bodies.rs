@@ -6,7 +6,7 @@ use onegate_metadata::{Address, CompositionSchema, DeclaredTypes, Form, FormAttr
 use super::Usage;
 use super::subject::Subject;
 use crate::key::Key;
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 use crate::{Via, Workspace, facts::Topic, spelled};
 
 /// The little of a form or a schema that is kept to answer where an object is used.
@@ -70,8 +70,9 @@ impl BodyUses {
 
     pub(super) fn of(&self, workspace: &Workspace<'_>, holder: &Address, subject: &Subject<'_>) -> Vec<Usage> {
         let is_whole = subject.names.is_empty();
-        let set = workspace.configurations().iter().find(|set| is_whole && set.set() == holder.set);
-        let is_ours = |each: &Type| each.object().is_some_and(|(kind, name)| Entity { kind, name } == subject.entity);
+        let set = workspace.schema().sets().find(|set| is_whole && set.set() == holder.set);
+        let is_ours =
+            |each: &Type| each.object().is_some_and(|(kind, name)| ObjectName { kind, name } == subject.entity);
         let typed = self.typed.iter().filter_map(|(attribute, column, types)| {
             let found = set?.types(types).into_iter().find(is_ours)?;
             let text = column.as_ref().map_or_else(|| found.to_string(), |column| format!("{column}: {found}"));

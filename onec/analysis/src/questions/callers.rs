@@ -6,7 +6,7 @@ use onegate_metadata::{Address, Kind, ModuleRole};
 
 use super::{IndexedModule, Site, Usage, bindings, tidy};
 use crate::facts::{Receiver, Topic};
-use crate::workspace::{Entity, module_role};
+use crate::workspace::{ObjectName, module_role};
 use crate::{Via, Workspace};
 
 /// The calls of `routine` in the module at `at`. `export` says whether other modules can reach it.
@@ -17,7 +17,7 @@ pub fn callers<M: IndexedModule>(
     routine: &str,
     export: bool,
 ) -> Vec<Usage> {
-    let (owner, role) = (Entity::owning(at), module_role(at));
+    let (owner, role) = (ObjectName::owning(at), module_role(at));
     let is_global = export && workspace.is_global(at);
     let receivers = match (owner, role) {
         (Some(module), Some(ModuleRole::Common)) => vec![Receiver::Module(module.name), Receiver::UnknownModule],
@@ -33,7 +33,7 @@ pub fn callers<M: IndexedModule>(
         Receiver::Own => (is_global && workspace.interface(caller).routine(routine).is_none()).then_some(true),
         Receiver::Module(_) | Receiver::Of(..) => Some(true),
         Receiver::FormObject if role == Some(ModuleRole::Manager) => None,
-        Receiver::FormObject => (Entity::owning(caller) == owner).then_some(true),
+        Receiver::FormObject => (ObjectName::owning(caller) == owner).then_some(true),
         Receiver::Unknown | Receiver::UnknownModule => export.then_some(false),
     };
     let topics: Vec<_> = receivers

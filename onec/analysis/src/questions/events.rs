@@ -5,7 +5,7 @@ use onegate_metadata::{Address, Configuration, DeclaredTypes, Facet, Kind, Modul
 use super::{Role, Run, routine_runs};
 use crate::Workspace;
 use crate::key::is_any;
-use crate::workspace::{Entity, module_role};
+use crate::workspace::{ObjectName, module_role};
 
 /// An event of an object, or an action that raises several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +71,7 @@ impl Event {
 
     /// The event for which the platform calls a routine of this name in this module.
     pub fn handled_by(module: &Address, routine: &str) -> Option<Self> {
-        let (entity, role) = (Entity::owning(module)?, module_role(module)?);
+        let (entity, role) = (ObjectName::owning(module)?, module_role(module)?);
         Self::single(routine).filter(|event| event.role(entity.kind) == Some(role))
     }
 
@@ -94,7 +94,7 @@ impl Event {
 
 /// All that runs on an event of the object that `at` lies in. Posting ends with the writing of each register.
 pub fn event_runs(workspace: &Workspace<'_>, at: &Address, event: Event) -> Vec<Run> {
-    let Some(entity) = Entity::owning(at) else { return vec![] };
+    let Some(entity) = ObjectName::owning(at) else { return vec![] };
     if event.raises.is_empty() {
         return single_event(workspace, entity, event);
     }
@@ -107,11 +107,11 @@ pub fn event_runs(workspace: &Workspace<'_>, at: &Address, event: Event) -> Vec<
     };
     let mut runs = raise(entity, event.raises);
     if event.english.ends_with("Posting") {
-        let mut registers: Vec<Entity<'_>> = vec![];
+        let mut registers: Vec<ObjectName<'_>> = vec![];
         for (set, document) in workspace.versions(entity) {
             let new: Vec<_> = set
                 .linked(document, Property::RegisterRecords)
-                .map(Entity::of)
+                .map(ObjectName::of)
                 .filter(|each| !registers.contains(each))
                 .collect();
             registers.extend(new);
@@ -128,14 +128,15 @@ pub fn event_runs(workspace: &Workspace<'_>, at: &Address, event: Event) -> Vec<
     runs
 }
 
-fn single_event(workspace: &Workspace<'_>, entity: Entity<'_>, event: Event) -> Vec<Run> {
+fn single_event(workspace: &Workspace<'_>, entity: ObjectName<'_>, event: Event) -> Vec<Run> {
     let Some(role) = event.role(entity.kind) else { return vec![] };
     let names = [event.russian, event.english];
     let mut runs = routine_runs(workspace, &entity.address().module(role), &names);
     let subscriptions = workspace.objects_of(Kind::EventSubscription).filter(|(_, each)| !each.is_adopted());
     for (set, subscription) in subscriptions.filter(|(_, each)| is_any(each.text(Property::Event), &names)) {
-        let mut sources =
-            workspace.versions(Entity::of(subscription)).filter_map(|(set, each)| Some((set, each.source_types()?)));
+        let mut sources = workspace
+            .versions(ObjectName::of(subscription))
+            .filter_map(|(set, each)| Some((set, each.source_types()?)));
         if sources.any(|(set, types)| covers(workspace, set, types, entity, role)) {
             let subscription_name = Some(subscription.name.clone());
             runs.extend(
@@ -164,7 +165,7 @@ fn covers(
     workspace: &Workspace<'_>,
     set: &Configuration,
     source: &DeclaredTypes,
-    entity: Entity<'_>,
+    entity: ObjectName<'_>,
     role: ModuleRole,
 ) -> bool {
     let wanted = match role {
@@ -175,11 +176,11 @@ fn covers(
     };
     let is_ours = |each: &Type| {
         matches!(each, Type::Generated { kind, facet, name }
-            if *facet == wanted && entity == Entity { kind: *kind, name: name.as_deref().unwrap_or(entity.name) })
+            if *facet == wanted && entity == ObjectName { kind: *kind, name: name.as_deref().unwrap_or(entity.name) })
     };
     set.types(source).iter().any(|each| match each {
         Type::DefinedType(name) => {
-            let mut versions = workspace.versions(Entity { kind: Kind::DefinedType, name });
+            let mut versions = workspace.versions(ObjectName { kind: Kind::DefinedType, name });
             versions.any(|(set, defined)| set.expanded_types(&defined.types).iter().any(is_ours))
         }
         _ => is_ours(each),

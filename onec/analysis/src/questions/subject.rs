@@ -8,7 +8,7 @@ use super::IndexedModule;
 use crate::facts::Topic;
 use crate::infer::{Data, Shape};
 use crate::key::is_any;
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 
 /// The refusal of a place that the question cannot be about.
 pub(super) fn not_askable(at: &Address, expected: &str) -> Problem {
@@ -16,7 +16,7 @@ pub(super) fn not_askable(at: &Address, expected: &str) -> Problem {
 }
 
 pub(super) struct Subject<'a> {
-    pub entity: Entity<'a>,
+    pub entity: ObjectName<'a>,
     /// The tabular section that is asked about, or that holds the field.
     pub section: Option<&'a str>,
     /// The spellings of a field, an enum value or a predefined item. Empty for a whole object or section.
@@ -25,7 +25,7 @@ pub(super) struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub fn of(at: &'a Address) -> Option<Self> {
-        let mut subject = Self { entity: Entity::owning(at)?, section: None, names: vec![] };
+        let mut subject = Self { entity: ObjectName::owning(at)?, section: None, names: vec![] };
         for step in &at.steps[1..] {
             let name = step.name.as_deref()?;
             match step.kind {
@@ -63,6 +63,7 @@ impl<'a> Subject<'a> {
 
     /// Whether a module belongs to the object or names it.
     pub fn concerns(&self, module: &impl IndexedModule) -> bool {
-        self.topics().any(|topic| module.facts().has(topic)) || Entity::owning(module.address()) == Some(self.entity)
+        self.topics().any(|topic| module.facts().has(topic))
+            || ObjectName::owning(module.address()) == Some(self.entity)
     }
 }

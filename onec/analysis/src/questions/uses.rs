@@ -6,7 +6,7 @@ use onegate_metadata::{Address, Configuration, DeclaredTypes, Link, Object, Valu
 use super::subject::{Subject, not_askable};
 use super::{BodyUses, IndexedModule, Site, Usage, scan, tidy};
 use crate::infer::{Event, Value};
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 use crate::{Via, Workspace, spelled};
 
 /// `bodies` are the forms and report schemas, each with its address.
@@ -23,7 +23,7 @@ pub fn uses<M: IndexedModule>(
     }
     let mut usages =
         if subject.names.is_empty() { of_object(&subject, modules) } else { of_part(workspace, &subject, modules) };
-    for set in workspace.configurations() {
+    for set in workspace.schema().sets() {
         set.walk(|path| usages.extend(in_descriptor(set, path, at)));
     }
     usages.extend(bodies.iter().flat_map(|(holder, body)| body.as_ref().of(workspace, holder, &subject)));
@@ -78,9 +78,9 @@ fn in_literal(subject: &Subject<'_>, text: &str, literal: Span, found: &mut dyn 
 /// The types and properties of the last object of `path` that name `target`.
 fn in_descriptor(set: &Configuration, path: &[&Object], target: &Address) -> Vec<Usage> {
     let Some(object) = path.last() else { return vec![] };
-    let entity = if target.steps.len() == 1 { Entity::owning(target) } else { None };
+    let entity = if target.steps.len() == 1 { ObjectName::owning(target) } else { None };
     let in_types = |types: &DeclaredTypes| {
-        let is_target = |(kind, name): (_, &str)| Some(Entity { kind, name }) == entity;
+        let is_target = |(kind, name): (_, &str)| Some(ObjectName { kind, name }) == entity;
         entity.and_then(|_| set.types(types).into_iter().find(|each| each.object().is_some_and(is_target)))
     };
     let is_target = |link: &Link| {

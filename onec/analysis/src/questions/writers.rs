@@ -9,7 +9,7 @@ use super::{IndexedModule, Site, Usage, scan, tidy};
 use crate::facts::Topic;
 use crate::infer::{Call, Data, Event, Shape, Value};
 use crate::key::is_any;
-use crate::workspace::Entity;
+use crate::workspace::ObjectName;
 use crate::{Via, Workspace};
 
 const STORE: &[&str] = &["Записать", "Write", "Удалить", "Delete", "УстановитьПометкуУдаления", "SetDeletionMark"];
@@ -147,10 +147,10 @@ fn writes_whole<'a>(subject: &Subject<'_>, text: &'a str, event: &Event<'_, 'a>)
 }
 
 /// The documents that may post to a register. Shared code often finds their registers at run time.
-fn recorders(workspace: &Workspace<'_>, register: Entity<'_>) -> Vec<Usage> {
+fn recorders(workspace: &Workspace<'_>, register: ObjectName<'_>) -> Vec<Usage> {
     let documents = workspace.objects_of(Kind::Document);
     let posting = documents.filter(|(set, document)| {
-        set.linked(document, Property::RegisterRecords).any(|each| Entity::of(each) == register)
+        set.linked(document, Property::RegisterRecords).any(|each| ObjectName::of(each) == register)
     });
     posting
         .map(|(set, document)| {
@@ -169,7 +169,8 @@ fn form_fields(workspace: &Workspace<'_>, subject: &Subject<'_>) -> Vec<Usage> {
                 set.types(&attribute.types).iter().any(|each| {
                     let is_reference =
                         matches!(each, onegate_metadata::Type::Generated { facet: onegate_metadata::Facet::Ref, .. });
-                    !is_reference && each.object().is_some_and(|(kind, name)| Entity { kind, name } == subject.entity)
+                    !is_reference
+                        && each.object().is_some_and(|(kind, name)| ObjectName { kind, name } == subject.entity)
                 })
             };
             let holders = form.attributes.iter().filter(is_ours);

@@ -6,7 +6,7 @@ use onegate_analysis::{Facts, IndexedModule, ModuleSource, Sources, Workspace};
 use onegate_base::LooseName;
 use onegate_metadata::{
     Address, CallType, Choice, Configuration, Form, FormAttribute, FormItem, Handler, Kind, Link, Object, Property,
-    Type, Uuid, Value,
+    Schema, Type, Uuid, Value,
 };
 
 pub const FORM: &str = "Document.Заказ.Form.Форма";
@@ -101,7 +101,7 @@ impl IndexedModule for &Module {
 }
 
 pub struct Base {
-    sets: Vec<Arc<Configuration>>,
+    schema: Schema,
     modules: Vec<Module>,
 }
 
@@ -119,11 +119,11 @@ impl Base {
             Arc::new(Configuration::from_objects(name, root, objects, Some(main.clone())))
         };
         let modules = texts.iter().map(|(at, text)| Module(address(at), (*text).into(), Facts::of(text))).collect();
-        Self { sets: vec![main.clone(), extension("Первое"), extension("Второе")], modules }
+        Self { schema: Schema::new([main.clone(), extension("Первое"), extension("Второе")]), modules }
     }
 
     pub fn workspace(&self) -> Workspace<'_> {
-        Workspace::new(self.sets.iter().map(Arc::as_ref).collect(), self)
+        Workspace::new(&self.schema, self)
     }
 
     pub fn modules(&self) -> Vec<&Module> {

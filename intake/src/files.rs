@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8};
 use image::ImageFormat;
+use onegate_base::{Code, Problem, Result};
 use onegate_snapshots::Structure;
 use onegate_work::compute;
 use tokio::sync::Semaphore;
 use uuid::Uuid;
 
 use crate::link::Names;
-use crate::{Error, Reader, Result, Screen, Settings, Text, Workbook};
+use crate::{Reader, Screen, Settings, Text, Workbook, error};
 
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 const KEPT_FOR: Duration = Duration::from_secs(30 * 60);
@@ -45,13 +46,13 @@ pub enum Material {
     Text(Text),
 }
 
-pub struct Desk {
+pub struct KeptFiles {
     kept: moka::sync::Cache<Uuid, Arc<Material>>,
     turns: Semaphore,
     names: Mutex<Vec<(Weak<Structure>, Arc<Names>)>>,
 }
 
-impl Default for Desk {
+impl Default for KeptFiles {
     fn default() -> Self {
         let weight = |_: &Uuid, material: &Arc<Material>| {
             let bytes = if let Material::Workbook(workbook) = &**material { workbook.bytes } else { 0 };
@@ -63,11 +64,11 @@ impl Default for Desk {
     }
 }
 
-impl Desk {
+impl KeptFiles {
     /// Gives the random id under which the result is kept.
     pub async fn read(&self, file: File, settings: &Settings) -> Result<(Uuid, Arc<Material>)> {
         if file.bytes.len() > MAX_FILE_BYTES {
-            return Err(Error::too_many_bytes("the file", MAX_FILE_BYTES));
+            return Err(error::too_many_bytes("the file", MAX_FILE_BYTES));
         }
         let _turn = self.turns.acquire().await;
         let material = Arc::new(match image::guess_format(&file.bytes) {
@@ -82,8 +83,10 @@ impl Desk {
     }
 
     pub fn recall(&self, id: &str) -> Result<(Uuid, Arc<Material>)> {
-        let id = id.trim().parse().map_err(|_| Error::Forgotten)?;
-        Ok((id, self.kept.get(&id).ok_or(Error::Forgotten)?))
+        id.trim().parse().ok().and_then(|id| Some((id, self.kept.get(&id)?))).ok_or_else(|| {
+            let hint = "A file is kept for a short time, by the process that read it. Send it again.";
+            Problem::new(Code::NotFound, "no file is kept under this `file_id`", hint)
+        })
     }
 
     /// Built once for each version of a base's metadata.
@@ -105,26 +108,32 @@ impl File {
             return workbook.map(Material::Workbook);
         }
         if let Some((_, format)) = FOREIGN.iter().find(|(signature, _)| self.bytes.starts_with(signature)) {
-            return Err(Error::Format(format));
+            return Err(error::other_format(format));
         }
         let extension = self.name.trim().rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
         match extension.as_deref().unwrap_or_default() {
-            _ if self.bytes.is_empty() => Err(Error::Empty),
+            _ if self.bytes.is_empty() => Err(error::empty()),
             "csv" | "tsv" => Workbook::of_delimited(&self.text()?).map(Material::Workbook),
             extension if TEXT_EXTENSIONS.contains(&extension) => Text::new(&self.text()?).map(Material::Text),
-            "xls" | "xlsx" | "ods" => Err(Error::Format("a web page, XML or text under a workbook's name")),
-            "png" | "jpg" | "jpeg" => Err(Error::damaged("image", "it starts like neither PNG nor JPEG")),
-            _ => Err(Error::Format("of an unknown kind")),
+            "xls" | "xlsx" | "ods" => Err(error::other_format("a web page, XML or text under a workbook's name")),
+            "png" | "jpg" | "jpeg" => Err(error::damaged("image", "it starts like neither PNG nor JPEG")),
+            _ => Err(error::other_format("of an unknown kind")),
         }
     }
 
     fn text(&self) -> Result<std::borrow::Cow<'_, str>> {
+        let hint = "Name it in `encoding`. Russian Excel and Notepad write windows-1251 unless told to use UTF-8.";
+        let refuse = |cause: String| Problem::invalid(cause, hint);
         let encoding = match &self.encoding {
             Some(label) => Encoding::for_label(label.as_bytes())
-                .ok_or_else(|| Error::UnknownEncoding(super::shortened(label, 40)))?,
+                .ok_or_else(|| refuse(format!("there is no encoding `{}`", super::shortened(label, 40))))?,
             None => UTF_8,
         };
         let (text, used, has_errors) = encoding.decode(&self.bytes);
-        if has_errors || text.contains('\0') { Err(Error::Encoding(used.name())) } else { Ok(text) }
+        if has_errors || text.contains('\0') {
+            Err(refuse(format!("the file is not text in {}", used.name())))
+        } else {
+            Ok(text)
+        }
     }
 }
