@@ -120,7 +120,7 @@ fn the_listener_speaks_tls_with_the_configured_certificate() {
 }
 
 /// Sends the requests to `onegate mcp`, and gives the response to each.
-fn over_stdio(mut command: std::process::Command, requests: &[(&str, Value)]) -> Vec<Value> {
+pub fn over_stdio(mut command: std::process::Command, requests: &[(&str, Value)]) -> Vec<Value> {
     let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
     let hello = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });

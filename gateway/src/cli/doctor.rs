@@ -242,7 +242,7 @@ async fn screenshots(config: &Config) -> Result<Vec<Finding>> {
     Ok(vec![match Reader::of(&settings).check().await {
         Ok(reader) => Finding::ok(format!("read by {reader}")),
         Err(error) if settings.tesseract.is_none() && settings.vision.is_none() => {
-            Finding::new(Grade::Off, error.message, error.hint)
+            Finding::new(Grade::Off, error.message, &error.hint)
         }
         Err(error) => return Err(error),
     }])

@@ -2,11 +2,12 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use onegate_base::{Problem, Result};
+use onegate_base::{MASK, Problem, Result};
 use onegate_intake::{
     Facts, File, FileAccess, Finding, LinkedFrame, LinkedRow, LinkedTable, Linker, MAX_LINKED_ROWS, Material, Text,
     TextKind, Workbook,
 };
+use onegate_policy::Sensitivity;
 use onegate_snapshots::State;
 use onegate_work::compute;
 use schemars::JsonSchema;
@@ -95,12 +96,16 @@ impl Method for TaskIntake {
         // The base first: a read can take a minute, or cost a model's fee.
         shared::snapshot(call).await?;
         let (file_id, material) = material(call, &request).await?;
+        let has_personal_data =
+            matches!(&*material, Material::Workbook(workbook) if workbook.has(Sensitivity::Personal));
+        let is_masked = has_personal_data && call.rules().masks_personal_data;
+        let masker = if is_masked { Some(call.service.masker().await?) } else { None };
         let snapshot = shared::snapshot(call).await?;
         compute(|| {
-            let linker = Linker::new(&call.service.intake, &snapshot);
+            let linker = Linker::new(&call.service.intake, &snapshot, masker);
             let (kind, mut facts, sheets) = match &*material {
                 Material::Workbook(workbook) => {
-                    (Kind::Workbook, Facts::noting(&workbook.notes), workbook.sheets.clone())
+                    (Kind::Workbook, Facts::noting(notes(workbook, is_masked)), workbook.sheets.clone())
                 }
                 _ if request.table.is_some() => {
                     return Err(Problem::invalid("only a workbook has tables", "Leave `table` out."));
@@ -175,6 +180,17 @@ fn decoded(content: &str) -> Result<Vec<u8>> {
             "Encode the whole file; plain text goes in `text`.",
         )
     })
+}
+
+fn notes(workbook: &Workbook, is_masked: bool) -> Vec<String> {
+    let mut notes = workbook.notes.clone();
+    if is_masked {
+        notes.push(format!("Values that start with {MASK} are masked as personal data. The operator opens it with `--personal-data show` on `onegate token create` or `onegate mcp`."));
+    }
+    if workbook.has(Sensitivity::Secret) {
+        notes.push(format!("Columns that look like passwords or keys show as {MASK}."));
+    }
+    notes
 }
 
 fn workbook_page(call: &Call, request: &Request, linker: &Linker<'_>, workbook: &Workbook) -> Result<Page<Item>> {

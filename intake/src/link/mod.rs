@@ -15,6 +15,7 @@ use std::sync::Arc;
 use onegate_analysis::retrieval::MAX_PHRASE_WORDS;
 use onegate_base::Result;
 use onegate_metadata::{Address, Kind, Schema};
+use onegate_policy::Masker;
 use onegate_snapshots::indexes::{Gaps, rank_routines};
 use onegate_snapshots::{Module, Snapshot, State};
 use schemars::JsonSchema;
@@ -35,6 +36,8 @@ const MAX_RELATED: usize = 5;
 pub struct Linker<'a> {
     snapshot: &'a Snapshot,
     names: Arc<Names>,
+    /// Given when the caller may not see personal data.
+    masker: Option<&'a Masker>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -96,8 +99,8 @@ fn rounded(confidence: f32) -> f32 {
 }
 
 impl Facts {
-    pub fn noting(notes: &[String]) -> Self {
-        Self { notes: notes.to_vec(), ..Self::default() }
+    pub fn noting(notes: Vec<String>) -> Self {
+        Self { notes, ..Self::default() }
     }
 }
 
@@ -119,8 +122,8 @@ impl Links {
 
 /// It computes and waits for rows, so use it off the async threads.
 impl<'a> Linker<'a> {
-    pub fn new(files: &KeptFiles, snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, names: files.names(snapshot.structure()) }
+    pub fn new(files: &KeptFiles, snapshot: &'a Snapshot, masker: Option<&'a Masker>) -> Self {
+        Self { snapshot, masker, names: files.names(snapshot.structure()) }
     }
 
     pub fn text(&self, text: &Text) -> Result<Facts> {

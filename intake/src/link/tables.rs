@@ -114,11 +114,17 @@ impl Table {
     }
 }
 
-fn by_cell<'a>(notes: impl Iterator<Item = (&'a (u32, u32), &'a String)>) -> BTreeMap<String, String> {
-    notes.map(|((row, column), note)| (cell_name(*row, *column), note.trim().to_owned())).collect()
-}
-
 impl Linker<'_> {
+    fn notes<'n>(
+        &self,
+        table: &Table,
+        notes: impl Iterator<Item = (&'n (u32, u32), &'n String)>,
+    ) -> BTreeMap<String, String> {
+        notes
+            .map(|((row, column), note)| (cell_name(*row, *column), table.shown_note(*column, note, self.masker)))
+            .collect()
+    }
+
     /// `number` counts the workbook's tables from 1.
     pub fn table(&self, number: usize, table: &Table) -> LinkedTable {
         let sampled = |line| {
@@ -132,7 +138,7 @@ impl Linker<'_> {
         };
         let is_outside = |row: &u32| table.lines.binary_search_by_key(row, |line| line.row).is_err();
         let columns = table.columns.iter().map(|column| ColumnSummary {
-            column: column.letter.clone(),
+            column: column.letter(),
             title: column.title(),
             value_type: column.value_type,
             filled: column.filled,
@@ -150,7 +156,7 @@ impl Linker<'_> {
             sample: table.lines.iter().take(SAMPLE_ROWS).map(sampled).collect(),
             total: table.lines.iter().rfind(|line| line.role == Some(Role::Total)).map(sampled),
             footer: table.footer.clone(),
-            notes: by_cell(table.notes.iter().filter(|((row, _), _)| is_outside(row)).take(SHOWN_NOTES)),
+            notes: self.notes(table, table.notes.iter().filter(|((row, _), _)| is_outside(row)).take(SHOWN_NOTES)),
             notes_total: Some(table.notes.len()).filter(|total| *total > 0),
             links: Links::default(),
             draft: None,
@@ -204,8 +210,8 @@ impl Linker<'_> {
     }
 
     fn line(&self, table: &Table, line: &Line) -> LinkedRow {
-        let cells: Vec<Option<Value>> = (0..table.columns.len()).map(|column| line.get(column).cloned()).collect();
-        let notes = by_cell(table.notes.range((line.row, 0)..=(line.row, u32::MAX)));
+        let cells = table.shown_cells(line, self.masker);
+        let notes = self.notes(table, table.notes.range((line.row, 0)..=(line.row, u32::MAX)));
         let (mut links, mut related) = (Links::default(), Vec::new());
         match table.purpose {
             Purpose::Requirements => {

@@ -5,6 +5,7 @@ mod grid;
 mod header;
 mod layout;
 mod markup;
+mod masking;
 mod purpose;
 mod spreadsheet;
 mod table;

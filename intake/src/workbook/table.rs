@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use onegate_base::Result;
+use onegate_policy::Sensitivity;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::grid::{Row, Sheet, cell_name, column_name};
 use super::header::{self, Label};
 use super::value::{is_code, is_placeholder, readings};
-use super::{Purpose, Value, ValueType};
+use super::{Heading, Purpose, Value, ValueType, masking};
 use crate::{error, shortened};
 
 const MAX_COLUMNS: usize = 256;
@@ -42,13 +43,15 @@ pub struct Table {
 }
 
 pub struct Column {
-    pub letter: String,
+    /// The first of the sheet's columns that it takes, from 0.
+    pub start: u32,
     /// From the top of the header down.
     pub labels: Vec<String>,
     /// The labels name the levels of the rows' grouping, and do not qualify one another.
     pub is_stacked: bool,
     pub value_type: ValueType,
     pub filled: usize,
+    pub sensitivity: Option<Sensitivity>,
 }
 
 pub struct Line {
@@ -81,6 +84,10 @@ pub(super) fn is_total(row: &Row) -> bool {
 }
 
 impl Column {
+    pub fn letter(&self) -> String {
+        column_name(self.start)
+    }
+
     pub fn title(&self) -> String {
         self.labels.join(" / ")
     }
@@ -107,6 +114,9 @@ impl Table {
         let mut lines = lines(body, &starts, sheet);
         let is_grouped = lines.iter().any(|line| line.level > 0);
         let mut columns: Vec<Column> = starts.iter().map(|start| column(*start, &labels, is_grouped)).collect();
+        let texts = |rows: &[Row]| rows.iter().map(|row| shortened(&row.text(), MAX_TITLE_CHARS)).collect::<Vec<_>>();
+        let titles = texts(&titles);
+        masking::mark(&format!("{} {}", titles.join(" "), sheet.name), &mut columns, &lines);
         let decimal_mark = decimal_mark(&lines).or(sheet.decimal_mark);
         for (index, column) in columns.iter_mut().enumerate() {
             onegate_work::checkpoint();
@@ -116,20 +126,25 @@ impl Table {
             }
             column.is_stacked &= column.value_type == ValueType::Text;
             if let Some((row, text)) = doubt.filter(|_| notes.len() < MAX_NOTES) {
+                let value = if column.sensitivity.is_some() { "The value".to_owned() } else { format!("`{text}`") };
                 notes.push(format!(
-                    "`{text}` in {} can be read in two ways, so its column is left as text. Write dates as 31.12.2026, \
+                    "{value} in {} can be read in two ways, so its column is left as text. Write dates as 31.12.2026, \
                      and numbers with no thousands mark.",
                     format!("{} {}", sheet.name, cell_name(row, starts[index])).trim_start()
                 ));
             }
         }
-        let texts = |rows: &[Row]| rows.iter().map(|row| shortened(&row.text(), MAX_TITLE_CHARS)).collect::<Vec<_>>();
-        let titles = texts(&titles);
+        let purpose = Purpose::of(&titles, &columns, &lines);
+        if matches!(purpose, Purpose::Requirements | Purpose::FieldDictionary) {
+            // Their own columns speak of fields, and hold nobody's values.
+            let own = columns.iter_mut().filter(|column| Heading::of(&column.title()).is_some());
+            own.for_each(|column| column.sensitivity = None);
+        }
         Ok(Self {
             sheet: sheet.name.clone(),
             hidden: sheet.hidden,
             range,
-            purpose: Purpose::of(&titles, &columns, &lines),
+            purpose,
             titles,
             footer: texts(&footer),
             header_rows: header.iter().map(|row| row.number + 1).collect(),
@@ -161,7 +176,7 @@ fn column(start: u32, labels: &[Label], is_grouped: bool) -> Column {
     own.sort_by_key(|label| label.row);
     let is_stacked = is_grouped && own.len() > 1 && own.iter().all(|label| label.columns == own[0].columns);
     let labels = own.iter().map(|label| label.text.clone()).collect();
-    Column { letter: column_name(start), labels, is_stacked, value_type: ValueType::Empty, filled: 0 }
+    Column { start, labels, is_stacked, value_type: ValueType::Empty, filled: 0, sensitivity: None }
 }
 
 fn lines(body: Vec<Row>, starts: &[u32], sheet: &Sheet) -> Vec<Line> {

@@ -5,6 +5,8 @@ mod screens;
 mod texts;
 mod workbooks;
 
+use std::path::Path;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use onegate_test_support::{Launch, Options, demo};
@@ -72,4 +74,46 @@ fn over_http_a_path_is_read_only_inside_the_named_folders() {
     assert_eq!(over_mcp["structuredContent"]["error"]["code"], "forbidden");
     assert!(launch.call(INTAKE, json!({ "path": outside })).status.success());
     assert!(!launch.call(INTAKE, json!({ "path": "onegate.toml" })).status.success());
+}
+
+#[test]
+fn over_stdio_a_path_is_read_only_inside_the_folders_or_below_the_start() {
+    let codes = |launch: &Launch, start: &Path, paths: &[&Path]| -> Vec<Value> {
+        let call = |path| ("tools/call", json!({ "name": "task_intake", "arguments": { "path": path } }));
+        let mut command = launch.command("mcp");
+        command.current_dir(start);
+        let replies = crate::operations::over_stdio(command, &Vec::from_iter(paths.iter().map(call)));
+        replies.iter().map(|reply| reply["result"]["structuredContent"]["error"]["code"].clone()).collect()
+    };
+    let (read, refused) = (Value::Null, json!("forbidden"));
+    for launch in [onegate().demo(), configured("[intake]\nfolders = ['inbox']")] {
+        let folder = launch.folder().canonicalize().unwrap();
+        let (inside, outside) = (folder.join("inbox/a.csv"), folder.join("b.csv"));
+        std::fs::create_dir(folder.join("inbox")).unwrap();
+        std::fs::write(&inside, PRICES).unwrap();
+        std::fs::write(&outside, PRICES).unwrap();
+        let paths = [Path::new("a.csv"), Path::new("../b.csv"), &outside];
+        assert_eq!(codes(&launch, &folder.join("inbox"), &paths), [&read, &refused, &refused].map(Value::clone));
+        assert_eq!(codes(&launch, folder.ancestors().last().unwrap(), &[&outside]), std::slice::from_ref(&refused));
+    }
+}
+
+#[test]
+fn personal_columns_are_masked_for_a_model_and_secrets_for_everyone() {
+    let gateway = onegate().demo().serve();
+    let staff = "ФИО;Подразделение;Паспорт;Дата рождения;Оклад;Пароль\n\
+                 Примеров Иван;Склад;0000 123456;01/02/1979;150000;тайна\n\
+                 Образцова Анна;Склад;0000 654321;03/04/1985;90000;тайна\n";
+    let own = gateway.call(INTAKE, file("staff.csv", staff));
+    let personal = ["Примеров", "123456", "01/02/1979", "150000"];
+    assert!(
+        personal.iter().all(|value| own.to_string().contains(value)) && !own.to_string().contains("тайна"),
+        "{own}"
+    );
+
+    for table in [Value::Null, json!(1)] {
+        let answer = gateway.tool("task_intake", json!({ "file_id": own["file_id"], "table": table })).to_string();
+        assert!(!personal.iter().chain(&["тайна"]).any(|value| answer.contains(value)), "{answer}");
+        assert!(answer.contains("Склад") && answer.contains("--personal-data show"), "{answer}");
+    }
 }

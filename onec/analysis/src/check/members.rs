@@ -15,7 +15,7 @@ impl<'a> Checker<'_, 'a> {
         match *access.owner {
             Value::Managers(kind) => drop(self.object(ObjectName { kind, name }, access.name)),
             Value::MetadataList(kind) if kind.is_top_level() => {
-                drop(self.object(ObjectName { kind, name }, access.name))
+                self.object(ObjectName { kind, name }, access.name);
             }
             Value::Metadata => self.metadata_collection(access.name),
             Value::Movements(document) => self.movements(document, access.name),
