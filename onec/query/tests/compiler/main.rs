@@ -1,0 +1,189 @@
+//! Data tests of the compiler over the demo's configuration: a query in, and its SQL for each engine or its error out.
+//!
+//! In a file of `cases/`, `#` starts a comment, `>` a line of a query, and `:` one of its [`Options`]. Every other
+//! line is output. `ONEGATE_UPDATE=1 cargo test -p onegate-query` writes the output anew; read the diff before you
+//! commit it.
+
+mod demo;
+mod stand_ins;
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use onegate_metadata::Address;
+use onegate_query::{Engine, Environment, Error, Parameters, Statement};
+use regex::{Captures, Regex};
+
+use self::demo::Demo;
+use self::stand_ins::{Base, Rules};
+
+const ENGINES: [(Engine, &str, u16); 3] =
+    [(Engine::Postgres, "postgres", 0), (Engine::MsSql, "mssql", 2000), (Engine::Embedded, "embedded", 0)];
+/// Every case has these.
+const PARAMETERS: &str = r#"{"Н": "2026-02-01", "К": "2026-06-30T23:59:59"}"#;
+
+#[derive(Default)]
+struct Options {
+    /// `params JSON`
+    parameters: Parameters,
+    /// `hide NAME` and `mask NAME`, where a name is `Товары` or `Товары.Артикул`.
+    rules: Rules,
+    /// `found VALUE`: a row of a look-up that computes something. See [`Base`].
+    found: Vec<String>,
+    /// `areas`: the base has a data separator.
+    areas: bool,
+    /// `run`: show also the statements that follow the query's own.
+    run: bool,
+}
+
+impl Options {
+    fn read<'t>(lines: impl Iterator<Item = &'t str>) -> Self {
+        let mut options = Self { parameters: serde_json::from_str(PARAMETERS).unwrap(), ..Self::default() };
+        for line in lines {
+            match line.split_once(' ').unwrap_or((line, "")) {
+                ("params", json) => options.parameters.extend(serde_json::from_str::<Parameters>(json).unwrap()),
+                ("hide", name) => options.rules.hidden.push(name.into()),
+                ("mask", name) => options.rules.masked.push(name.into()),
+                ("found", value) => options.found.push(value.into()),
+                ("areas", _) => options.areas = true,
+                ("run", _) => options.run = true,
+                _ => panic!("there is no option `{line}`"),
+            }
+        }
+        options
+    }
+}
+
+/// Sources are numbered in order of appearance, so that the order in which the compiler makes them does not show.
+fn sql(statement: &Statement) -> String {
+    static ALIAS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u:\b)([tw])([0-9]+)(?-u:\b)").unwrap());
+    let mut seen: Vec<String> = Vec::new();
+    let mut text = ALIAS.replace_all(&statement.sql, |alias: &Captures| {
+        if !seen.iter().any(|each| *each == alias[2]) {
+            seen.push(alias[2].to_owned());
+        }
+        format!("{}{}", &alias[1], seen.iter().position(|each| *each == alias[2]).unwrap() + 1)
+    });
+    if !statement.params.is_empty() {
+        let values: serde_json::Value = statement.params.iter().map(|value| value.to_parameter()).collect();
+        write!(text.to_mut(), "\nwith {values}").unwrap();
+    }
+    text.replace('\n', "\n  ")
+}
+
+fn refusal(error: &Error) -> String {
+    format!("{:?}: {error}{}", error.kind, error.hint.as_ref().map_or_else(String::new, |hint| format!("\n  {hint}")))
+}
+
+/// Labelled outputs of one engine.
+fn compile(text: &str, options: &Options, demo: &Demo, engine: Engine, year_offset: u16) -> Vec<(&'static str, String)> {
+    let environment = Environment {
+        configurations: &[&demo.configuration],
+        storage: &demo.storage,
+        engine,
+        year_offset,
+        data_area: 7,
+        access: &options.rules,
+    };
+    let new_base = || Base { demo, found: &options.found, year_offset, asked: Vec::new() };
+    let mut base = new_base();
+    let explained = match onegate_query::explain(text, &options.parameters, environment, &mut base) {
+        Ok(explained) => explained,
+        Err(error) => return vec![("error", refusal(&error))],
+    };
+    let columns: Vec<_> = explained.columns.iter().map(|it| format!("{} ({})", it.name, it.type_name)).collect();
+    let mut output = vec![("columns", columns.join(", "))];
+    output.extend(explained.notes.into_iter().map(|note| ("note", note)));
+    output.extend(base.asked.iter().map(|statement| ("before", sql(statement))));
+    output.push(("sql", sql(&explained.statement)));
+    if options.run {
+        let mut running = new_base();
+        onegate_query::run(text, &options.parameters, Some(1), environment, &mut running).unwrap();
+        output.extend(running.asked[base.asked.len() + 1..].iter().map(|statement| ("after", sql(statement))));
+    }
+    output
+}
+
+fn short(at: &Address) -> String {
+    at.path().split('.').skip(1).step_by(2).collect::<Vec<_>>().join(".")
+}
+
+/// What the query would read if 1C ran it.
+fn reads(text: &str, demo: &Demo) -> String {
+    let list = |places: &std::collections::BTreeSet<onegate_query::Reached>| {
+        let names: std::collections::BTreeSet<_> = places.iter().map(|place| short(&place.at)).collect();
+        Vec::from_iter(names).join(" ")
+    };
+    match onegate_query::reach(text, &[&demo.configuration], &[]) {
+        Ok(reads) => {
+            let shown = reads.columns.iter().enumerate().filter(|(_, column)| !column.fields.is_empty());
+            shown.fold(list(&reads.used), |all, (index, column)| {
+                let mixed = if column.may_be_derived { " or a computed value" } else { "" };
+                format!("{all}; column {} shows {}{mixed}", index + 1, list(&column.fields))
+            })
+        }
+        Err(error) => format!("refused as {:?}", error.kind),
+    }
+}
+
+fn output(text: &str, options: &Options) -> String {
+    let demo = if options.areas { &*demo::WITH_AREAS } else { &*demo::PLAIN };
+    let (mut output, mut first) = (String::new(), Vec::new());
+    for (engine, name, year_offset) in ENGINES {
+        let compiled = compile(text, options, demo, engine, year_offset);
+        // Look-ups are written by the same code as any SQL, so one engine shows them.
+        let is_new = |each: &&(&str, String)| !first.contains(*each) && (first.is_empty() || each.0 != "before");
+        for (label, text) in compiled.iter().filter(is_new) {
+            match *label {
+                "sql" => writeln!(output, "{name}: {text}"),
+                _ if first.is_empty() => writeln!(output, "{label}: {text}"),
+                _ => writeln!(output, "{name} {label}: {text}"),
+            }
+            .unwrap();
+        }
+        if first.is_empty() {
+            first = compiled;
+        }
+    }
+    let predefined = |object: &_| Some(demo.predefined(object).into_iter().map(|(name, _)| name).collect());
+    for error in onegate_query::check_names(text, &[&demo.configuration], &predefined).errors {
+        writeln!(output, "check: {:?}: {error}", error.kind).unwrap();
+    }
+    let reads = reads(text, demo);
+    if !reads.is_empty() {
+        writeln!(output, "reads: {reads}").unwrap();
+    }
+    output
+}
+
+/// A case with its output made anew.
+fn rewritten(case: &str) -> String {
+    let input: Vec<&str> = case.lines().filter(|line| line.starts_with(['#', '>', ':'])).collect();
+    let marked = |mark| input.iter().filter_map(move |line| line.strip_prefix(mark));
+    let text = Vec::from_iter(marked("> ")).join("\n");
+    let output = if text.is_empty() { String::new() } else { output(&text, &Options::read(marked(": "))) };
+    format!("{}\n{output}", input.join("\n"))
+}
+
+fn assert_cases(name: &str) {
+    let path = format!("tests/cases/{name}.txt");
+    let file = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    let cases: Vec<_> = file.split("\n\n").map(|case| (case, rewritten(case))).collect();
+    if std::env::var_os("ONEGATE_UPDATE").is_some() {
+        return std::fs::write(path, Vec::from_iter(cases.into_iter().map(|(_, new)| new)).join("\n")).unwrap();
+    }
+    let changed = cases.iter().filter(|(old, new)| old.trim_end() != new.trim_end());
+    let changed: Vec<_> = changed.map(|(old, new)| format!("--- expected\n{old}\n--- got\n{new}")).collect();
+    assert!(changed.is_empty(), "{} cases of {path} differ:\n{}", changed.len(), changed.join("\n"));
+}
+
+macro_rules! case_files {
+    ($($name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            assert_cases(stringify!($name));
+        }
+    )*};
+}
+
+case_files!(access accounting batches expressions grouping names order parameters registers sections sources unsupported);
