@@ -1,6 +1,6 @@
 //! The rows of a statement that was compiled from a 1C query, as its compiler takes them back.
 
-use onegate_query::Datum;
+use onegate_sql::Datum;
 
 use crate::Cell;
 

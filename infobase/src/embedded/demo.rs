@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use onegate_policy::{DatabaseFacts, LiveTable};
-use onegate_query::Ty;
-use onegate_query::embedded::TableColumns;
+use onegate_sql::Ty;
+use onegate_sql::embedded::TableColumns;
 use rusqlite::{Connection, OpenFlags};
 
 use super::meter::FILE_SYSTEM;

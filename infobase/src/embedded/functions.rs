@@ -2,9 +2,9 @@
 
 use bigdecimal::ToPrimitive;
 use chrono::DateTime;
-use onegate_query::Datum;
-use onegate_query::embedded::functions::{FUNCTIONS, Kind};
-use onegate_query::embedded::{number, text};
+use onegate_sql::Datum;
+use onegate_sql::embedded::functions::{FUNCTIONS, Kind};
+use onegate_sql::embedded::{number, text};
 use rusqlite::functions::{Aggregate, Context, FunctionFlags, WindowAggregate};
 use rusqlite::types::{Value, ValueRef};
 use rusqlite::{Connection, Error, Result, ffi};

@@ -1,5 +1,5 @@
 //! SQL on bases that have no server. SQLite runs it: over virtual tables that read a `1Cv8.1CD` in place, and over
-//! the demo's own tables. `onegate_query::embedded` rewrites each statement first, so that numbers stay exact and
+//! the demo's own tables. `onegate_sql::embedded` rewrites each statement first, so that numbers stay exact and
 //! strings compare as in 1C.
 
 mod budget;

@@ -1,9 +1,9 @@
 //! One statement on one SQLite connection.
 
 use chrono::{DateTime, Local, Timelike};
-use onegate_query::embedded::functions::padded;
-use onegate_query::embedded::{self, Lowered, TableColumns, number};
-use onegate_query::{ErrorKind, Ty};
+use onegate_sql::Ty;
+use onegate_sql::embedded::functions::padded;
+use onegate_sql::embedded::{self, Lowered, TableColumns, number};
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
@@ -24,14 +24,15 @@ pub(super) fn lower(job: &Job, columns: &dyn Fn(&str) -> Option<TableColumns>) -
     let approved = |name: &str| columns(name).filter(|_| job.statement.tables().iter().any(|table| table == name));
     let now = Local::now().naive_local();
     embedded::lower(job.statement.text(), &job.params, now.with_nanosecond(0).unwrap_or(now), &approved).map_err(
-        |error| match error.kind {
-            ErrorKind::Parameter => Error::InvalidParameter(error.message),
-            ErrorKind::Unsupported => {
-                Error::Unsupported(format!("{}. {}", error.message, error.hint.unwrap_or_default()))
-            }
-            _ => {
-                Error::Sql(SqlError { code: "42000".into(), message: error.message, hint: error.hint, position: None })
-            }
+        |error| match error.code {
+            onegate_base::Code::InvalidRequest => Error::InvalidParameter(error.message),
+            onegate_base::Code::Unsupported => Error::Unsupported(format!("{}. {}", error.message, error.hint)),
+            _ => Error::Sql(SqlError {
+                code: "42000".into(),
+                message: error.message,
+                hint: Some(error.hint),
+                position: None,
+            }),
         },
     )
 }

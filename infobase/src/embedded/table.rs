@@ -17,8 +17,8 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use onegate_formats::onecd::{self, Field, FieldType, Record, Scan, TableReader};
-use onegate_query::Ty;
-use onegate_query::embedded::{SIZE_SUFFIX, TableColumns, number, text};
+use onegate_sql::Ty;
+use onegate_sql::embedded::{SIZE_SUFFIX, TableColumns, number, text};
 use parking_lot::Mutex;
 use rusqlite::types::{ToSqlOutput, Value, ValueRef};
 use rusqlite::vtab::{

@@ -92,6 +92,11 @@ impl Problem {
         self.with("nearest", nearest)
     }
 
+    /// Replaces the next step by a more exact one.
+    pub fn with_hint(self, hint: impl ToString) -> Self {
+        Self { hint: hint.to_string(), ..self }
+    }
+
     /// Adds a field beside `code` and `message`.
     pub fn with(mut self, name: &str, detail: impl Serialize) -> Self {
         self.details.insert(name.to_owned(), serde_json::to_value(detail).unwrap_or_default());

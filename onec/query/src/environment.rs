@@ -10,7 +10,7 @@ use crate::sql::{Calendar, Datum, Dialect, Statement};
 pub enum Engine {
     Postgres,
     MsSql,
-    /// Gets the part of PostgreSQL's dialect that [`crate::embedded::lower`] reads.
+    /// Gets the part of PostgreSQL's dialect that [`onegate_sql::embedded::lower`] reads.
     Embedded,
 }
 

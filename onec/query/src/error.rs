@@ -1,5 +1,7 @@
 //! Why a query was not compiled or answered.
 
+use onegate_base::{Code, Problem};
+
 /// What kind of fault an [`Error`] is; the gateway maps it to an API code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
@@ -41,6 +43,17 @@ pub struct Error {
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        let kind = match problem.code {
+            Code::TooLarge => ErrorKind::Limit,
+            Code::Unsupported => ErrorKind::Unsupported,
+            _ => ErrorKind::Invalid,
+        };
+        Self::new(kind, problem.message).hint(problem.hint)
+    }
+}
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use bigdecimal::{BigDecimal, ToPrimitive};
 use chrono::NaiveDateTime;
 use onegate_formats::reference::to_uuid;
+use onegate_sql::embedded::text::Collated;
 
-use crate::embedded::text::Collated;
 use crate::sql::{Calendar, Datum};
 use crate::value::{Part, Special, SystemEnum, Tag, Value};
 use crate::{Access, MASK};

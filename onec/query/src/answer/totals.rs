@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use bigdecimal::BigDecimal;
 use onegate_metadata::Standard;
+use onegate_sql::embedded::number;
+use onegate_sql::embedded::text::Collated;
 
 use super::cell::{Cell, Id};
 use super::{BATCH, Reader, among};
-use crate::embedded::number;
-use crate::embedded::text::Collated;
 use crate::resolve::{Formula, TotalsPlan};
 use crate::schema::Origin;
 use crate::sql::{Arithmetic, Comparison, Datum, QUOTIENT_SCALE};

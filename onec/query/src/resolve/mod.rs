@@ -24,7 +24,6 @@ use std::rc::Rc;
 use onegate_metadata::{Kind, Uuid};
 pub(crate) use order::main_text;
 pub use parameter::MAX_PARAMETER_VALUES;
-pub(crate) use parameter::parse_date;
 pub(crate) use query::{Nested, Output, Resolved};
 pub(crate) use totals::{Formula, TotalsPlan};
 
@@ -235,7 +234,7 @@ impl<'a, 'b> Resolver<'a, 'b> {
     }
 
     pub fn statement(&self, query: &sql::Query) -> Result<Option<sql::Statement>> {
-        self.environment.map(|each| sql::render(query, each.dialect(), each.calendar())).transpose()
+        Ok(self.environment.map(|each| sql::render(query, each.dialect(), each.calendar())).transpose()?)
     }
 
     pub fn base(&mut self) -> &mut dyn Base {

@@ -1,8 +1,7 @@
 //! Parameters are JSON. A string can mean several things, so it is read by the types that its place expects.
 
 use bigdecimal::BigDecimal;
-use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime};
-use onegate_base::LooseName;
+use onegate_base::{LooseName, parse_date};
 use onegate_metadata::{Facet, Kind, Standard, Type, Uuid};
 use serde_json::{Map, Value as Json};
 
@@ -46,16 +45,6 @@ fn number(digits: &str) -> Result<Value> {
     let number =
         parsed.filter(fits).ok_or_else(|| unfit(format!("it is not a number of at most {MAX_DIGITS} digits")))?;
     Ok(Value::scalar(Expr::bound(Datum::Number(number.with_scale(number.fractional_digit_count().max(0))))))
-}
-
-pub(crate) fn parse_date(text: &str) -> Option<NaiveDateTime> {
-    let moment = match text.split_once(['T', ' ']) {
-        Some((day, time)) => day.parse::<NaiveDate>().ok()?.and_time(time.parse().ok()?),
-        None => text.parse::<NaiveDate>().ok()?.and_time(NaiveTime::MIN),
-    };
-    let whole_second = moment.and_utc().timestamp_subsec_nanos() == 0;
-    Some(moment)
-        .filter(|moment| whole_second && (1..=9999).contains(&moment.year()) && text.as_bytes().get(4) == Some(&b'-'))
 }
 
 fn date(text: &str) -> Result<Value> {

@@ -4,12 +4,11 @@ use std::sync::{Arc, LazyLock};
 
 use onegate_demo::{FileTable, Infobase, Options, Value};
 use onegate_formats::{row, service};
-use onegate_metadata::storage::{self, DbNames, LiveTable};
-use onegate_metadata::{Body, Configuration, Listed, MAIN, Object, Origin, Source, StorageMap, Uuid, rows};
+use onegate_metadata::storage::{DbNames, DbSchema, LiveTable};
+use onegate_metadata::{Body, Configuration, Format, Listed, MAIN, Object, RootDescriptor, StorageMap, Uuid, rows};
 
 pub static PLAIN: LazyLock<Demo> = LazyLock::new(|| Demo::new(&Options { all_kinds: true, ..Options::default() }));
-pub static WITH_AREAS: LazyLock<Demo> =
-    LazyLock::new(|| Demo::new(&Options { areas: vec![7], ..Options::default() }));
+pub static WITH_AREAS: LazyLock<Demo> = LazyLock::new(|| Demo::new(&Options { areas: vec![7], ..Options::default() }));
 
 pub struct Demo {
     pub base: Infobase,
@@ -27,13 +26,13 @@ impl Demo {
         let config = |name: &str| content(&base, FileTable::Config, name).unwrap();
         let root_row = service::root_descriptor(&config(service::ROOT)).unwrap().to_string();
         let root = Arc::new(rows::decode_root(&config(&root_row)).unwrap());
-        let source = Source { set: MAIN.into(), origin: Origin::Rows, root_row, root, main: None };
+        let source = RootDescriptor { set: MAIN.into(), format: Format::Rows, root_row, root, main: None };
         let decode = |listed: &Listed| Ok(Arc::new(rows::decode(listed.kind, &config(&listed.row)).unwrap()));
         let configuration = Configuration::link(source, decode);
 
         let names = DbNames::parse(&content(&base, FileTable::Params, "DBNames").unwrap()).unwrap();
         let Value::Bytes(schema) = &base.table("DBSchema").unwrap().rows[0][0] else { panic!("no DBSchema") };
-        let schema = storage::Schema::parse(&row::inflate(schema).unwrap()).unwrap();
+        let schema = DbSchema::parse(&row::inflate(schema).unwrap()).unwrap();
         let live = base.tables.iter().map(|table| LiveTable {
             name: table.name.clone(),
             columns: table.columns.iter().map(|column| column.name.clone()).collect(),

@@ -76,7 +76,13 @@ fn refusal(error: &Error) -> String {
 }
 
 /// Labelled outputs of one engine.
-fn compile(text: &str, options: &Options, demo: &Demo, engine: Engine, year_offset: u16) -> Vec<(&'static str, String)> {
+fn compile(
+    text: &str,
+    options: &Options,
+    demo: &Demo,
+    engine: Engine,
+    year_offset: u16,
+) -> Vec<(&'static str, String)> {
     let environment = Environment {
         configurations: &[&demo.configuration],
         storage: &demo.storage,

@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use onegate_policy::{Dialect, Guard};
-use onegate_query::Ty;
+use onegate_sql::Ty;
 
 static GUARD: LazyLock<Guard> = LazyLock::new(Guard::default);
 
@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
                 ("_fld9", Ty::number(13, 2)),
             ];
             let table = |_: &str| Some(columns.iter().map(|(name, kind)| (name.to_string(), *kind)).collect());
-            let _ = onegate_query::embedded::lower(first.text(), &[], Default::default(), &table);
+            let _ = onegate_sql::embedded::lower(first.text(), &[], Default::default(), &table);
         }
     }
 });

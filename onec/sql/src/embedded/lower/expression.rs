@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
+use onegate_base::{Result, nearest_names};
 use serde_json::Value as Json;
 use sqlparser::ast::{self, Expr as Written, InTarget};
 
 use super::call::builtin;
 use super::cast::{adapt, alike, cast, retyped};
 use super::operators::compared;
-use super::{Columns, Lowerer, MAX_NODES, folded, unsupported};
-use crate::sql::{Comparison, Datum, Expr, Ty};
-use crate::{Error, ErrorKind, Result};
+use super::{Columns, Lowerer, MAX_NODES, folded, invalid, unfit_parameter, unsupported};
+use crate::{Comparison, Datum, Expr, Ty};
 
 fn negated_if(negated: bool, condition: Expr) -> Expr {
     if negated { condition.not() } else { condition }
@@ -37,9 +37,7 @@ fn json_value(json: &Json) -> Result<Expr> {
         Json::Bool(flag) => Ok(Expr::bound(Datum::Bool(*flag))),
         Json::Number(digits) => number(digits.as_str(), Expr::bound),
         Json::String(text) => Ok(Expr::bound(Datum::Text(text.clone()))),
-        _ => {
-            Err(Error::new(ErrorKind::Parameter, "a list can only be used as in `= ANY($1)`, and an object not at all"))
-        }
+        _ => Err(unfit_parameter("a list can only be used as in `= ANY($1)`, and an object not at all")),
     }
 }
 
@@ -50,7 +48,7 @@ impl<'q> Lowerer<'q> {
         }
         let lowered = self.deeper(|this| this.lower_expr(expr))?;
         if lowered.size > MAX_NODES {
-            return Err(Error::limit("an expression is too large"));
+            return Err(invalid("an expression is too large"));
         }
         Ok(lowered)
     }
@@ -81,7 +79,7 @@ impl<'q> Lowerer<'q> {
             }
             Written::Subquery(query) => match self.query(query)? {
                 named if named.names.len() == 1 => Ok(Expr::scalar(Rc::unwrap_or_clone(named.query))),
-                _ => Err(Error::invalid("a subquery that is used as a value must have one column")),
+                _ => Err(invalid("a subquery that is used as a value must have one column")),
             },
             Written::Extract { .. }
             | Written::Ceil { .. }
@@ -139,16 +137,18 @@ impl<'q> Lowerer<'q> {
 
     fn column(&self, table: Option<&ast::Ident>, name: &ast::Ident) -> Result<Expr> {
         let (table, name, mut known) = (table.map(folded), folded(name), Vec::new());
-        for sight in self.scopes.iter().rev().map(|scope| &scope.sight) {
+        for in_scope in self.scopes.iter().rev().map(|scope| &scope.in_scope) {
             let columns: &Columns = match &table {
-                Some(table) if let Some((_, columns)) = sight.tables.iter().find(|(each, _)| each == table) => columns,
+                Some(table) if let Some((_, columns)) = in_scope.tables.iter().find(|(each, _)| each == table) => {
+                    columns
+                }
                 Some(_) => continue,
-                None => &sight.columns,
+                None => &in_scope.columns,
             };
             let mut found = columns.iter().filter(|(each, _)| *each == name);
             match (found.next(), found.next()) {
                 (Some((_, column)), None) => return Ok(column.clone()),
-                (Some(_), Some(_)) => return Err(Error::invalid(format!("the column {name} is ambiguous"))),
+                (Some(_), Some(_)) => return Err(invalid(format!("the column {name} is ambiguous"))),
                 _ => known.extend(columns.iter().map(|(name, _)| name)),
             }
             if table.is_some() {
@@ -156,7 +156,7 @@ impl<'q> Lowerer<'q> {
             }
         }
         let qualifier = table.map(|table| table + ".").unwrap_or_default();
-        Err(Error::unknown(format!("there is no column {qualifier}{name}"), &name, known))
+        Err(invalid(format!("there is no column {qualifier}{name}")).suggesting(&nearest_names(&name, known)))
     }
 
     fn parameter(&mut self, placeholder: &str) -> Result<&'q Json> {
@@ -166,7 +166,7 @@ impl<'q> Lowerer<'q> {
             .ok_or_else(|| unsupported(placeholder))?;
         self.placeholders = self.placeholders.max(number);
         let value = number.checked_sub(1).and_then(|index| self.parameters.get(index));
-        value.ok_or_else(|| Error::new(ErrorKind::Parameter, format!("{placeholder} has no value")))
+        value.ok_or_else(|| unfit_parameter(format!("{placeholder} has no value")))
     }
 
     fn literal(&mut self, value: &ast::Value) -> Result<Expr> {
@@ -215,7 +215,7 @@ impl<'q> Lowerer<'q> {
         let query = Rc::unwrap_or_clone(self.query(query)?.query);
         let columns = query.outputs(self.aliases.fresh());
         if values.len() != columns.len() {
-            return Err(Error::invalid("the sides of IN have different numbers of columns"));
+            return Err(invalid("the sides of IN have different numbers of columns"));
         }
         let values =
             values.into_iter().zip(columns).map(|(value, column)| adapt(value, column.ty)).collect::<Result<_>>()?;
@@ -236,7 +236,7 @@ impl<'q> Lowerer<'q> {
             Written::Array(array) => self.exprs(&array.elem)?,
             Written::Value(ast::ValueWithSpan { value: ast::Value::Placeholder(placeholder), .. }) => {
                 let list = self.parameter(placeholder)?.as_array();
-                list.ok_or_else(|| Error::new(ErrorKind::Parameter, format!("{placeholder} must be a list")))?
+                list.ok_or_else(|| unfit_parameter(format!("{placeholder} must be a list")))?
                     .iter()
                     .map(json_value)
                     .collect::<Result<_>>()?

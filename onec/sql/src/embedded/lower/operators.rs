@@ -1,13 +1,13 @@
 //! Unary and binary operators, and intervals.
 
+use onegate_base::Result;
 use sqlparser::ast::{self, BinaryOperator as Binary, Expr as Written, UnaryOperator as Unary};
 
 use super::call::builtin;
 use super::cast::{adapt, alike, retyped, to_text};
-use super::{Lowerer, unsupported};
+use super::{Lowerer, invalid, unsupported};
 use crate::embedded::functions::INEXACT_SCALE;
-use crate::sql::{Arithmetic, Comparison, Datum, Expr, Op, Ty};
-use crate::{Error, Result};
+use crate::{Arithmetic, Comparison, Datum, Expr, Op, Ty};
 
 pub(super) fn compared(comparison: Comparison, left: Expr, right: Expr) -> Result<Expr> {
     let pair = alike(vec![left, right])?;
@@ -17,7 +17,7 @@ pub(super) fn compared(comparison: Comparison, left: Expr, right: Expr) -> Resul
 pub(super) fn calculated(operator: Arithmetic, left: Expr, right: Expr) -> Result<Expr> {
     if left.ty == Ty::Date || right.ty == Ty::Date {
         return Err(unsupported("arithmetic on dates with no interval")
-            .hint("Add an interval, or subtract extract(epoch FROM …) of each date."));
+            .with_hint("Add an interval, or subtract extract(epoch FROM …) of each date."));
     }
     let pair =
         alike(vec![left, right])?.into_iter().map(|each| adapt(each, Ty::Integer)).collect::<Result<Vec<_>>>()?;
@@ -131,7 +131,7 @@ impl<'q> Lowerer<'q> {
             _ => None,
         };
         parsed.map(Some).ok_or_else(|| {
-            Error::invalid("an interval is written as whole numbers with units, such as interval '1 month 2 days'")
+            invalid("an interval is written as whole numbers with units, such as interval '1 month 2 days'")
         })
     }
 }

@@ -1,8 +1,9 @@
 //! The parts of expressions that all dialects share.
 
+use onegate_base::Problem;
+
 use super::{Dialect, Writer};
-use crate::Error;
-use crate::sql::{Aggregate, Arithmetic, Comparison, Datum, Expr, MAX_DIGITS, Op, Ty, Window};
+use crate::{Aggregate, Arithmetic, Comparison, Datum, Expr, MAX_DIGITS, Op, Ty, Window};
 
 impl Comparison {
     pub(super) fn symbol(self) -> &'static str {
@@ -190,8 +191,8 @@ impl Writer {
     pub(super) fn numeric_type(&mut self, ty: Ty) {
         let digits = ty.digits();
         if digits.precision() > MAX_DIGITS {
-            let error = Error::unsupported(format_args!("a number with more than {MAX_DIGITS} fractional digits"));
-            self.fault = Some(error.hint("Round an operand: ВЫРАЗИТЬ(x КАК ЧИСЛО(20, 8))."));
+            let message = format!("a number with more than {MAX_DIGITS} fractional digits is not supported");
+            self.fault = Some(Problem::unsupported(message, "Round an operand: ВЫРАЗИТЬ(x КАК ЧИСЛО(20, 8))."));
         }
         self.show(format_args!("numeric({},{})", digits.precision(), digits.scale));
     }
@@ -236,7 +237,10 @@ impl Writer {
 
     /// A node that the typed form has for another dialect alone.
     pub(super) fn foreign(&mut self) {
-        self.fault = Some(Error::unsupported("this expression on this kind of base"));
+        self.fault = Some(Problem::unsupported(
+            "this expression is not supported on this kind of base",
+            "Write it another way.",
+        ));
     }
 }
 

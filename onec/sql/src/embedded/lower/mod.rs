@@ -10,14 +10,14 @@ mod query;
 use std::rc::Rc;
 
 use chrono::NaiveDateTime;
+use onegate_base::{Code, Problem, Result};
 use serde_json::Value as Json;
 use sqlparser::ast;
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::Token;
 
-use crate::sql::{self, Alias, Aliases, Calendar, Dialect, Expr, Statement, Ty};
-use crate::{Error, ErrorKind, Result};
+use crate::{self as sql, Alias, Aliases, Calendar, Dialect, Expr, Statement, Ty};
 
 /// After a column's name, it names a hidden column with the length of its long binary value, if the table has one.
 pub const SIZE_SUFFIX: &str = "_octet_length";
@@ -43,8 +43,7 @@ pub fn lower(
     now: NaiveDateTime,
     table: &dyn Fn(&str) -> Option<TableColumns>,
 ) -> Result<Lowered> {
-    let unreadable =
-        |error| Error::new(ErrorKind::Syntax, format!("the statement cannot be parsed on a file base: {error}"));
+    let unreadable = |error| invalid(format!("the statement cannot be parsed on a file base: {error}"));
     let mut parser =
         Parser::new(&PostgreSqlDialect {}).with_recursion_limit(2 * MAX_DEPTH).try_with_sql(sql).map_err(unreadable)?;
     let query = parser.parse_query().map_err(unreadable)?;
@@ -61,7 +60,7 @@ pub fn lower(
             lowerer.placeholders,
             parameters.len()
         );
-        return Err(Error::new(ErrorKind::Parameter, message));
+        return Err(unfit_parameter(message));
     }
     let columns = lowered.columns(Alias(0)).into_iter().map(|(name, column)| (name, column.ty)).collect();
     Ok(Lowered {
@@ -71,10 +70,21 @@ pub fn lower(
     })
 }
 
-fn unsupported(construct: impl std::fmt::Display) -> Error {
+/// What a server too would refuse.
+fn invalid(message: impl ToString) -> Problem {
+    Problem::new(Code::QueryFailed, message, "Correct the statement.")
+}
+
+fn unfit_parameter(message: impl ToString) -> Problem {
+    Problem::invalid(message, "Give one value for each placeholder.")
+}
+
+fn unsupported(construct: impl std::fmt::Display) -> Problem {
     let construct: String = construct.to_string().chars().take(80).collect();
-    Error::new(ErrorKind::Unsupported, format!("`{construct}` is not supported on a file base"))
-        .hint("A file base runs a subset of PostgreSQL's SQL; docs/file-bases.md lists it.")
+    Problem::unsupported(
+        format!("`{construct}` is not supported on a file base"),
+        "A file base runs a subset of PostgreSQL's SQL; docs/file-bases.md lists it.",
+    )
 }
 
 /// As PostgreSQL reads a name.
@@ -99,7 +109,7 @@ impl Named {
 
 /// What a FROM clause, or a part of one, lets expressions see.
 #[derive(Clone, Default)]
-struct Sight {
+struct InScope {
     tables: Vec<(String, Columns)>,
     /// What unqualified names and `*` find.
     columns: Columns,
@@ -108,7 +118,7 @@ struct Sight {
 
 #[derive(Default)]
 struct Scope<'q> {
-    sight: Sight,
+    in_scope: InScope,
     /// The grouping keys as written. An equal expression elsewhere is the same one, subqueries and all.
     keys: Vec<(&'q ast::Expr, Expr)>,
     windows: &'q [ast::NamedWindowDefinition],
@@ -134,7 +144,7 @@ struct Lowerer<'q> {
 impl<'q> Lowerer<'q> {
     fn deeper<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {
-            return Err(Error::limit(format!("the statement nests deeper than {MAX_DEPTH} levels")));
+            return Err(invalid(format!("the statement nests deeper than {MAX_DEPTH} levels")));
         }
         self.depth += 1;
         let result = lower(self);

@@ -70,7 +70,7 @@ impl Ty {
     }
 
     /// The type that holds the values of both, which must be alike.
-    pub(crate) fn unify(self, other: Self) -> Self {
+    pub fn unify(self, other: Self) -> Self {
         match (self, other) {
             (Self::Null, ty) | (ty, Self::Null) => ty,
             _ if self == other => self,
@@ -111,7 +111,7 @@ impl Datum {
         }
     }
 
-    pub(crate) fn ty(&self) -> Ty {
+    pub fn ty(&self) -> Ty {
         let count = |digits: i64| u16::try_from(digits.max(0)).unwrap_or(u16::MAX);
         match self {
             Self::Null => Ty::Null,
@@ -129,11 +129,11 @@ impl Datum {
     }
 
     /// SQL Server returns a boolean as one byte.
-    pub(crate) fn is_true(&self) -> bool {
+    pub fn is_true(&self) -> bool {
         matches!(self, Self::Bool(true)) || matches!(self, Self::Binary(bytes) if bytes == &[1])
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
+    pub fn bytes(&self) -> &[u8] {
         if let Self::Binary(bytes) = self { bytes } else { &[] }
     }
 }

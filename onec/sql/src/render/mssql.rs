@@ -2,7 +2,7 @@
 
 use super::Writer;
 use super::expression::{function_of, is_predicate};
-use crate::sql::{Aggregate, Arithmetic, Datum, Expr, Op, Query, Ty};
+use crate::{Aggregate, Arithmetic, Datum, Expr, Op, Query, Ty};
 
 impl Writer {
     pub(super) fn mssql_value(&mut self, expr: &Expr) {

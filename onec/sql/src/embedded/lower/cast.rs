@@ -1,12 +1,12 @@
 //! Casts, and the typing of strings and parameters by their neighbours.
 
+use onegate_base::Result;
 use sqlparser::ast;
 
 use super::call::{apply, builtin};
-use super::unsupported;
+use super::{invalid, unsupported};
 use crate::embedded::functions::MAX_PLACES;
-use crate::sql::{Arithmetic, Datum, Expr, Op, Ty};
-use crate::{Error, Result};
+use crate::{Arithmetic, Datum, Expr, Op, Ty};
 
 /// A quoted string or a parameter has no type of its own.
 fn is_untyped(expr: &Expr) -> bool {
@@ -24,8 +24,8 @@ pub(super) fn adapt(expr: Expr, ty: Ty) -> Result<Expr> {
         _ if expr.ty == Ty::Null => Ok(retyped(&expr, ty)),
         Some(Datum::Text(_)) if is_untyped(&expr) => from_text(expr, ty),
         Some(Datum::Number(_)) if is_untyped(&expr) && ty.is_text() => to_text(expr),
-        _ => Err(Error::invalid(format!("a value of type {} stands where {} is needed", expr.ty.name(), ty.name()))
-            .hint("Cast one of them.")),
+        _ => Err(invalid(format!("a value of type {} stands where {} is needed", expr.ty.name(), ty.name()))
+            .with_hint("Cast one of them.")),
     }
 }
 

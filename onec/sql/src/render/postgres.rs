@@ -2,7 +2,7 @@
 
 use super::expression::function_of;
 use super::{Dialect, Writer};
-use crate::sql::{Aggregate, Arithmetic, Datum, Expr, Op, Ty};
+use crate::{Aggregate, Arithmetic, Datum, Expr, Op, Ty};
 
 /// PostgreSQL gives a quotient at least the scale of its dividend, and otherwise only 16 significant digits.
 const DIVIDEND_SCALE: u16 = 48;

@@ -3,14 +3,13 @@
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime};
 
 /// `ДАТАВРЕМЯ(1, 1, 1)`.
-pub(crate) const EMPTY_DATE: NaiveDateTime =
-    NaiveDate::from_ymd_opt(1, 1, 1).expect("it is a date").and_time(NaiveTime::MIN);
+pub const EMPTY_DATE: NaiveDateTime = NaiveDate::from_ymd_opt(1, 1, 1).expect("it is a date").and_time(NaiveTime::MIN);
 /// The first year of SQL Server's old `datetime`, in which a base with no offset keeps empty dates and times.
 const MSSQL_FIRST_YEAR: i32 = 1753;
 const LAST_YEAR: i32 = 9999;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Calendar {
+pub struct Calendar {
     pub year_offset: u16,
     pub mssql: bool,
 }
@@ -22,7 +21,7 @@ impl Calendar {
             1 if self.starts_late() => MSSQL_FIRST_YEAR,
             year => year + i32::from(self.year_offset),
         };
-        date.with_year(year).filter(|_| year <= LAST_YEAR)
+        if year <= LAST_YEAR { date.with_year(year) } else { None }
     }
 
     pub fn shown(self, stored: NaiveDateTime) -> NaiveDateTime {
@@ -30,7 +29,7 @@ impl Calendar {
             MSSQL_FIRST_YEAR if self.starts_late() && stored.ordinal() == 1 => 1,
             year => year - i32::from(self.year_offset),
         };
-        stored.with_year(year).filter(|_| year >= 1).unwrap_or(EMPTY_DATE)
+        if year >= 1 { stored.with_year(year).unwrap_or(EMPTY_DATE) } else { EMPTY_DATE }
     }
 
     fn starts_late(self) -> bool {

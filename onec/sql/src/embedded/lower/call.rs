@@ -1,15 +1,15 @@
 //! Function calls: scalar, aggregate and window.
 
 use bigdecimal::ToPrimitive;
+use onegate_base::Result;
 use sqlparser::ast::{self, Expr as Written, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::cast::{adapt, alike, retyped, rounded, to_text};
 use super::operators::{calculated, compared};
 use super::query::direction;
-use super::{Lowerer, folded, unsupported};
+use super::{Lowerer, folded, invalid, unsupported};
 use crate::embedded::functions::{FUNCTIONS, Function, INEXACT_SCALE, Kind, Returns};
-use crate::sql::{Aggregate, Arithmetic, Comparison, Datum, Direction, Expr, Op, Ty};
-use crate::{Error, Result};
+use crate::{Aggregate, Arithmetic, Comparison, Datum, Direction, Expr, Op, Ty};
 
 impl Kind {
     fn ty(self) -> Ty {
@@ -54,7 +54,7 @@ pub(super) fn builtin(name: &str, args: Vec<Expr>) -> Result<Expr> {
     match constants.map(|constants| function.call(&constants)) {
         Some(Ok(result)) => Ok(retyped(&Expr::literal(result), ty)),
         // Any other failure may lie in a branch that is never taken.
-        Some(Err(message)) if name.starts_with("as_") => Err(Error::invalid(message)),
+        Some(Err(message)) if name.starts_with("as_") => Err(invalid(message)),
         _ => Ok(apply(function.key, args, ty)),
     }
 }
@@ -175,7 +175,7 @@ impl<'q> Lowerer<'q> {
         distinct: bool,
     ) -> Result<Expr> {
         if !self.scope().may_aggregate || (distinct && call.over.is_some()) {
-            return Err(Error::invalid(format!("{name} cannot be used here")));
+            return Err(invalid(format!("{name} cannot be used here")));
         }
         let over = call.over.as_ref().map(|over| self.over(over)).transpose()?;
         self.scope().aggregated |= over.is_none();
@@ -197,7 +197,7 @@ impl<'q> Lowerer<'q> {
                 .iter()
                 .rev()
                 .skip(1)
-                .any(|scope| read.iter().all(|alias| scope.sight.aliases.contains(alias)))
+                .any(|scope| read.iter().all(|alias| scope.in_scope.aliases.contains(alias)))
         {
             return Err(unsupported("an aggregate of an outer query's columns"));
         }

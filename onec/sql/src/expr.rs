@@ -25,7 +25,7 @@ pub enum Arithmetic {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Aggregate {
+pub enum Aggregate {
     Count,
     Sum,
     Min,
@@ -36,7 +36,7 @@ pub(crate) enum Aggregate {
 
 /// The node's arguments are the function's, then the partition's keys, then the order's.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Window {
+pub struct Window {
     pub function: Aggregate,
     pub partition: usize,
     pub order: Vec<Direction>,
@@ -45,7 +45,7 @@ pub(crate) struct Window {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Op {
+pub enum Op {
     /// A constant of ours, written into the text.
     Literal(Datum),
     /// A caller's value, sent apart from the text.
@@ -82,7 +82,7 @@ pub(crate) enum Op {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Node {
+pub struct Node {
     /// The number of nodes once shared ones are written out. It comes first, so unequal trees differ at once.
     pub size: usize,
     pub ty: Ty,
@@ -92,7 +92,7 @@ pub(crate) struct Node {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Expr(Rc<Node>);
+pub struct Expr(Rc<Node>);
 
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {

@@ -3,10 +3,10 @@
 
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive, Zero};
 use chrono::NaiveDateTime;
+use onegate_base::parse_date;
 
 use super::{calendar, number, patterns};
-use crate::resolve::parse_date;
-use crate::sql::Datum;
+use crate::Datum;
 
 /// The longest string that a function makes.
 const MAX_STRING_BYTES: usize = 32 << 20;
@@ -68,10 +68,8 @@ impl<'a> Arguments<'a> {
 
     fn integer(self, index: usize) -> Result<i64, String> {
         let number = self.number(index);
-        number
-            .to_i64()
-            .filter(|_| number.is_integer())
-            .ok_or_else(|| format!("{} is not a whole number of 64 bits", number.to_plain_string()))
+        let whole = if number.is_integer() { number.to_i64() } else { None };
+        whole.ok_or_else(|| format!("{} is not a whole number of 64 bits", number.to_plain_string()))
     }
 
     fn places(self, index: usize) -> Result<i64, String> {

@@ -23,9 +23,12 @@ fn slow_weight(character: char) -> Weight {
     let place = |alphabet: &str, wanted| alphabet.chars().position(|each| each == wanted).map(|place| place as u32);
     let (mut base, mut accents) = (lower, 0_u32);
     if lower != 'й' {
-        decompose_canonical(lower, |part| match is_combining_mark(part) {
-            true => accents = accents.wrapping_mul(0x400).wrapping_add(part.into()),
-            false => base = part,
+        decompose_canonical(lower, |part| {
+            if is_combining_mark(part) {
+                accents = accents.wrapping_mul(0x400).wrapping_add(part.into());
+            } else {
+                base = part;
+            }
         });
     }
     let first = match if base == '\u{a0}' { ' ' } else { base } {
@@ -82,7 +85,7 @@ pub fn hash(text: &str, hasher: &mut impl Hasher) {
 
 /// A string that compares as in 1C.
 #[derive(Clone, Debug)]
-pub(crate) struct Collated(pub String);
+pub struct Collated(pub String);
 
 impl Ord for Collated {
     fn cmp(&self, other: &Self) -> Ordering {

@@ -1,18 +1,18 @@
 //! The typed form of a SQL statement. 1C queries and callers' SQL on file bases both become this, and
-//! [`render`] writes it in each dialect.
+//! [`render`] writes it in each dialect. [`embedded`] reads PostgreSQL's dialect, for bases that have no server.
 
 mod calendar;
+pub mod embedded;
 mod expr;
-pub(crate) mod functions;
+pub mod functions;
 mod render;
 mod types;
 
 use std::rc::Rc;
 
-pub(crate) use calendar::{Calendar, EMPTY_DATE};
-pub(crate) use expr::{Aggregate, Expr, Op, Window};
-pub use expr::{Arithmetic, Comparison};
-pub(crate) use render::{Dialect, render};
+pub use calendar::{Calendar, EMPTY_DATE};
+pub use expr::{Aggregate, Arithmetic, Comparison, Expr, Node, Op, Window};
+pub use render::{Dialect, render};
 pub use types::{Datum, Digits, MAX_DIGITS, QUOTIENT_SCALE, Ty};
 
 /// SQL text and the values of its placeholders, in order.
@@ -24,10 +24,10 @@ pub struct Statement {
 
 /// A source or a common table expression, unique within one statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Alias(pub u32);
+pub struct Alias(pub u32);
 
 #[derive(Debug, Default)]
-pub(crate) struct Aliases(u32);
+pub struct Aliases(u32);
 
 impl Aliases {
     pub fn fresh(&mut self) -> Alias {
@@ -38,21 +38,21 @@ impl Aliases {
 
 /// Its output columns are named `c0`, `c1` and so on. Set operators apply from left to right.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Query {
+pub struct Query {
     pub ctes: Vec<Cte>,
     pub first: Select,
     pub rest: Vec<(SetOperator, Select)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Cte {
+pub struct Cte {
     pub name: Alias,
     pub query: Rc<Query>,
     pub recursive: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SetOperator {
+pub enum SetOperator {
     Union,
     UnionAll,
     Intersect,
@@ -61,7 +61,7 @@ pub(crate) enum SetOperator {
 
 /// Only a select that stands alone may have an order or a limit.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Select {
+pub struct Select {
     pub distinct: bool,
     pub items: Vec<Expr>,
     pub from: Option<From>,
@@ -74,7 +74,7 @@ pub(crate) struct Select {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Direction {
+pub struct Direction {
     pub descending: bool,
     pub nulls_first: bool,
 }
@@ -85,13 +85,13 @@ impl Direction {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct From {
+pub struct From {
     pub first: Source,
     pub joins: Vec<Join>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Source {
+pub enum Source {
     Table(Rc<str>, Alias),
     Cte(Alias, Alias),
     Query(Rc<Query>, Alias),
@@ -100,7 +100,7 @@ pub(crate) enum Source {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Join {
+pub struct Join {
     pub kind: JoinKind,
     pub source: Source,
     pub on: Expr,

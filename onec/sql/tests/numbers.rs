@@ -1,7 +1,7 @@
 //! The embedded engine's decimals, against `bigdecimal`.
 
 use bigdecimal::BigDecimal;
-use onegate_query::embedded::number::{Sum, decode, divide, encode};
+use onegate_sql::embedded::number::{Sum, decode, divide, encode};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -1,19 +1,19 @@
 //! Tables and joins.
 
+use onegate_base::Result;
 use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor};
 
 use super::cast::alike;
-use super::{Columns, Lowerer, SIZE_SUFFIX, Scope, Sight, folded, unsupported};
-use crate::sql::{self, Alias, Expr, JoinKind, Op, Source};
-use crate::{Error, Result};
+use super::{Columns, InScope, Lowerer, SIZE_SUFFIX, Scope, folded, invalid, unsupported};
+use crate::{self as sql, Alias, Expr, JoinKind, Op, Source};
 
-impl Sight {
+impl InScope {
     fn merge(&mut self, other: Self) -> Result<()> {
         if let Some((name, _)) =
             other.tables.iter().find(|(name, _)| !name.is_empty() && self.tables.iter().any(|(each, _)| each == name))
         {
             return Err(
-                Error::invalid(format!("the table name {name} is used twice")).hint("Give each table its own alias.")
+                invalid(format!("the table name {name} is used twice")).with_hint("Give each table its own alias.")
             );
         }
         self.tables.extend(other.tables);
@@ -24,8 +24,8 @@ impl Sight {
 
     fn take(&mut self, name: &str) -> Result<Expr> {
         let mut found = self.columns.extract_if(.., |(each, _)| each == name).collect::<Vec<_>>();
-        let only = found.pop().filter(|_| found.is_empty());
-        Ok(only.ok_or_else(|| Error::invalid(format!("USING needs exactly one column {name} on each side")))?.1)
+        let only = if found.len() == 1 { found.pop() } else { None };
+        Ok(only.ok_or_else(|| invalid(format!("USING needs exactly one column {name} on each side")))?.1)
     }
 }
 
@@ -33,28 +33,28 @@ impl Sight {
 pub(super) fn renamed(mut names: Vec<String>, alias: Option<&ast::TableAlias>) -> Result<Vec<String>> {
     let given = alias.map_or(&[][..], |alias| &alias.columns);
     if given.len() > names.len() {
-        return Err(Error::invalid("an alias names more columns than its table has"));
+        return Err(invalid("an alias names more columns than its table has"));
     }
     names.iter_mut().zip(given).for_each(|(name, given)| *name = folded(&given.name));
     Ok(names)
 }
 
 impl<'q> Lowerer<'q> {
-    pub(super) fn from(&mut self, items: &'q [ast::TableWithJoins]) -> Result<(Option<sql::From>, Sight)> {
-        let (mut all, mut sight): (Option<sql::From>, _) = (None, Sight::default());
+    pub(super) fn from(&mut self, items: &'q [ast::TableWithJoins]) -> Result<(Option<sql::From>, InScope)> {
+        let (mut all, mut in_scope): (Option<sql::From>, _) = (None, InScope::default());
         for item in items {
             let (from, more) = self.joined(item)?;
-            sight.merge(more)?;
+            in_scope.merge(more)?;
             match &mut all {
                 Some(all) => all.join(JoinKind::Inner, from.into_source(), Expr::boolean(true)),
                 None => all = Some(from),
             }
         }
-        Ok((all, sight))
+        Ok((all, in_scope))
     }
 
-    fn joined(&mut self, item: &'q ast::TableWithJoins) -> Result<(sql::From, Sight)> {
-        let (first, mut sight) = self.factor(&item.relation)?;
+    fn joined(&mut self, item: &'q ast::TableWithJoins) -> Result<(sql::From, InScope)> {
+        let (first, mut in_scope) = self.factor(&item.relation)?;
         let mut from = sql::From::new(first);
         for join in &item.joins {
             let (kind, constraint) = match &join.join_operator {
@@ -67,21 +67,21 @@ impl<'q> Lowerer<'q> {
             let (source, right) = self.factor(&join.relation)?;
             let on = match constraint {
                 JoinConstraint::On(on) => {
-                    sight.merge(right)?;
-                    self.within(Scope { sight: sight.clone(), ..Scope::default() }, |this| this.condition(on))?
+                    in_scope.merge(right)?;
+                    self.within(Scope { in_scope: in_scope.clone(), ..Scope::default() }, |this| this.condition(on))?
                 }
-                JoinConstraint::Using(names) => using(&mut sight, right, names, kind)?,
+                JoinConstraint::Using(names) => using(&mut in_scope, right, names, kind)?,
                 JoinConstraint::None if matches!(join.join_operator, JoinOperator::CrossJoin(_)) => {
-                    sight.merge(right).map(|()| Expr::boolean(true))?
+                    in_scope.merge(right).map(|()| Expr::boolean(true))?
                 }
                 _ => return Err(unsupported(join)),
             };
             from.join(kind, source, on);
         }
-        Ok((from, sight))
+        Ok((from, in_scope))
     }
 
-    fn factor(&mut self, factor: &'q TableFactor) -> Result<(Source, Sight)> {
+    fn factor(&mut self, factor: &'q TableFactor) -> Result<(Source, InScope)> {
         let alias = self.aliases.fresh();
         let (source, name, columns, written) = match factor {
             TableFactor::Table { name, alias: written, args: None, sample: None, .. } => {
@@ -96,14 +96,14 @@ impl<'q> Lowerer<'q> {
             TableFactor::NestedJoin { table_with_joins, alias: None } => {
                 return self
                     .deeper(|this| this.joined(table_with_joins))
-                    .map(|(from, sight)| (from.into_source(), sight));
+                    .map(|(from, in_scope)| (from.into_source(), in_scope));
             }
             other => return Err(unsupported(other)),
         };
         let (names, columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
         let columns: Columns = renamed(names, written.as_ref())?.into_iter().zip(columns).collect();
         let name = written.as_ref().map_or(name, |written| folded(&written.name));
-        Ok((source, Sight { tables: vec![(name, columns.clone())], columns, aliases: vec![alias] }))
+        Ok((source, InScope { tables: vec![(name, columns.clone())], columns, aliases: vec![alias] }))
     }
 
     fn named_table(&mut self, parts: &[String], alias: Alias) -> Result<(Source, Columns)> {
@@ -116,8 +116,8 @@ impl<'q> Lowerer<'q> {
             _ => return Err(unsupported(parts.join("."))),
         };
         let stored = (self.table)(name).ok_or_else(|| {
-            Error::invalid(format!("this base has no table {name}"))
-                .hint("metadata.resolve gives an object's tables; a file base has no catalog views.")
+            invalid(format!("this base has no table {name}"))
+                .with_hint("metadata.resolve gives an object's tables; a file base has no catalog views.")
         })?;
         if !self.tables.contains(name) {
             self.tables.push(name.clone());
@@ -134,10 +134,10 @@ impl<'q> Lowerer<'q> {
 }
 
 /// The shared columns come first, once each.
-fn using(sight: &mut Sight, mut right: Sight, names: &[ast::ObjectName], kind: JoinKind) -> Result<Expr> {
+fn using(in_scope: &mut InScope, mut right: InScope, names: &[ast::ObjectName], kind: JoinKind) -> Result<Expr> {
     let (mut shared, mut conditions) = (Vec::new(), Vec::new());
     for name in names.iter().filter_map(|name| name.0.last()?.as_ident()).map(folded) {
-        let pair = alike(vec![sight.take(&name)?, right.take(&name)?])?;
+        let pair = alike(vec![in_scope.take(&name)?, right.take(&name)?])?;
         conditions.push(pair[0].equals(pair[1].clone()));
         shared.push((
             name,
@@ -148,7 +148,7 @@ fn using(sight: &mut Sight, mut right: Sight, names: &[ast::ObjectName], kind: J
             },
         ));
     }
-    sight.merge(right)?;
-    sight.columns.splice(..0, shared);
+    in_scope.merge(right)?;
+    in_scope.columns.splice(..0, shared);
     Ok(Expr::and(conditions))
 }

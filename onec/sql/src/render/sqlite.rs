@@ -1,10 +1,12 @@
 //! SQLite with the embedded engine's functions. A number is a blob that sorts as the number does, and a date is
 //! seconds, so SQLite's own arithmetic is never used.
 
+use onegate_base::{Code, Problem};
+
 use super::Writer;
 use super::expression::function_of;
 use crate::embedded::number;
-use crate::sql::{Aggregate, Arithmetic, Datum, Expr, Op, Select, Ty};
+use crate::{Aggregate, Arithmetic, Datum, Expr, Op, Select, Ty};
 
 impl Writer {
     pub(super) fn sqlite_value(&mut self, expr: &Expr) {
@@ -16,7 +18,7 @@ impl Writer {
             (Op::Literal(Datum::Bool(value)), _) => self.push(if *value { "(1 = 1)" } else { "(1 = 0)" }),
             (Op::Literal(Datum::Number(value)), _) => match number::encode(value) {
                 Some(bytes) => self.show(format_args!("x'{}'", hex::encode(bytes))),
-                None => self.fault = Some(crate::Error::limit(number::OUT_OF_RANGE)),
+                None => self.fault = Some(Problem::new(Code::TooLarge, number::OUT_OF_RANGE, "Round it.")),
             },
             (Op::Literal(Datum::Binary(bytes)), _) => self.show(format_args!("x'{}'", hex::encode(bytes))),
             (Op::Literal(datum) | Op::Bound(datum), _) => {

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use bigdecimal::ToPrimitive;
+use onegate_base::{Problem, Result};
 use sqlparser::ast::{self, SelectItem, SetExpr};
 
 use super::cast::{adapt, alike};
 use super::from::renamed;
-use super::{Columns, Lowerer, Named, Scope, Sight, folded, unsupported};
-use crate::sql::{self, Cte, Datum, Direction, Expr, Op, Select, SetOperator, Source, Ty};
-use crate::{Error, Result};
+use super::{Columns, InScope, Lowerer, Named, Scope, folded, invalid, unsupported};
+use crate::{self as sql, Cte, Datum, Direction, Expr, Op, Select, SetOperator, Source, Ty};
 
 impl<'q> Lowerer<'q> {
     pub(super) fn query(&mut self, query: &'q ast::Query) -> Result<Named> {
@@ -55,10 +55,8 @@ impl<'q> Lowerer<'q> {
                     let keeps_type =
                         |(before, after): (&Expr, Expr)| before.ty != Ty::Integer || after.ty == Ty::Integer;
                     if reads(&all, alias) && !anchor.query.first.items.iter().zip(all.outputs(alias)).all(keeps_type) {
-                        return Err(Error::invalid(format!(
-                            "a column of {name} starts as an integer and becomes numeric"
-                        ))
-                        .hint("Cast it with ::numeric."));
+                        return Err(invalid(format!("a column of {name} starts as an integer and becomes numeric"))
+                            .with_hint("Cast it with ::numeric."));
                     }
                     Named { query: Rc::new(all), names: anchor.names }
                 }
@@ -92,7 +90,7 @@ impl<'q> Lowerer<'q> {
     fn combined(&mut self, mut left: sql::Query, operator: SetOperator, right: sql::Query) -> Result<sql::Query> {
         let right = if right.rest.is_empty() { right.first } else { right.wrapped(self.aliases.fresh()) };
         if right.items.len() != left.first.items.len() {
-            return Err(Error::invalid("the sides of a set operation have different numbers of columns"));
+            return Err(invalid("the sides of a set operation have different numbers of columns"));
         }
         left.rest.push((operator, right));
         for index in 0..left.first.items.len() {
@@ -107,7 +105,7 @@ impl<'q> Lowerer<'q> {
     fn values(&mut self, values: &'q ast::Values) -> Result<(sql::Query, Vec<String>)> {
         let width = values.rows.first().map_or(0, |row| row.content.len());
         if width == 0 || values.rows.iter().any(|row| row.content.len() != width) {
-            return Err(Error::invalid("the rows of VALUES have different lengths"));
+            return Err(invalid("the rows of VALUES have different lengths"));
         }
         let (alias, mut rows, mut items) = (self.aliases.fresh(), vec![Vec::new(); values.rows.len()], Vec::new());
         for index in 0..width {
@@ -131,7 +129,7 @@ impl<'q> Lowerer<'q> {
         let (body, names) = self.body(body)?;
         let mut select = body.wrapped(self.aliases.fresh());
         let columns: Columns = names.iter().cloned().zip(select.items.iter().map(Expr::or_null)).collect();
-        let scope = Scope { sight: Sight { columns: columns.clone(), ..Sight::default() }, ..Scope::default() };
+        let scope = Scope { in_scope: InScope { columns: columns.clone(), ..InScope::default() }, ..Scope::default() };
         self.within(scope, |this| this.order(&mut select, &columns, order))?;
         Ok((select.into(), names))
     }
@@ -150,8 +148,8 @@ impl<'q> Lowerer<'q> {
         {
             return Err(unsupported(written));
         }
-        let (from, sight) = self.from(&written.from)?;
-        self.within(Scope { sight, windows: &written.named_window, ..Scope::default() }, |this| {
+        let (from, in_scope) = self.from(&written.from)?;
+        self.within(Scope { in_scope, windows: &written.named_window, ..Scope::default() }, |this| {
             let mut select =
                 Select { distinct: written.distinct == Some(ast::Distinct::Distinct), from, ..Select::default() };
             select.filter = written.selection.as_ref().map(|filter| this.condition(filter)).transpose()?;
@@ -182,7 +180,7 @@ impl<'q> Lowerer<'q> {
                 listed.and_then(|listed| listed.get(number.checked_sub(1)?).copied()).ok_or_else(|| no_position(number))
             }
             (ast::Expr::Identifier(name), _)
-                if self.scope().sight.columns.iter().all(|(column, _)| *column != folded(name)) =>
+                if self.scope().in_scope.columns.iter().all(|(column, _)| *column != folded(name)) =>
             {
                 Ok(items.iter().find(|item| item_name(item) == folded(name)).and_then(expr_of).unwrap_or(key))
             }
@@ -198,13 +196,11 @@ impl<'q> Lowerer<'q> {
         }
         let keys: Vec<Expr> = scope.keys.iter().map(|(_, key)| key.clone()).collect();
         for expr in select.items.iter().chain(&select.having).chain(select.order.iter().map(|(key, _)| key)) {
-            if let Some(stray) = expr.ungrouped(&keys, &|alias| scope.sight.aliases.contains(&alias)) {
+            if let Some(stray) = expr.ungrouped(&keys, &|alias| scope.in_scope.aliases.contains(&alias)) {
                 let named =
-                    scope.sight.tables.iter().flat_map(|(_, columns)| columns).find(|(_, column)| *column == stray);
+                    scope.in_scope.tables.iter().flat_map(|(_, columns)| columns).find(|(_, column)| *column == stray);
                 let name = named.map_or("", |(name, _)| name);
-                return Err(Error::invalid(format!(
-                    "the column {name} must appear in GROUP BY or be used in an aggregate"
-                )));
+                return Err(invalid(format!("the column {name} must appear in GROUP BY or be used in an aggregate")));
             }
         }
         select.group_by(keys.iter().cloned());
@@ -219,15 +215,14 @@ impl<'q> Lowerer<'q> {
                 SelectItem::UnnamedExpr(expr) | SelectItem::ExprWithAlias { expr, .. } => {
                     columns.push((item_name(item), self.expr(expr)?))
                 }
-                SelectItem::Wildcard(_) if !self.scope().sight.columns.is_empty() => {
-                    columns.extend(self.scope().sight.columns.clone())
+                SelectItem::Wildcard(_) if !self.scope().in_scope.columns.is_empty() => {
+                    columns.extend(self.scope().in_scope.columns.clone())
                 }
                 SelectItem::QualifiedWildcard(ast::SelectItemQualifiedWildcardKind::ObjectName(name), _) => {
                     let name = name.0.last().and_then(|part| part.as_ident()).map(folded).unwrap_or_default();
-                    let table = self.scope().sight.tables.iter().find(|(each, _)| *each == name);
-                    columns.extend(
-                        table.ok_or_else(|| Error::invalid(format!("there is no table {name} in FROM")))?.1.clone(),
-                    );
+                    let table = self.scope().in_scope.tables.iter().find(|(each, _)| *each == name);
+                    columns
+                        .extend(table.ok_or_else(|| invalid(format!("there is no table {name} in FROM")))?.1.clone());
                 }
                 other => return Err(unsupported(other)),
             }
@@ -254,7 +249,7 @@ impl<'q> Lowerer<'q> {
             };
             let is_scalar = lowered.contains(&|op| matches!(op, Op::Scalar(_) | Op::In(_) | Op::Exists(_)));
             if select.distinct && !is_scalar && !select.items.contains(&lowered) {
-                return Err(Error::invalid("with SELECT DISTINCT, what ORDER BY names must be in the select list"));
+                return Err(invalid("with SELECT DISTINCT, what ORDER BY names must be in the select list"));
             }
             select.order_by([lowered], direction(key)?);
         }
@@ -276,7 +271,7 @@ impl<'q> Lowerer<'q> {
                 Some(Datum::Number(count)) if count.is_integer() && *count >= 0 => {
                     Ok(Some(count.to_u64().unwrap_or(u64::MAX)))
                 }
-                _ => Err(Error::invalid("LIMIT and OFFSET take a whole number or a parameter")),
+                _ => Err(invalid("LIMIT and OFFSET take a whole number or a parameter")),
             }
         };
         let limit = match &query.fetch {
@@ -322,8 +317,8 @@ fn ordinal(expr: &ast::Expr) -> Option<usize> {
     }
 }
 
-fn no_position(number: usize) -> Error {
-    Error::invalid(format!("position {number} is not an expression of the select list"))
+fn no_position(number: usize) -> Problem {
+    invalid(format!("position {number} is not an expression of the select list"))
 }
 
 fn item_name(item: &SelectItem) -> String {

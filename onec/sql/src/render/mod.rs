@@ -9,15 +9,15 @@ use std::collections::HashMap;
 use std::fmt::Display;
 
 use chrono::NaiveDateTime;
+use onegate_base::{Code, Problem, Result};
 
 use super::{Calendar, Datum, Direction, Expr, From, JoinKind, Query, Select, SetOperator, Source, Statement};
-use crate::{Error, Result};
 
 /// The longest statement that is written, in bytes.
 const MAX_SQL_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Dialect {
+pub enum Dialect {
     Postgres,
     MsSql,
     /// The part of PostgreSQL's dialect that the embedded engine reads.
@@ -32,16 +32,17 @@ impl Dialect {
     }
 }
 
-pub(crate) fn render(query: &Query, dialect: Dialect, calendar: Calendar) -> Result<Statement> {
+pub fn render(query: &Query, dialect: Dialect, calendar: Calendar) -> Result<Statement> {
     let mut writer =
         Writer { dialect, calendar, sql: String::new(), params: Vec::new(), places: HashMap::new(), fault: None };
     writer.query(query);
     if writer.is_full() {
-        return Err(Error::limit(format!("the query's SQL would be longer than {MAX_SQL_BYTES} bytes")));
+        let message = format!("the query's SQL would be longer than {MAX_SQL_BYTES} bytes");
+        return Err(Problem::new(Code::TooLarge, message, "Split the query, or use temporary tables."));
     }
     if writer.params.len() > dialect.max_parameters() {
         let message = format!("the query has more than {} distinct values to bind", dialect.max_parameters());
-        return Err(Error::limit(message).hint("Send a long list or table in several calls."));
+        return Err(Problem::new(Code::TooLarge, message, "Send a long list or table in several calls."));
     }
     writer.fault.map_or(Ok(Statement { sql: writer.sql, params: writer.params }), Err)
 }
@@ -53,7 +54,7 @@ struct Writer {
     params: Vec<Datum>,
     /// Equal values share a placeholder, so that an expression reads the same in the select list and in GROUP BY.
     places: HashMap<Datum, usize>,
-    fault: Option<Error>,
+    fault: Option<Problem>,
 }
 
 impl Writer {
@@ -91,7 +92,8 @@ impl Writer {
 
     fn stored(&mut self, date: NaiveDateTime) -> NaiveDateTime {
         self.calendar.stored(date).unwrap_or_else(|| {
-            self.fault = Some(Error::invalid(format!("the date {date} is later than this base can hold")));
+            let message = format!("the date {date} is later than this base can hold");
+            self.fault = Some(Problem::invalid(message, "Use an earlier date, or leave the bound out."));
             date
         })
     }

@@ -4,7 +4,7 @@ use super::{Expr, Op, Ty};
 
 /// In a spelling, `{0}` is the first argument and `{t}` the result's numeric type.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Template {
+pub struct Template {
     pub postgres: &'static str,
     pub mssql: &'static str,
 }
@@ -18,7 +18,7 @@ impl Template {
 
 macro_rules! templates {
     ($($(#[$doc:meta])* $name:ident = $postgres:literal, $mssql:literal;)*) => {
-        $($(#[$doc])* pub(crate) static $name: Template = Template { postgres: $postgres, mssql: $mssql };)*
+        $($(#[$doc])* pub static $name: Template = Template { postgres: $postgres, mssql: $mssql };)*
     };
 }
 
