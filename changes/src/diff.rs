@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use onegate_base::ExactName;
 use onegate_bsl::{RoutineHead, outline};
+pub use onegate_metadata::tree::ChangeKind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffOp, DiffTag};
@@ -12,33 +13,6 @@ use similar::{Algorithm, DiffOp, DiffTag};
 const CONTEXT_LINES: usize = 3;
 /// Past this, the diff of two very different texts is still right but no longer the smallest.
 const DIFF_TIME: Duration = Duration::from_secs(2);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ChangeKind {
-    Added,
-    Modified,
-    Deleted,
-}
-
-impl ChangeKind {
-    /// From whether the thing exists before and after.
-    pub(crate) fn of(before: bool, after: bool) -> Self {
-        match (before, after) {
-            (false, _) => Self::Added,
-            (_, false) => Self::Deleted,
-            _ => Self::Modified,
-        }
-    }
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Added => "added",
-            Self::Modified => "modified",
-            Self::Deleted => "deleted",
-        }
-    }
-}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RoutineChange {

@@ -1,11 +1,8 @@
-//! The objects of a set as a state shows them, each labelled by its namesake in the other layer.
+//! The objects of a set as a state shows them, each labelled by what the saved layer does to it.
 
-use std::sync::Arc;
-
-use onegate_base::Checksum;
 use onegate_metadata::{Address, Kind, Object};
 
-use crate::{Activation, ChangedBodies, Layer, Set, Side, State};
+use crate::{Activation, Layer, SavedChanges, Set, Side, State};
 
 pub struct Listing<'a> {
     pub layer: &'a Layer,
@@ -28,7 +25,7 @@ impl Set {
         &self,
         kind: Option<Kind>,
         state: State,
-        changed: &ChangedBodies,
+        saved: &SavedChanges,
         wanted: impl Fn(&Object) -> bool,
     ) -> Vec<Listing<'_>> {
         let mut listings = Vec::new();
@@ -36,12 +33,15 @@ impl Set {
         for (layer, is_working) in layers.into_iter().filter(|(_, is_working)| state.reads(*is_working)) {
             layer.visit(kind, |path| {
                 let Some(object) = path.last().filter(|object| wanted(object)) else { return };
-                let activation = self.activation_of(path.iter().map(|each| (each.kind, each.name.as_str())));
-                let activation = match activation.unwrap_or(Activation::Active) {
-                    Activation::Active if changed.contains(&object.uuid) => Activation::SavedOverride,
-                    by_descriptor => by_descriptor,
+                // Most sets have nothing saved, and an address for each of their objects would be wasted.
+                let activation = if saved.is_empty() {
+                    Activation::Active
+                } else {
+                    saved.activation(&layer.configuration.address(path))
                 };
-                if if is_working { state.shows_working(activation) } else { state.shows_active(activation) } {
+                let is_shown =
+                    if is_working { state.shows_working(activation) } else { state.shows_active(activation) };
+                if is_shown {
                     let side = if is_working && activation.is_saved() { Side::Saved } else { Side::Active };
                     listings.push(Listing { layer, path: path.to_vec(), object, side, activation });
                 }
@@ -49,26 +49,6 @@ impl Set {
         }
         listings
     }
-
-    /// How the descriptor of the object at a canonical address stands between the layers; `None` if neither has it.
-    pub fn activation(&self, at: &Address) -> Option<Activation> {
-        let steps = at.steps.iter().map(|step| (step.kind, step.name.as_deref().unwrap_or_default()));
-        Activation::of(self.active.content(steps.clone()), self.working.content(steps))
-    }
-
-    fn activation_of<'a>(&self, path: impl Iterator<Item = (Kind, &'a str)> + Clone) -> Option<Activation> {
-        if Arc::ptr_eq(&self.active.configuration, &self.working.configuration) {
-            return Some(Activation::Active);
-        }
-        Activation::of(self.active.content(path.clone()), self.working.content(path))
-    }
-}
-
-/// An object with a descriptor of its own is compared by that whole row, so a property that is not decoded counts.
-#[derive(PartialEq)]
-enum Content<'a> {
-    Row(Checksum),
-    Inline(&'a Object),
 }
 
 impl Layer {
@@ -82,20 +62,6 @@ impl Layer {
                     visit(path);
                 }
             });
-        }
-    }
-
-    fn content<'a>(&self, steps: impl Iterator<Item = (Kind, &'a str)>) -> Option<Content<'_>> {
-        let configuration = &self.configuration;
-        let (mut path, mut object) = (Vec::new(), configuration.root());
-        for (kind, name) in steps {
-            object = configuration.child(object, kind, name).filter(|child| child.name == name)?;
-            path.push(object);
-        }
-        let row = configuration.descriptor_row(&path);
-        match path.split_last() {
-            Some((_, owners)) if configuration.descriptor_row(owners) == row => Some(Content::Inline(object)),
-            _ => self.descriptors.get(row).copied().map(Content::Row),
         }
     }
 }

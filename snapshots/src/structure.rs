@@ -12,6 +12,7 @@ use onegate_metadata::{Address, Configuration, MAIN, ModuleSlot, Schema, Storage
 use tokio::sync::OnceCell;
 
 use crate::load::{Contents, DescriptorCache};
+use crate::tree::KnownChanges;
 use crate::{Body, Result, State};
 
 pub struct Structure {
@@ -44,6 +45,7 @@ pub struct Set {
     /// Moves when the set is applied.
     pub active_token: Token,
     pub(crate) saved_token: Option<Token>,
+    pub(crate) known_changes: KnownChanges,
 }
 
 pub struct Layer {
@@ -152,6 +154,7 @@ impl Set {
             location: None,
             active_token,
             saved_token,
+            known_changes: KnownChanges::default(),
         }
     }
 

@@ -279,3 +279,19 @@ fn a_cf_holds_what_its_base_does_and_may_be_replaced() {
     save();
     assert_eq!(view(&packed, "Catalog.Товары.Attribute.Штрихкод")["types"], json!(["String(13)"]));
 }
+
+#[test]
+fn a_dump_has_lock_modes_and_vendor_support_too() {
+    let (_dump, gateway) = serve(|dump| {
+        let mode = "<DataLockControlMode>Automatic</DataLockControlMode>";
+        dump.describe("Catalogs/Ячейки.xml", &element("Catalog", "Ячейки", mode, ""));
+        let (bins, root) = (demo::id("Catalog.Ячейки"), demo::id("Configuration.Склад"));
+        let rules =
+            format!(r#"{{6,0,1,{root},0,{root},"2.1","Вендор","Склад",2,0,0,{bins},{bins},1,0,{root},{root},0,0}}"#);
+        dump.write("Ext/ParentConfigurations.bin", format!("\u{feff}{rules}"));
+    });
+    let bins = view(&gateway, "Catalog.Ячейки");
+    assert_eq!(bins["properties"]["data_lock_control_mode"], "Automatic");
+    assert_eq!((&bins["support"]["rule"], &bins["support"]["version"]), (&json!("locked"), &json!("2.1")));
+    assert_eq!(view(&gateway, "Configuration")["support"]["rule"], "editable");
+}

@@ -5,12 +5,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use onegate_metadata::Address;
+use onegate_metadata::tree::PropertyChange;
 use onegate_snapshots::Body;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::facts::Facts;
 use crate::diff::{self, ChangeKind, RoutineChange};
+
+/// Two texts that both have more lines than this are shown as a diff, and not whole.
+const MAX_WHOLE_LINES: usize = 5;
+/// The most that is shown of one property's change. A template can hold megabytes.
+const MAX_PROPERTY_BYTES: usize = 100_000;
 
 #[derive(Default)]
 pub struct Comparison {
@@ -49,13 +54,6 @@ impl Text {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct PropertyChange {
-    pub name: String,
-    pub before: Option<String>,
-    pub after: Option<String>,
-}
-
 pub struct Difference {
     pub at: Address,
     pub change: ChangeKind,
@@ -69,7 +67,8 @@ pub struct Difference {
 pub struct DifferenceReport {
     pub at: Address,
     pub change: ChangeKind,
-    /// Changed properties as `-` and `+` lines, then the hunks of the module's unified diff.
+    /// Changed properties as `-` and `+` lines, those with no name by their place in the stored text. Then the hunks of
+    /// the module's unified diff.
     pub diff: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub routines: Vec<RoutineChange>,
@@ -116,15 +115,7 @@ impl Difference {
 
     pub fn report(&self) -> DifferenceReport {
         let (mut diff, mut notes, mut routines) = (String::new(), self.notes.clone(), Vec::new());
-        for PropertyChange { name, before, after } in &self.properties {
-            for (sign, value) in [('-', before), ('+', after)] {
-                diff.extend(
-                    value
-                        .iter()
-                        .map(|value| format!("{sign}{name}: {}\n", value.replace('\n', &format!("\n{sign}  ")))),
-                );
-            }
-        }
+        diff.extend(self.properties.iter().map(property_lines));
         match self.texts.each_ref().map(|text| text.as_ref().map_or(Ok("".into()), Text::source)) {
             [Ok(before), Ok(after)] => {
                 diff += &diff::unified(&before, &after);
@@ -134,6 +125,30 @@ impl Difference {
         }
         DifferenceReport { at: self.at.clone(), change: self.change, diff, routines, notes, collision: self.collision }
     }
+}
+
+fn property_lines(PropertyChange { name, before, after }: &PropertyChange) -> String {
+    let is_long = |text: &&String| text.lines().nth(MAX_WHOLE_LINES).is_some();
+    match before.as_ref().filter(is_long).zip(after.as_ref().filter(is_long)) {
+        Some((before, after)) => {
+            within_limit(format!(" {name}:\n{}", diff::unified(&format!("{before}\n"), &format!("{after}\n"))))
+        }
+        None => {
+            let whole = |sign: char, value: &Option<String>| {
+                value.as_ref().map(|value| format!("{sign}{name}: {}\n", value.replace('\n', &format!("\n{sign}  "))))
+            };
+            // Each side has its own share, so that a long old text does not push the new one out.
+            [whole('-', before), whole('+', after)].into_iter().flatten().map(within_limit).collect()
+        }
+    }
+}
+
+fn within_limit(mut lines: String) -> String {
+    if lines.len() > MAX_PROPERTY_BYTES {
+        let rest = lines.split_off(lines.floor_char_boundary(MAX_PROPERTY_BYTES));
+        lines += &format!("\n\\ {} more bytes are not shown\n", rest.len());
+    }
+    lines
 }
 
 /// The differences of one set. A form shares its address with its module, so findings at one address merge.
@@ -149,23 +164,6 @@ impl Differences {
         self.at(at, ChangeKind::Modified).notes.push(note.into());
     }
 
-    /// Records how a thing's facts differ, where `None` is a thing that is not there. Says whether they do.
-    pub fn facts(&mut self, at: &Address, before: Option<&Facts>, after: Option<&Facts>) -> bool {
-        let value = |facts: Option<&Facts>, name| facts?.get(name).cloned();
-        let names: std::collections::BTreeSet<_> = before.into_iter().chain(after).flat_map(Facts::keys).collect();
-        let pairs = names.into_iter().map(|name| PropertyChange {
-            name: name.clone(),
-            before: value(before, name),
-            after: value(after, name),
-        });
-        let changed: Vec<_> = pairs.filter(|pair| pair.before != pair.after).collect();
-        let differs = !changed.is_empty() || before.is_some() != after.is_some();
-        if differs {
-            self.at(at, ChangeKind::of(before.is_some(), after.is_some())).properties.extend(changed);
-        }
-        differs
-    }
-
     /// `is_sole` says that the module has the address of its owner, which stays even when the module goes.
     pub fn module(&mut self, at: &Address, is_sole: bool, before: Option<Arc<Body>>, after: Option<Arc<Body>>) {
         if let Some(found) = Difference::of_texts(at.clone(), before.map(Text::Module), after.map(Text::Module)) {
@@ -173,14 +171,18 @@ impl Differences {
         }
     }
 
+    pub fn has(&self, at: &Address) -> bool {
+        self.0.contains_key(at)
+    }
+
     pub fn has_texts(&self, at: &Address) -> bool {
         self.0.get(at).is_some_and(|item| item.texts.iter().any(Option::is_some))
     }
 
-    /// Whether the thing at this address, or one of its owners, is added or deleted as a whole.
-    pub fn covers(&self, at: &Address) -> bool {
+    /// Whether the thing at this address, or one of its owners, is deleted as a whole.
+    pub fn is_deleted(&self, at: &Address) -> bool {
         let mut owners = std::iter::successors(Some(at.clone()), Address::parent);
-        owners.any(|owner| self.0.get(&owner).is_some_and(|item| item.change != ChangeKind::Modified))
+        owners.any(|owner| self.0.get(&owner).is_some_and(|item| item.change == ChangeKind::Deleted))
     }
 
     pub fn into_items(self) -> Vec<Difference> {

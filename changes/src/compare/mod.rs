@@ -1,22 +1,22 @@
 //! Comparison by content: the saved layers against the active ones, or any two addresses.
 //!
-//! The model says what changed. Row bytes are the safety net: a row that differs for no reason that the model shows
-//! is listed all the same.
+//! The node tree's diff says what changed in objects. Modules are compared as texts, and so is any row that neither
+//! accounts for.
 
 mod difference;
-mod facts;
 mod objects;
 mod rows;
 
 use std::sync::Arc;
 
 use onegate_base::{Problem, Result};
-use onegate_metadata::{Address, Configuration, Kind, ModuleSlot, NotFound, Resolved, Step, Target};
-use onegate_snapshots::{Body, Layer, Set, Snapshot};
+use onegate_metadata::tree::Pairing;
+use onegate_metadata::{Address, Configuration, Format, Kind, ModuleSlot, NotFound, Resolved, Step, Target};
+use onegate_snapshots::{Body, Comparer, Layer, Pair, Set, Snapshot};
 
-pub use self::difference::{Comparison, Difference, DifferenceReport, PropertyChange};
+pub use self::difference::{Comparison, Difference, DifferenceReport};
 use self::difference::{Differences, Text};
-use self::objects::Walk;
+use self::objects::Objects;
 use crate::edit::find_set;
 
 /// One layer of one set.
@@ -95,16 +95,27 @@ pub async fn saved_against_active(snapshot: &Snapshot, at: Option<&Address>) -> 
 }
 
 async fn saved_set(snapshot: &Snapshot, set: &Set) -> Result<Differences> {
-    let (active, working) = (Side::new(snapshot, set, false), Side::new(snapshot, set, true));
     let changed = set.working.rows.changed_names(&set.active.rows);
-    let mut walk = Walk::new(active, working);
-    if !changed.is_empty() {
-        walk.touched_objects(&changed);
-        let seen = rows::compare_bodies(&mut walk).await?;
-        rows::compare_other_rows(&mut walk, changed.iter().filter(|name| !seen.contains(&***name))).await?;
-        rows::mark_collisions(&mut walk);
+    if changed.is_empty() {
+        return Ok(Differences::default());
     }
-    Ok(walk.found)
+    let layers = Comparer::of_layers(snapshot, set);
+    let sides = [false, true].map(|is_working| Side::new(snapshot, set, is_working));
+    let (mut found, covered) = Objects { sides, layers }.compare(layers.roots()).await?;
+    let others: Vec<_> = changed.iter().filter(|name| !covered.contains(&***name)).collect();
+    rows::compare_others(&layers, &others, &mut found).await?;
+    if others.iter().any(|name| ***name == set.working.configuration.support_row()) {
+        rows::compare_support(snapshot, &layers, &mut found).await;
+    }
+    // An object may be listed with no row at all, and then nothing else shows it.
+    let earlier = set.active.configuration.problems();
+    for unread in set.working.configuration.problems().iter().filter(|unread| !earlier.contains(unread)) {
+        if let Some(owner) = unread.at.parent().filter(|_| set.working.rows.get(&unread.row).is_none()) {
+            found.note(&owner, format!("It lists {} {}, which has no row.", unread.at.kind(), unread.row));
+        }
+    }
+    rows::mark_collisions(&layers, &mut found);
+    Ok(found)
 }
 
 /// One end of a comparison of two addresses.
@@ -136,7 +147,7 @@ pub async fn two_addresses(left: End<'_>, right: End<'_>) -> Result<Comparison> 
             (text(left, &old)?, text(right, &new)?)
         }
         _ if same_part && !matches!(new.target, Target::Module(_) | Target::Routine(_)) => {
-            return two_objects(Walk::new(left, right), &old, &new).await;
+            return two_objects([left, right], &old, &new).await;
         }
         (Some(before), Some(after)) if !is_routine(&old) && !is_routine(&new) => {
             (left.module(before).map(Text::Module), right.module(after).map(Text::Module))
@@ -152,19 +163,26 @@ pub async fn two_addresses(left: End<'_>, right: End<'_>) -> Result<Comparison> 
     Ok(without_unreadable(Vec::from_iter(Difference::of_texts(new.address, texts.0, texts.1)), Vec::new()))
 }
 
-async fn two_objects<'a>(mut walk: Walk<'a>, old: &Resolved<'a>, new: &Resolved<'a>) -> Result<Comparison> {
-    walk.pair(old.path.clone(), new.path.clone());
-    rows::compare_bodies(&mut walk).await?;
+async fn two_objects<'a>(sides: [Side<'a>; 2], old: &Resolved<'a>, new: &Resolved<'a>) -> Result<Comparison> {
+    let layers =
+        Comparer { sides: sides.map(|side| (&**side.snapshot.structure(), side.layer)), pairing: Pairing::Names };
+    let at = sides[1].configuration().address(&new.path);
+    let start = Pair { at, paths: [old, new].map(|found| Some(found.path.clone())) };
+    let mut items = Objects { sides, layers }.compare(start).await?.0.into_items();
     let mut not_compared = Vec::new();
-    for (side, found) in [(walk.left, old), (walk.right, new)] {
+    for (side, found) in sides.into_iter().zip([old, new]) {
         let unread = side.configuration().problems().iter().filter(|problem| found.address.contains(&problem.at));
         not_compared.extend(unread.map(|problem| format!("{}: {}", problem.at, problem.message)));
     }
-    if !walk.has_rows() {
-        not_compared
-            .push("Templates, rights, help and undecoded properties are compared only between two infobases.".into());
-    }
-    let mut items = walk.found.into_items();
+    not_compared.extend(match sides.map(|side| side.configuration().format()) {
+        [Format::Rows, Format::Rows] => None,
+        [Format::Xml, Format::Xml] => {
+            Some("Help, and templates that are not XML, are compared only between two infobases.".into())
+        }
+        _ => Some(
+            "Help, templates other than schemas, and what has no name yet are compared only within one format.".into(),
+        ),
+    });
     items.retain(|item| lies_in(&item.at, new));
     Ok(without_unreadable(items, not_compared))
 }

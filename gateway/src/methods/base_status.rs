@@ -179,7 +179,7 @@ fn extension_status(set: &Set, snapshot: Option<&Snapshot>) -> Option<ExtensionS
 fn unapplied(snapshot: &Snapshot, set: &Set) -> Option<Unapplied> {
     set.location.is_none().then(|| Unapplied {
         present: set.has_saved_rows(),
-        objects: set.objects(None, State::Save, &Default::default(), |_| true).len(),
+        objects: snapshot.changed_descriptors(set),
         modules: snapshot.modules(State::Save).filter(|module| module.address().set == set.name).count(),
     })
 }

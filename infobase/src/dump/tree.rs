@@ -199,7 +199,7 @@ impl Tree {
             "xml" | "bsl" | "html" => {
                 !matches!(stem, "ConfigDumpInfo" | "CommandInterface" | "Picture") || self.names_objects(folder)
             }
-            "bin" => stem == "Form" || stem.ends_with("Module"),
+            "bin" => matches!(stem, "Form" | "ParentConfigurations") || stem.ends_with("Module"),
             _ => false,
         };
         let is_chosen = !folder.is_empty() || self.only.as_ref().is_none_or(|only| only == stem);

@@ -82,6 +82,10 @@ pub struct FormItem {
     pub command: Option<String>,
     /// The platform made it: a context menu, a tooltip, a command bar.
     pub automatic: bool,
+    /// As the form opens. Its code, a functional option or the item's parent may decide otherwise.
+    pub hidden: bool,
+    pub disabled: bool,
+    pub read_only: bool,
     pub handlers: Vec<Handler>,
     pub items: Vec<FormItem>,
 }
@@ -92,11 +96,11 @@ pub struct Handler {
     /// The event's English name, or its id when this program does not know it.
     pub event: String,
     pub routine: String,
-    /// Set in an adopted form. No row with such a handler has been seen, so from rows its code is taken on trust.
+    /// Set in an adopted form.
     pub call: Option<CallType>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, schemars::JsonSchema)]
 pub enum CallType {
     Before,
     After,
@@ -116,6 +120,13 @@ pub struct PredefinedItem {
     pub parent: Option<String>,
 }
 
+impl PredefinedItem {
+    /// A code as it is shown. Text is stored with padding, and a number is 0 where there is no code.
+    pub(crate) fn code(stored: &str, is_number: bool) -> String {
+        if is_number && stored == "0" { String::new() } else { stored.trim_end().to_owned() }
+    }
+}
+
 /// What a role allows.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Rights {
@@ -124,6 +135,18 @@ pub struct Rights {
     pub objects: Vec<ObjectRights>,
     /// The names and texts of restriction templates.
     pub templates: Vec<(String, String)>,
+}
+
+impl Rights {
+    /// A restriction template's name without the parameters that end it.
+    pub(crate) fn template_name(declared: &str) -> &str {
+        declared.split('(').next().unwrap_or(declared).trim()
+    }
+
+    /// Only in rights does a dump write the root with its name.
+    pub(crate) fn object_name(written: &str) -> &str {
+        if written.starts_with("Configuration.") { "Configuration" } else { written }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -28,6 +28,7 @@ const ALLOWED: Shape = Codes(&[Allow, Deny]);
 const PRESENTATION: Shape = Codes(&[AsCode, AsDescription]);
 const INDEXING: Shape = Codes(&[DontIndex, Index, IndexWithAdditionalOrder]);
 const FOLDER_USE: Shape = Codes(&[ForItem, ForFolder, ForFolderAndItem]);
+const LOCKS: Shape = Codes(&[Automatic, Managed, AutomaticAndManaged]);
 pub(crate) const FORM_TYPES: Shape = Codes(&[Ordinary, Managed]);
 #[rustfmt::skip]
 const TEMPLATE_TYPES: Shape = Codes(&[
@@ -49,6 +50,7 @@ pub(crate) fn slots(owner: Kind, kind: Kind) -> &'static [Slot] {
             (P::DefaultLanguage, Link, 10), (P::CompatibilityMode, Special, 26), (P::NamePrefix, Text, 42),
             (P::ConfigurationExtensionCompatibilityMode, Special, 43),
             (P::ConfigurationExtensionPurpose, Codes(&[Patch, Customization, AddOn]), 44),
+            (P::DataLockControlMode, LOCKS, 17),
         ],
         Kind::Language => &[(P::LanguageCode, Text, 2)],
         Kind::Catalog => &[
@@ -59,65 +61,69 @@ pub(crate) fn slots(owner: Kind, kind: Kind) -> &'static [Slot] {
             (P::Autonumbering, Flag, 15), (P::DefaultPresentation, PRESENTATION, 20), (P::BasedOn, Links, 32),
             (P::DefaultObjectForm, Link, 21), (P::DefaultFolderForm, Link, 22), (P::DefaultListForm, Link, 23),
             (P::DefaultChoiceForm, Link, 24), (P::DefaultFolderChoiceForm, Link, 25),
+            (P::DataLockControlMode, LOCKS, 43),
         ],
         Kind::Document => &[
             (P::Numerator, Link, 10), (P::NumberType, CODE_TYPE, 11), (P::NumberLength, Number, 12),
             (P::NumberPeriodicity, PERIODS, 13), (P::CheckUnique, Flag, 14), (P::Autonumbering, Flag, 15),
             (P::Posting, ALLOWED, 19), (P::RealTimePosting, ALLOWED, 21), (P::BasedOn, Links, 22),
             (P::RegisterRecords, Links, 24), (P::DefaultObjectForm, Link, 16), (P::DefaultListForm, Link, 17),
-            (P::DefaultChoiceForm, Link, 18),
+            (P::DefaultChoiceForm, Link, 18), (P::DataLockControlMode, LOCKS, 30),
         ],
         Kind::Enum => &[(P::DefaultListForm, Link, 9), (P::DefaultChoiceForm, Link, 10)],
         Kind::ExchangePlan => &[
             (P::CodeLength, Number, 15), (P::DescriptionLength, Number, 17), (P::DefaultPresentation, PRESENTATION, 25),
             (P::DistributedInfoBase, Flag, 26), (P::DefaultObjectForm, Link, 14), (P::DefaultListForm, Link, 19),
-            (P::DefaultChoiceForm, Link, 20),
+            (P::DefaultChoiceForm, Link, 20), (P::DataLockControlMode, LOCKS, 28),
         ],
         Kind::ChartOfCharacteristicTypes => &[
             (P::CharacteristicExtValues, Link, 17), (P::Hierarchical, Flag, 19), (P::CodeLength, Number, 21),
             (P::DescriptionLength, Number, 23), (P::DefaultPresentation, PRESENTATION, 24),
             (P::DefaultObjectForm, Link, 26), (P::DefaultFolderForm, Link, 27), (P::DefaultListForm, Link, 28),
-            (P::DefaultChoiceForm, Link, 29),
+            (P::DefaultChoiceForm, Link, 29), (P::DataLockControlMode, LOCKS, 36),
         ],
         Kind::ChartOfAccounts => &[
             (P::ExtDimensionTypes, Link, 19), (P::MaxExtDimensionCount, Number, 20), (P::CodeMask, Text, 21),
             (P::CodeLength, Number, 22), (P::DescriptionLength, Number, 23), (P::OrderLength, Number, 25),
             (P::DefaultPresentation, PRESENTATION, 26), (P::DefaultObjectForm, Link, 28),
-            (P::DefaultListForm, Link, 29), (P::DefaultChoiceForm, Link, 30),
+            (P::DefaultListForm, Link, 29), (P::DefaultChoiceForm, Link, 30), (P::DataLockControlMode, LOCKS, 36),
         ],
         Kind::ChartOfCalculationTypes => &[
             (P::CodeLength, Number, 25), (P::CodeType, CODE_TYPE, 26), (P::DescriptionLength, Number, 30),
             (P::DependenceOnCalculationTypes, Codes(&[DontUse, OnActionPeriod, OnRegistrationPeriod]), 27),
             (P::BaseCalculationTypes, Links, 28), (P::ActionPeriodUse, Flag, 29),
             (P::DefaultPresentation, PRESENTATION, 31), (P::DefaultObjectForm, Link, 32),
-            (P::DefaultListForm, Link, 33), (P::DefaultChoiceForm, Link, 34),
+            (P::DefaultListForm, Link, 33), (P::DefaultChoiceForm, Link, 34), (P::DataLockControlMode, LOCKS, 41),
         ],
         Kind::BusinessProcess => &[
             (P::NumberType, Codes(&[String, Choice::Number]), 17), (P::NumberLength, Number, 18), (P::Task, Link, 25),
-            (P::BasedOn, Links, 15),
+            (P::BasedOn, Links, 15), (P::DataLockControlMode, LOCKS, 40),
             (P::DefaultObjectForm, Link, 22), (P::DefaultListForm, Link, 23), (P::DefaultChoiceForm, Link, 24),
         ],
         Kind::Task => &[
             (P::NumberType, CODE_TYPE, 18), (P::NumberLength, Number, 19), (P::DescriptionLength, Number, 22),
             (P::Addressing, Link, 25), (P::DefaultObjectForm, Link, 15), (P::DefaultListForm, Link, 16),
-            (P::DefaultChoiceForm, Link, 17),
+            (P::DefaultChoiceForm, Link, 17), (P::DataLockControlMode, LOCKS, 32),
         ],
         Kind::InformationRegister => &[
             (P::InformationRegisterPeriodicity, PERIODS, 18),
             (P::WriteMode, Codes(&[Independent, RecorderSubordinate]), 19),
-            (P::DefaultRecordForm, Link, 16), (P::DefaultListForm, Link, 17),
+            (P::DefaultRecordForm, Link, 16), (P::DefaultListForm, Link, 17), (P::DataLockControlMode, LOCKS, 24),
         ],
         Kind::AccumulationRegister => &[
             (P::RegisterType, Codes(&[Balance, Turnovers]), 15), (P::EnableTotalsSplitting, Flag, 20),
-            (P::DefaultListForm, Link, 14),
+            (P::DefaultListForm, Link, 14), (P::DataLockControlMode, LOCKS, 18),
         ],
-        Kind::AccountingRegister => {
-            &[(P::ChartOfAccounts, Link, 18), (P::Correspondence, Flag, 20), (P::DefaultListForm, Link, 19)]
-        }
+        Kind::AccountingRegister => &[
+            (P::ChartOfAccounts, Link, 18), (P::Correspondence, Flag, 20), (P::DefaultListForm, Link, 19),
+            (P::DataLockControlMode, LOCKS, 21),
+        ],
         Kind::CalculationRegister => &[
             (P::Periodicity, Special, 16), (P::ActionPeriod, Flag, 17), (P::BasePeriod, Flag, 18),
             (P::Schedule, Link, 19), (P::ChartOfCalculationTypes, Link, 22), (P::DefaultListForm, Link, 23),
+            (P::DataLockControlMode, LOCKS, 26),
         ],
+        Kind::Constant => &[(P::DataLockControlMode, LOCKS, 6)],
         Kind::DocumentJournal => &[(P::RegisteredDocuments, Links, 6), (P::DefaultForm, Link, 4)],
         Kind::Sequence => &[(P::Documents, Links, 8), (P::RegisterRecords, Links, 9)],
         Kind::DocumentNumerator => {

@@ -20,6 +20,7 @@ pub mod rows;
 mod schema;
 mod standard;
 pub mod storage;
+pub mod tree;
 mod types;
 pub mod xml;
 

@@ -66,6 +66,11 @@ impl Kind {
         self.module_rows().iter().map(|(role, _)| *role)
     }
 
+    /// Whether a module of this kind of object lies in the row with this suffix.
+    pub fn has_module_suffix(self, suffix: &str) -> bool {
+        self.module_rows().iter().any(|(_, each)| *each == suffix)
+    }
+
     /// Each module with the suffix of its row.
     pub(crate) fn module_rows(self) -> &'static [(ModuleRole, &'static str)] {
         use ModuleRole::*;

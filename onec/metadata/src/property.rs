@@ -51,6 +51,10 @@ spelled! {
         // Fields.
         Indexing FillChecking PasswordMode MultiLine Master MainFilter DenyIncompleteValues UseInTotals Balance
         AccountingFlag ExtDimensionAccountingFlag References
+        // The configuration, and objects that hold data.
+        DataLockControlMode
+        // Roles and form items. Their bodies hold these, so only nodes have them.
+        SetForNewObjects SetForAttributesByDefault Visible Enabled ReadOnly
     }
 }
 
@@ -65,6 +69,7 @@ spelled! {
         SpreadsheetDocument BinaryData ActiveDocument HTMLDocument TextDocument GeographicalSchema DataCompositionSchema
         DataCompositionAppearanceTemplate GraphicalSchema AddIn
         DontIndex Index IndexWithAdditionalOrder DontCheck ShowError ForItem ForFolder ForFolderAndItem
+        Automatic AutomaticAndManaged
     }
 }
 

@@ -132,19 +132,40 @@ impl Type {
 
     fn parse_qualified(text: &str) -> Option<Self> {
         match text.strip_suffix(')')?.split_once('(')? {
-            ("String", length) => Some(Self::string(length.trim().parse().ok()?)),
+            ("String", size) => {
+                let (length, fixed) = without_word(size, "fixed");
+                Some(Self::String { length: length.trim().parse().ok()?, fixed })
+            }
             ("Number", size) => {
+                let (size, non_negative) = without_word(size, "nonnegative");
                 let (digits, fraction) = size.split_once(',').unwrap_or((size, "0"));
-                Some(Self::number(digits.trim().parse().ok()?, fraction.trim().parse().ok()?))
+                Some(Self::Number {
+                    digits: digits.trim().parse().ok()?,
+                    fraction: fraction.trim().parse().ok()?,
+                    non_negative,
+                })
             }
             _ => None,
         }
     }
 }
 
+/// Qualifiers without a last `word`, and whether it was there.
+fn without_word<'a>(qualifiers: &'a str, word: &str) -> (&'a str, bool) {
+    match qualifiers.rsplit_once(',') {
+        Some((others, last)) if last.trim() == word => (others, true),
+        _ => (qualifiers, false),
+    }
+}
+
+/// `{:#}` adds the qualifiers that answers leave out: `String(9,fixed)`, `Number(10,3,nonnegative)`.
 impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::String { length, fixed: true } if out.alternate() => write!(out, "String({length},fixed)"),
+            Self::Number { digits, fraction, non_negative: true } if out.alternate() => {
+                write!(out, "Number({digits},{fraction},nonnegative)")
+            }
             Self::Boolean => out.write_str("Boolean"),
             Self::String { length: 0, .. } => out.write_str("String"),
             Self::String { length, .. } => write!(out, "String({length})"),

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use futures_util::TryStreamExt;
 use moka::sync::Cache;
-use onegate_base::Checksum;
+use onegate_formats::service::Support;
 use onegate_formats::{RowRef, RowTable, row};
 use onegate_infobase::{RowStore, layers};
 use onegate_metadata::storage::{DbNames, DbSchema, LiveTable};
@@ -13,11 +12,11 @@ use onegate_metadata::{Configuration, StorageMap};
 
 use super::rows::{Stored, decode_each};
 use crate::body::is_plain_text;
-use crate::own_bodies::digest;
 use crate::{Body, Error, Result};
 
 const CACHED_BYTES: u64 = 8 << 20;
-const CACHED_DIGESTS: u64 = 100_000;
+/// One for each layer.
+const CACHED_SUPPORTS: u64 = 2;
 
 #[derive(Clone)]
 pub struct Contents {
@@ -25,19 +24,19 @@ pub struct Contents {
     cache: Cache<RowRef, Arc<[u8]>>,
     /// Each with the size of its row.
     modules: Cache<RowRef, (Arc<Body>, usize)>,
-    digests: Cache<RowRef, Option<Checksum>>,
+    supports: Cache<RowRef, Arc<Support>>,
 }
 
 impl Contents {
     pub fn new(store: Arc<dyn RowStore>) -> Self {
         let (cache, modules) = (sized_cache(|content: &Arc<[u8]>| content.len()), sized_cache(|(_, bytes)| *bytes));
-        Self { store, cache, modules, digests: Cache::new(CACHED_DIGESTS) }
+        Self { store, cache, modules, supports: Cache::new(CACHED_SUPPORTS) }
     }
 
     pub fn forget(&self) {
         self.cache.invalidate_all();
         self.modules.invalidate_all();
-        self.digests.invalidate_all();
+        self.supports.invalidate_all();
     }
 
     pub async fn get(&self, row: &RowRef) -> Result<Arc<[u8]>> {
@@ -62,18 +61,16 @@ impl Contents {
         Ok(body)
     }
 
-    /// What each row's content is compared by; `None` for a row that cannot be read.
-    pub async fn digests(&self, mut rows: Vec<RowRef>) -> Result<HashMap<RowRef, Option<Checksum>>> {
-        let mut found: HashMap<_, _> =
-            rows.iter().filter_map(|row| Some((row.clone(), self.digests.get(row)?))).collect();
-        rows.retain(|row| !found.contains_key(row));
-        if !rows.is_empty() {
-            for (row, digest) in self.decode_each(rows, |content| content.ok().map(digest)).await? {
-                self.digests.insert(row.clone(), digest);
-                found.insert(row, digest);
-            }
+    /// A vendor's rules list every object and field, so they are parsed once.
+    pub async fn support(&self, row: &RowRef) -> Result<Arc<Support>> {
+        if let Some(support) = self.supports.get(row) {
+            return Ok(support);
         }
-        Ok(found)
+        let content = layers::row_content(&*self.store, row).await?;
+        let support = onegate_work::compute(|| Support::parse(&content));
+        let support = Arc::new(support.map_err(|cause| Error::corrupt(&row.name, cause))?);
+        self.supports.insert(row.clone(), support.clone());
+        Ok(support)
     }
 
     pub async fn decode_each<T: Send + 'static>(

@@ -4,13 +4,15 @@ use onegate_test_support::rows;
 use super::*;
 
 /// Saves a row of brace text with a piece of it replaced.
-fn change_row(base: &PostgresBase, name: &str, old: &str, new: &str) {
+pub fn change_row(base: &PostgresBase, name: &str, old: &str, new: &str) {
     let row = rows::text(&base.main_row(Layer::Working, name).unwrap());
+    // The platform breaks lines around braces, and means nothing by it.
+    let row = row.replace("\r\n{", "{").replace("}\r\n", "}");
     assert!(row.contains(old), "{row}");
     base.save_row(name, &stored::deflate(format!("\u{feff}{}", row.replacen(old, new, 1)).as_bytes()));
 }
 
-fn descriptor(at: &str) -> String {
+pub fn descriptor(at: &str) -> String {
     id(&format!("main:{at}")).to_string()
 }
 

@@ -4,6 +4,7 @@ mod approved;
 mod cases;
 mod compare;
 mod crashes;
+mod differences;
 mod extensions;
 mod handoff;
 mod journal;

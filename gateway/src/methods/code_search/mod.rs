@@ -126,7 +126,9 @@ impl Method for CodeSearch {
             Query::Lines(pattern) => compute(|| matching_lines(&area, &pattern, window.clone())),
             Query::Declaration(name) => compute(|| declarations::find(&area, name, window.clone())),
             Query::Question(question, typed) => {
-                let asked = questions::Asked { call, snapshot: &snapshot, area: &area, state: request.state, window };
+                let saved = &snapshot.saved_changes(&Vec::from_iter(snapshot.sets()), &[], |_| true).await;
+                let asked =
+                    questions::Asked { call, snapshot: &snapshot, area: &area, state: request.state, saved, window };
                 return asked.answer(question, typed).await;
             }
         };

@@ -6,7 +6,7 @@ use onegate_analysis::{Event, Site, Usage, Via, callers, uses, writers};
 use onegate_base::Result;
 use onegate_metadata::{Address, Kind};
 use onegate_snapshots::indexes::{Gaps, Indexed, View, indexed};
-use onegate_snapshots::{Activation, Hit, Side, Snapshot, State};
+use onegate_snapshots::{Activation, Hit, SavedChanges, Side, Snapshot, State};
 use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -44,6 +44,7 @@ pub(super) struct Asked<'a> {
     pub snapshot: &'a Snapshot,
     pub area: &'a Area<'a>,
     pub state: State,
+    pub saved: &'a SavedChanges,
     pub window: Range<usize>,
 }
 
@@ -119,9 +120,7 @@ impl Asked<'_> {
                     .then_some((module.side, module.activation))
             }
             Site::Metadata { at, .. } => {
-                let set = self.snapshot.set(&at.set).filter(|_| self.area.covers(at))?;
-                let activation =
-                    std::iter::successors(Some(at.clone()), Address::parent).find_map(|each| set.activation(&each))?;
+                let activation = self.area.covers(at).then(|| self.saved.activation(at))?;
                 let side =
                     if activation.is_saved() && self.state != State::Active { Side::Saved } else { Side::Active };
                 (self.state != State::Save || side == Side::Saved).then_some((side, activation))

@@ -79,7 +79,9 @@ impl Method for MetadataResolve {
             }
         };
         let place = Place::find(&structure, &at, request.state)?;
-        let activation = place.set.activation(&place.layer.configuration.address(&place.resolved.path));
+        let path = &place.resolved.path;
+        let saved = structure.saved_changes(&[place.set], path, |other| other.len() <= path.len()).await;
+        let activation = saved.activation(&place.layer.configuration.address(path));
         // An agent knows the tables, and the files that it is laid out as are not real ones.
         let knows_tables = call.base()?.infobase.source().is_agent();
         let (storage, files) = match place.set.location.as_ref().filter(|_| !knows_tables) {
@@ -89,11 +91,10 @@ impl Method for MetadataResolve {
         Ok(Answer {
             at: Some(place.resolved.address.clone()),
             uuid: Some(place.resolved.object.uuid),
-            activation_state: activation,
+            activation_state: Some(activation),
             storage,
             files,
-            standing: standing
-                .holding_saved(request.state != State::Active && activation.is_some_and(Activation::is_saved)),
+            standing: standing.holding_saved(request.state != State::Active && activation.is_saved()),
         })
     }
 }

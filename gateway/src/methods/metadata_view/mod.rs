@@ -1,19 +1,19 @@
-mod bodies;
-mod objects;
-mod part;
+mod entry;
+mod reader;
 mod render;
+mod support;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use onegate_base::{Code, Problem, Result};
-use onegate_metadata::{Address, Kind, Target};
+use onegate_base::{Code, ExactName, Problem, Result};
+use onegate_metadata::{Address, Kind, Object, Target};
 use onegate_snapshots::{Activation, Side, State, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use self::objects::{Found, Reader};
-use self::part::{Entry, Part, Subject};
+use self::entry::Entry;
+use self::reader::{Part, Reader, Reading, Subject, shows_list};
 use self::render::{Shape, View};
 use super::shared::{self, Place, Standing};
 use crate::access::Scope;
@@ -83,6 +83,9 @@ struct Relations {
     extended_by: Vec<Address>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     common_attributes: Vec<String>,
+    /// Absent when no vendor has a rule for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    support: Option<support::Support>,
 }
 
 /// The subject in each layer, labelled.
@@ -104,13 +107,17 @@ impl Method for MetadataView {
         let structure = shared::structure(call).await?;
         let place = Place::find(&structure, &request.at, request.state)?;
         let mut versions = Versions::read(&structure, &place, &request).await?;
-        let (at, relations) = (place.resolved.address.clone(), relations(&structure, &place, request.state));
+        let (at, mut relations) = (place.resolved.address.clone(), relations(&structure, &place, request.state));
+        let support = support::of(&structure, &place).await;
+        let unread_support = support.as_ref().err().map(|cause| format!("its vendor support: {}", cause.message));
+        relations.support = support.unwrap_or_default();
         let holds_saved = request.state != State::Active
             && versions.working.as_ref().is_some_and(|subject| subject.part.holds(&Activation::is_saved));
         let standing = Standing::new(&structure.freshness)
             .holding_saved(holds_saved)
             .without_objects([place.set], request.state, |branch| at.contains(branch))
-            .without(&at, versions.unread.take());
+            .without(&at, versions.unread.take())
+            .without(&at, unread_support);
         let beside = ENVELOPE_CHARS + json_chars(&relations) + json_chars(&standing);
         let room = call.budget.less(beside).chars().unwrap_or(usize::MAX);
         let is_branch = request.at.name().is_none() && !matches!(request.at.kind(), Kind::Configuration | Kind::Query);
@@ -123,21 +130,26 @@ impl Method for MetadataView {
 impl Versions {
     async fn read(structure: &Structure, place: &Place<'_>, request: &Request) -> Result<Self> {
         let set = place.set;
-        let read = async |layer| Reader { structure, set, layer }.find(&request.at).await;
-        // A fault in the layer that was not asked for only costs the labels.
-        let asked = |working: bool, found: Result<Option<Found>>| match found {
+        let found = &place.resolved;
+        let is_shown = |path: &[&Object]| match path.get(found.path.len()..) {
+            Some([child]) => shows_list(found, child.kind),
+            below => below.is_none_or(<[_]>::is_empty),
+        };
+        let saved = &structure.saved_changes(&[set], &found.path, is_shown).await;
+        let read = async |layer, is_working| Reader { structure, layer, is_working, saved }.read(&request.at).await;
+        // A fault in the layer that was not asked for only costs a hint.
+        let asked = |working: bool, found: Result<Option<Reading>>| match found {
             Err(_) if request.state == if working { State::Active } else { State::Working } => Ok(None),
             found => found,
         };
-        let working = asked(true, read(&*set.working).await)?;
-        let active = match &working {
-            Some(Found { subject: Ok(Subject { at, part }), unread }) if Arc::ptr_eq(&set.working, &set.active) => {
-                Some(Found { subject: Ok(Subject { at: at.clone(), part: part.clone() }), unread: unread.clone() })
-            }
-            _ => asked(false, read(&*set.active).await)?,
+        let working = asked(true, read(&*set.working, true).await)?;
+        let active = if Arc::ptr_eq(&set.working, &set.active) && working.is_some() {
+            working.clone()
+        } else {
+            asked(false, read(&*set.active, false).await)?
         };
         let (first, second) = if request.state == State::Active { (&active, &working) } else { (&working, &active) };
-        let exists = |found: &Option<Found>| found.as_ref().is_some_and(|found| found.subject.is_ok());
+        let exists = |found: &Option<Reading>| found.as_ref().is_some_and(|found| found.subject.is_ok());
         let may_use_second = matches!(request.state, State::Save | State::Both) && exists(second);
         if !exists(first) && !may_use_second {
             let missing = [first, second].into_iter().flatten().find_map(|found| found.subject.as_ref().err());
@@ -148,8 +160,7 @@ impl Versions {
             return Err(error);
         }
         let unread = first.as_ref().and_then(|found| found.unread.clone());
-        let [mut working, mut active] = [working, active].map(|found| found?.subject.ok());
-        Part::label(working.as_mut().map(|each| &mut each.part), active.as_mut().map(|each| &mut each.part));
+        let [working, active] = [working, active].map(|found| found?.subject.ok());
         Ok(Self { working, active, unread })
     }
 
@@ -224,7 +235,7 @@ fn keep_changes(part: &mut Part, active: Option<&Part>) {
         for each in
             parts.iter_mut().filter(|each| each.activation == Activation::SavedOverride && !each.lists.is_empty())
         {
-            let namesake = earlier().find(|other| other.entry.name == each.entry.name);
+            let namesake = earlier().find(|other| ExactName::same(&other.entry.name, &each.entry.name));
             keep_changes(each, namesake);
         }
         parts.extend(earlier().filter(|each| each.activation == Activation::SavedDeleted).cloned());

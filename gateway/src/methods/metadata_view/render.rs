@@ -6,7 +6,8 @@ use onegate_snapshots::Activation;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::part::{Entry, Part, Setting, Subject, snake_case};
+use super::entry::{Entry, Setting, snake_case};
+use super::reader::{Part, Subject};
 use crate::api::{Call, Paging, json_chars};
 
 /// The most types that an entry shows, and the most to a model.
@@ -113,7 +114,7 @@ impl Shape {
 
     /// The address and kind of the subject, with all its lists.
     fn head(&mut self, Subject { at, part }: &Subject) -> Entry {
-        let mut entry = self.with_lists(at, part, true);
+        let mut entry = self.with_lists(at, part);
         // What a subsystem's member names is of more use than the address of the membership.
         entry.at.get_or_insert_with(|| at.clone());
         entry.activation_state = Some(part.activation);
@@ -141,14 +142,13 @@ impl Shape {
         entry
     }
 
-    fn with_lists(&mut self, at: &Address, part: &Part, is_head: bool) -> Entry {
+    fn with_lists(&mut self, at: &Address, part: &Part) -> Entry {
         let mut entry = part.entry.clone();
         if let Some(types) = entry.types.as_mut().filter(|types| types.len() > self.types) {
             (entry.types_total, entry.types_at) = (Some(types.len()), Some(at.branch(Kind::Type)));
             types.truncate(self.types);
         }
-        // A form's list already has the items of every depth.
-        for (kind, parts) in part.lists.iter().filter(|(kind, _)| is_head || *kind != Kind::Item) {
+        for (kind, parts) in &part.lists {
             let listed = || parts.iter().filter(|part| !part.unlisted);
             let shown = listed().take(self.entries).map(|each| self.child(&at.child(*kind, &each.entry.name), each));
             let (shown, total) = (shown.collect::<Vec<_>>(), listed().count());
@@ -161,14 +161,19 @@ impl Shape {
     }
 
     fn child(&mut self, at: &Address, part: &Part) -> Entry {
-        let mut entry = self.with_lists(at, part, false);
+        let mut entry = self.with_lists(at, part);
         entry.uuid = None;
         entry.activation_state = Some(part.activation).filter(|activation| *activation != Activation::Active);
+        if entry.activation_state.is_none() {
+            entry.synonyms.clear();
+        }
         if entry.kind == at.kind().english() {
             entry.kind.clear();
         }
         if self.brief {
-            (entry.synonym, entry.comment, entry.properties) = Default::default();
+            (entry.synonym, entry.synonyms, entry.comment) = Default::default();
+            // A form item's only properties say whether a user can reach it, which is no detail.
+            entry.properties.take_if(|_| at.kind() != Kind::Item);
         }
         if let Some(text) = entry.details.text.take_if(|text| self.brief || text.len() > MAX_TEXT_IN_LIST) {
             self.cuts.push(Cut { at: at.clone(), shown: 0, total: text.chars().count() });

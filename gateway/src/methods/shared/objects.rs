@@ -2,7 +2,7 @@
 
 use onegate_base::{LooseName, Problem, Result, nearest_names};
 use onegate_metadata::{Address, Kind, Object};
-use onegate_snapshots::{ChangedBodies, Listing, Served, Set, Side, State, Structure};
+use onegate_snapshots::{Listing, SavedChanges, Served, Set, Side, State, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -53,12 +53,13 @@ impl ObjectSearch<'_> {
             path.last()
                 .is_some_and(|last| kind.map_or(path.len() == 1, |kind| kind == last.kind) && mentions(last, &folded))
         };
+        let holds_listed = |path: &[&Object]| kind.zip(path.last()).is_some_and(|(kind, last)| holds(last, kind));
+        let saved = self.structure.saved_changes(&self.sets, &[], |path| is_listed(path) || holds_listed(path)).await;
         for set in &self.sets {
-            let changed = self.structure.changed_bodies(set, is_listed).await?;
-            found.extend(self.list(set, kind, &folded, &changed));
+            found.extend(self.list(set, kind, &folded, &saved));
         }
         let missed = self.sets.iter().filter(|_| found.is_empty() && !name.is_empty());
-        let others: Vec<_> = missed.flat_map(|set| self.list(set, kind, "", &ChangedBodies::default())).collect();
+        let others: Vec<_> = missed.flat_map(|set| self.list(set, kind, "", &SavedChanges::default())).collect();
         let mut holds_saved = false;
         let page = self.paging.page(call, found, |listing| {
             holds_saved |= listing.side == Side::Saved;
@@ -76,11 +77,11 @@ impl ObjectSearch<'_> {
         })
     }
 
-    fn list<'a>(&self, set: &'a Set, kind: Option<Kind>, folded: &str, changed: &ChangedBodies) -> Vec<Listing<'a>> {
+    fn list<'a>(&self, set: &'a Set, kind: Option<Kind>, folded: &str, saved: &SavedChanges) -> Vec<Listing<'a>> {
         // An extension that is served by itself has no originals beside it.
         let with_adopted =
             self.with_adopted || set.layers(self.state).all(|layer| layer.configuration.main().is_none());
-        set.objects(kind, self.state, changed, |object| {
+        set.objects(kind, self.state, saved, |object| {
             (with_adopted || !object.is_adopted()) && mentions(object, folded)
         })
     }
@@ -93,6 +94,11 @@ fn listable_kind(typed: &str) -> Result<Kind> {
     }
     let hint = "modules.search lists modules; metadata.view shows the root and the parts of one object.";
     Err(Problem::invalid(format!("{kind} is not a kind of metadata object"), hint))
+}
+
+/// Whether the object's own descriptor has a child of this kind.
+fn holds(object: &Object, kind: Kind) -> bool {
+    object.children.iter().any(|child| child.kind == kind || holds(child, kind))
 }
 
 fn mentions(object: &Object, folded: &str) -> bool {

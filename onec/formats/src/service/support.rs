@@ -4,12 +4,22 @@ use uuid::Uuid;
 use crate::braces::{self, Items, Node};
 use crate::{Error, Result};
 
-/// What a vendor lets the owner of a configuration do with an object.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// What a vendor lets the owner of a configuration do with an object, the strictest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SupportRule {
     Locked,
     EditableOnSupport,
     OffSupport,
+}
+
+impl SupportRule {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Locked => "locked",
+            Self::EditableOnSupport => "editable",
+            Self::OffSupport => "off_support",
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,9 +57,17 @@ impl Support {
         Some(Self { all_locked: all_locked && !vendors.is_empty(), vendors })
     }
 
+    /// The strictest rule that a vendor has for the object; `None` for an object that is the owner's own.
+    pub fn rule(&self, object: Uuid) -> Option<(&Vendor, SupportRule)> {
+        let rule = |vendor: &Vendor| {
+            if self.all_locked { Some(SupportRule::Locked) } else { vendor.rules.get(&object).copied() }
+        };
+        self.vendors.iter().filter_map(|vendor| Some((vendor, rule(vendor)?))).min_by_key(|(_, rule)| *rule)
+    }
+
     /// The vendor whose rules forbid editing the object.
     pub fn locked_by(&self, object: Uuid) -> Option<&Vendor> {
-        self.vendors.iter().find(|vendor| self.all_locked || vendor.rules.get(&object) == Some(&SupportRule::Locked))
+        self.rule(object).filter(|(_, rule)| *rule == SupportRule::Locked).map(|(vendor, _)| vendor)
     }
 }
 

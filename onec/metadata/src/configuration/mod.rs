@@ -115,6 +115,11 @@ impl Configuration {
         find_named(self.children(object, kind), name, |child| &child.name)
     }
 
+    /// Whether an object with a descriptor of its own has this id.
+    pub fn has_descriptor(&self, uuid: Uuid) -> bool {
+        self.by_uuid.contains_key(&uuid)
+    }
+
     /// Calls `visit` for every object below the root, with the path to it from its top-level owner.
     pub fn walk<'a>(&'a self, mut visit: impl FnMut(&[&'a Object])) {
         let mut pending: Vec<(usize, &Object)> = self.objects().map(|object| (0, object)).collect();

@@ -48,6 +48,11 @@ impl Configuration {
         self.format.body_key(self, path, body)
     }
 
+    /// The row or file for the vendors' support rules. A configuration that was never on support has none.
+    pub fn support_row(&self) -> String {
+        self.format().support_key(self)
+    }
+
     /// The rows or files that may hold the help of the last object of a path. Their content decides.
     pub fn help_rows(&self, path: &[&Object]) -> Vec<String> {
         self.format.help_keys(self, path)

@@ -2,7 +2,7 @@
 
 use super::Format;
 use crate::{CompositionSchema, Configuration, Error, Form, HelpPage, Kind, Listed, Object, PredefinedItem, Result};
-use crate::{Rights, agent, rows, xml};
+use crate::{Rights, Uuid, agent, rows, xml};
 
 impl Format {
     pub fn descriptor(self, listed: &Listed, content: &[u8]) -> Result<Object> {
@@ -14,10 +14,26 @@ impl Format {
         }
     }
 
+    /// The root has two ids. This is the one under which support rules list it, from its descriptor's key and content.
+    pub fn root_id(self, key: &str, content: &[u8]) -> Result<Uuid> {
+        let id = match self {
+            Self::Rows => key.parse().ok(),
+            Self::Xml => {
+                xml::elements(xml::parse(content)?.root_element()).find_map(|root| root.attribute("uuid")?.parse().ok())
+            }
+            Self::Agent => Some(Uuid::nil()),
+        };
+        id.ok_or_else(|| Error::layout("the root descriptor has no id"))
+    }
+
     pub fn form(self, configuration: &Configuration, form: &Object, content: &[u8]) -> Result<Form> {
         match self {
             Self::Rows => rows::decode_form(configuration, form, content),
-            Self::Xml => xml::decode_form(content),
+            Self::Xml => {
+                let mut form = xml::decode_form(content)?;
+                xml::name_ids(&mut form.items, configuration);
+                Ok(form)
+            }
             Self::Agent => Err(not_from_agent("forms")),
         }
     }

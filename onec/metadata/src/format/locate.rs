@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use onegate_formats::service::Support;
+
 use super::Format;
 use crate::xml::path_key;
 use crate::{Body, Choice, Configuration, Kind, ModuleRole, Object, Property, agent};
@@ -67,6 +69,13 @@ impl Format {
         let codes: BTreeSet<&str> =
             declared.map(|each| each.text(Property::LanguageCode)).chain(["ru", "en"]).collect();
         codes.into_iter().map(|code| self.file(configuration, path, &format!("Help/{code}.html"))).collect()
+    }
+
+    pub(crate) fn support_key(self, configuration: &Configuration) -> String {
+        match self {
+            Self::Rows => format!("{}{}", configuration.root().uuid, Support::SUFFIX),
+            Self::Xml | Self::Agent => self.file(configuration, &[], "ParentConfigurations.bin"),
+        }
     }
 
     /// An object's files lie in `Ext`, in a folder that is named like its descriptor.

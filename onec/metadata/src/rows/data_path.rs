@@ -4,13 +4,16 @@ use foldhash::HashMap;
 use onegate_formats::braces::Node;
 
 use super::classes::first_group;
-use super::form::{ITEM, additions, columns, name_slot, settings};
+use super::form::{additions, columns, settings};
+use super::form_item::{ITEM, item_name};
 use super::vocabulary::standard_of_code;
 use super::{counted, pattern, text_at};
 use crate::{Configuration, Kind, Link, Type};
 
 /// The code of a document's `RegisterRecords`.
 const REGISTER_RECORDS: i64 = -8;
+/// Codes from this one on are values that a table computes.
+const COMPUTED: i64 = 100_000_000;
 
 pub(super) struct Paths<'a> {
     configuration: &'a Configuration,
@@ -53,6 +56,8 @@ impl<'a> Paths<'a> {
         for segment in segments {
             let code = segment.get(0)?.int()?;
             let (name, next) = match segment.get(1).and_then(Node::uuid) {
+                // A total of a column, or the like: the column's name alone would be another path.
+                Some(_) if code >= COMPUTED => (None, None),
                 Some(uuid) => match self.configuration.follow(&Link::Uuid(uuid)) {
                     Some(object) => (Some(object.name.clone()), self.kind_of(&object.types).or(Some(object.kind))),
                     None => (self.added.get(&(walked.clone(), code)).cloned(), None),
@@ -84,8 +89,7 @@ impl<'a> Paths<'a> {
     /// A path may begin at the current row of a table on the form.
     fn item_data(&self, id: Node<'_>) -> Option<String> {
         id.get(1)?.uuid().filter(|class| first_group(*class) == ITEM)?;
-        let item = self.layout.lists().find(|each| each.len() > 5 && each.get(1).map(Node::raw) == Some(id.raw()))?;
-        Some(format!("Items.{}.CurrentData", text_at(item, name_slot(item)?)))
+        Some(format!("Items.{}.CurrentData", item_name(self.layout, id.get(0)?.int()?)?))
     }
 }
 

@@ -5,6 +5,7 @@ use onegate_formats::braces::{self, Node};
 use super::classes::{kind_of_class, module_of_property, type_id_slots};
 use super::properties::Record;
 use super::{pairs, pattern, text_at};
+use crate::tree::stored::Marks;
 use crate::{Adoption, Error, Kind, Listed, Object, Result, layout};
 
 /// The state of a property that an extension extends; a merely checked one has 2.
@@ -18,6 +19,19 @@ pub fn external_kind(row: &[u8]) -> Option<Kind> {
 
 /// Decodes the row that `root` or `configinfo` names.
 pub fn decode_root(row: &[u8]) -> Result<Object> {
+    root(row, &Marks::default())
+}
+
+/// Decodes the descriptor of an object that its owner lists as being of `kind`.
+pub fn decode(kind: Kind, row: &[u8]) -> Result<Object> {
+    below_root(kind, row, &Marks::default())
+}
+
+pub(crate) fn mark_descriptor(kind: Kind, row: &[u8], marks: &Marks) -> Result<()> {
+    if kind == Kind::Configuration { root(row, marks) } else { below_root(kind, row, marks) }.map(drop)
+}
+
+fn root(row: &[u8], marks: &Marks) -> Result<Object> {
     let document = braces::parse(row)?;
     let tree = document.root();
     let first_section = tree.at(&[3, 1]).ok_or_else(|| Error::layout("the root descriptor has no sections"))?;
@@ -27,24 +41,31 @@ pub fn decode_root(row: &[u8]) -> Result<Object> {
         for collection in list.items().filter(|item| is_collection(*item)) {
             let known = class_of(Some(collection)).filter(|kind| kind.is_top_level());
             if let Some(kind) = known.or(holds_collections.then_some(Kind::Unknown)) {
-                let rows = collection.items().skip(2).filter_map(Node::uuid);
-                listed.extend(rows.map(|row| Listed { kind, row: row.to_string().into() }));
+                marks.implied(collection.get(1));
+                listed.extend(collection.items().skip(2).filter_map(|item| listed_child(kind, item, marks)));
             }
         }
     }
-    let mut root = own(Kind::Configuration, Kind::Configuration, first_section)?;
+    let mut root = own(Kind::Configuration, Kind::Configuration, first_section, marks)?;
     root.listed = listed.into();
     Ok(finish(root))
 }
 
-/// Decodes the descriptor of an object that its owner lists as being of `kind`.
-pub fn decode(kind: Kind, row: &[u8]) -> Result<Object> {
+fn below_root(kind: Kind, row: &[u8], marks: &Marks) -> Result<Object> {
     let document = braces::parse(row)?;
     let tree = match kind {
         Kind::ExternalReport | Kind::ExternalDataProcessor => document.root().at(&[3, 1]),
         _ => Some(document.root()),
     };
-    with_children(Kind::Configuration, kind, tree.ok_or_else(|| Error::layout("the descriptor has no sections"))?)
+    let tree = tree.ok_or_else(|| Error::layout("the descriptor has no sections"))?;
+    with_children(Kind::Configuration, kind, tree, marks)
+}
+
+/// A child that is only named, by the id of its own row.
+fn listed_child(kind: Kind, item: Node<'_>, marks: &Marks) -> Option<Listed> {
+    let row = item.uuid()?.to_string().into();
+    marks.cut(Some(item));
+    Some(Listed { kind, row })
 }
 
 fn class_of(collection: Option<Node<'_>>) -> Option<Kind> {
@@ -56,17 +77,22 @@ fn is_collection(node: Node<'_>) -> bool {
     node.get(0).and_then(Node::uuid).is_some() && node.get(1).and_then(Node::number) == node.len().checked_sub(2)
 }
 
-fn with_children(owner: Kind, kind: Kind, tree: Node<'_>) -> Result<Object> {
-    let mut object = own(owner, kind, tree)?;
+fn with_children(owner: Kind, kind: Kind, tree: Node<'_>, marks: &Marks) -> Result<Object> {
+    let mut object = own(owner, kind, tree, marks)?;
     let mut listed = Vec::new();
     for collection in tree.items().filter(|item| kind != Kind::Unknown && is_collection(*item)) {
         let known = class_of(Some(collection)).filter(|child| kind.child_kinds().contains(child));
+        marks.implied(collection.get(1));
         for item in collection.items().skip(2) {
             let child = known.unwrap_or_else(|| kind_by_owner(kind, item));
-            match item.uuid() {
-                Some(row) => listed.push(Listed { kind: child, row: row.to_string().into() }),
+            match listed_child(child, item, marks) {
+                Some(child) => listed.push(child),
                 None if child == Kind::Unknown && find_header(item).is_none() => {}
-                None => object.children.push(with_children(kind, child, item)?),
+                None => {
+                    let child = with_children(kind, child, item, marks)?;
+                    marks.node(item, &[(child.kind, &child.name)]);
+                    object.children.push(child);
+                }
             }
         }
     }
@@ -92,7 +118,7 @@ fn finish(mut object: Object) -> Object {
 }
 
 /// An object without its children. The record is the first list of `tree`.
-fn own(owner: Kind, kind: Kind, tree: Node<'_>) -> Result<Object> {
+fn own(owner: Kind, kind: Kind, tree: Node<'_>, marks: &Marks) -> Result<Object> {
     let no_header = || Error::layout(format!("a descriptor of kind {kind} has no header"));
     let record = tree.items().find(|item| item.is_list()).ok_or_else(no_header)?;
     let (holder, index) = find_header(tree).ok_or_else(no_header)?;
@@ -104,19 +130,23 @@ fn own(owner: Kind, kind: Kind, tree: Node<'_>) -> Result<Object> {
         texts.filter_map(|(language, text)| Some((language.text()?, text.text()?.replace("\r\n", "\n")))).collect();
     object.comment = text_at(header, 4).into();
     object.adoption = adoption(header).map(Box::new);
+    marks.implied(header.at(&[1, 2]));
+    marks.implied(header.get(2));
+    marks.slot(header.get(3), "Synonym");
+    marks.slot(header.get(4), "Comment");
 
     let record = Record::new(kind, record, holder);
     object.types = match kind {
-        Kind::ChartOfCharacteristicTypes => pattern::types(record.slot(18)),
+        Kind::ChartOfCharacteristicTypes => pattern::marked_types(record.slot(18), "Type", marks),
         Kind::EventSubscription => Default::default(),
-        _ => pattern::types(holder.get(index + 1)),
+        _ => pattern::marked_types(holder.get(index + 1), "Type", marks),
     };
     if object.is_adopted() && kind != Kind::EventSubscription {
         add_extending_types(&mut object, header);
     }
     let type_id = |&(facet, slot): &(_, usize)| Some((facet, record.slot(slot)?.uuid().filter(|id| !id.is_nil())?));
     object.type_ids = type_id_slots(kind).iter().filter_map(type_id).collect();
-    object.properties = record.properties(owner).into();
+    object.properties = record.properties(owner, marks).into();
     Ok(object)
 }
 

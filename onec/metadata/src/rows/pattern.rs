@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use onegate_formats::braces::Node;
 use uuid::{Uuid, uuid};
 
+use crate::tree::stored::Marks;
 use crate::{DateParts, DeclaredTypes, Type};
 
 pub(super) fn is_pattern(node: Node<'_>) -> bool {
@@ -15,6 +16,14 @@ pub(super) fn is_pattern(node: Node<'_>) -> bool {
 /// The members of a pattern; none for anything else.
 pub(super) fn types(pattern: Option<Node<'_>>) -> DeclaredTypes {
     pattern.filter(|node| is_pattern(*node)).into_iter().flat_map(|node| node.items().skip(1)).map(member).collect()
+}
+
+/// The same, for the property called `slot`. The length of binary data is not decoded, so it stays a stored value.
+pub(super) fn marked_types(pattern: Option<Node<'_>>, slot: &'static str, marks: &Marks) -> DeclaredTypes {
+    let types = types(pattern);
+    let is_exact = |each: &Type| !matches!(each, Type::Platform(name) if name == "BinaryData" || name.starts_with('?'));
+    marks.slot(pattern.filter(|node| is_pattern(*node) && types.0.iter().all(is_exact)), slot);
+    types
 }
 
 fn member(node: Node<'_>) -> Type {

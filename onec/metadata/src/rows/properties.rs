@@ -5,6 +5,7 @@ use uuid::{Uuid, uuid};
 
 use super::{pairs, pattern};
 use crate::layout::{self, Shape};
+use crate::tree::stored::Marks;
 use crate::{Choice, Kind, Link, Property, Value};
 
 /// The type of a value that names a metadata object: `{"#",<this>,{1,<object>}}`.
@@ -29,11 +30,13 @@ impl<'a> Record<'a> {
         self.node.get(index + self.shift)
     }
 
-    pub(super) fn properties(&self, owner: Kind) -> Vec<(Property, Value)> {
+    pub(super) fn properties(&self, owner: Kind, marks: &Marks) -> Vec<(Property, Value)> {
+        let plain =
+            |property: Property, shape, node| value(shape, node).inspect(|_| marks.slot(Some(node), property.name()));
         let own = layout::slots(owner, self.kind).iter().filter_map(|&(property, shape, slot)| {
             let value = match shape {
-                Shape::Special => self.special(property, self.slot(slot)?),
-                _ => value(shape, self.slot(slot)?),
+                Shape::Special => self.special(property, self.slot(slot)?, marks),
+                _ => plain(property, shape, self.slot(slot)?),
             };
             Some((property, value?))
         });
@@ -41,15 +44,16 @@ impl<'a> Record<'a> {
             self.slot(1).filter(|body| self.kind.is_field() && body.at(&[1, 2]).is_some_and(pattern::is_pattern));
         let of_body = layout::FIELD_BODY
             .iter()
-            .filter_map(|&(property, shape, slot)| Some((property, value(shape, body?.get(slot)?)?)));
+            .filter_map(|&(property, shape, slot)| Some((property, plain(property, shape, body?.get(slot)?)?)));
         own.chain(of_body).collect()
     }
 
-    fn special(&self, property: Property, node: Node<'_>) -> Option<Value> {
+    /// Most of these keep only a part of their slot, and so leave it unmarked.
+    fn special(&self, property: Property, node: Node<'_>, marks: &Marks) -> Option<Value> {
         let text = |text: &str| Some(Value::Text(text.into()));
         match property {
             Property::FormType => value(layout::FORM_TYPES, self.holder.get(3)?),
-            Property::Source => Some(Value::Types(pattern::types(Some(node)))),
+            Property::Source => Some(Value::Types(pattern::marked_types(Some(node), property.name(), marks))),
             // `BeforeWrite_ПередЗаписью`
             Property::Event => text(node.text()?.split('_').next()?),
             Property::HTTPMethod => text(http_method(node.number()?).unwrap_or(node.raw())),

@@ -14,10 +14,12 @@ pub fn decode_predefined(file: &[u8]) -> Result<Vec<PredefinedItem>> {
 
 fn add_items(list: Node<'_, '_>, parent: Option<&str>, items: &mut Vec<PredefinedItem>) {
     for item in named(list, "Item") {
+        let mut attributes = named(item, "Code").flat_map(|code| code.attributes());
+        let has_numeric_code = attributes.any(|each| each.value().ends_with("decimal"));
         items.push(PredefinedItem {
             uuid: item.attribute("id").and_then(|id| id.parse().ok()).unwrap_or_default(),
             name: text(item, "Name").to_owned(),
-            code: text(item, "Code").trim_end().to_owned(),
+            code: PredefinedItem::code(text(item, "Code"), has_numeric_code),
             description: text(item, "Description").to_owned(),
             is_folder: flag(item, "IsFolder"),
             parent: parent.map(str::to_owned),
@@ -37,11 +39,7 @@ pub fn decode_rights(file: &[u8]) -> Result<Rights> {
             .collect(),
     };
     let object = |node| ObjectRights {
-        // Only here does a dump write the root with its name.
-        object: match text(node, "name") {
-            root if root.starts_with("Configuration.") => "Configuration".to_owned(),
-            path => path.to_owned(),
-        },
+        object: Rights::object_name(text(node, "name")).to_owned(),
         rights: named(node, "right").map(right).collect(),
     };
     let template = |node| (text(node, "name").to_owned(), text(node, "condition").to_owned());

@@ -10,7 +10,7 @@ const INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
 /// Decodes `Template.xml`, or the inflated row of such a template.
 pub fn decode_composition_schema(body: &[u8]) -> Result<CompositionSchema> {
-    let document = parse(first_document(body).unwrap_or(body))?;
+    let document = parse(schema_documents(body).0)?;
     let is_schema = |node: &Node<'_, '_>| tag(*node).eq_ignore_ascii_case("DataCompositionSchema");
     let schema =
         document.descendants().find(is_schema).ok_or_else(|| Error::layout("it is not a composition schema"))?;
@@ -26,12 +26,17 @@ pub fn decode_composition_schema(body: &[u8]) -> Result<CompositionSchema> {
     })
 }
 
+/// The schema, and what a row holds after it.
+pub(crate) fn schema_documents(body: &[u8]) -> (&[u8], &[u8]) {
+    split_row(body).unwrap_or((body, &[]))
+}
+
 /// A row is u32 0, u32 count of settings, the u64 sizes of the schema and of each settings document, then those.
-fn first_document(row: &[u8]) -> Option<&[u8]> {
+fn split_row(row: &[u8]) -> Option<(&[u8], &[u8])> {
     let (count, sizes) = row.strip_prefix(&[0; 4])?.split_first_chunk()?;
     let size = usize::try_from(u64::from_le_bytes(*sizes.first_chunk()?)).ok()?;
     let documents = usize::try_from(u32::from_le_bytes(*count)).ok()?.checked_add(1)?;
-    sizes.get(documents.checked_mul(8)?..)?.get(..size)
+    sizes.get(documents.checked_mul(8)?..)?.split_at_checked(size)
 }
 
 fn add_data_set(node: Node<'_, '_>, parent: Option<&str>, data_sets: &mut Vec<DataSet>) {

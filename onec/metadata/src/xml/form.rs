@@ -3,9 +3,31 @@
 use roxmltree::Node;
 
 use super::types::types;
-use super::{child, elements, flag, inside, localized, named, optional_text, parse, root, tag};
+use super::{child, elements, flag, inside, localized, named, optional_text, parse, root, tag, text};
 use crate::rows::event_name;
-use crate::{CallType, Form, FormAttribute, FormCommand, FormItem, Handler, Result};
+use crate::{CallType, Configuration, Form, FormAttribute, FormCommand, FormItem, Handler, Link, Result};
+
+/// What a button of an adopted form has in place of a command that stays in the main configuration.
+const NO_COMMAND: &str = "0";
+
+/// Spells as rows do the paths and commands that a dump could not name, and wrote as ids: `1/0:<uuid>`.
+pub(crate) fn name_ids(items: &mut [FormItem], configuration: &Configuration) {
+    let is_ids = |text: &&mut String| text.starts_with(|first: char| first.is_ascii_digit());
+    let step = |step: &str| {
+        let (code, id) = step.split_once(':').unwrap_or((step, ""));
+        let object = id.parse().ok().and_then(|id| configuration.follow(&Link::Uuid(id)));
+        object.map_or_else(|| format!("#{code}"), |object| object.name.clone())
+    };
+    for item in items {
+        if let Some(path) = item.data_path.as_mut().filter(is_ids) {
+            *path = Vec::from_iter(path.split('/').map(step)).join(".");
+        }
+        if let Some(command) = item.command.as_mut().filter(is_ids) {
+            command.insert(0, '#');
+        }
+        name_ids(&mut item.items, configuration);
+    }
+}
 
 pub fn decode_form(file: &[u8]) -> Result<Form> {
     let document = parse(file)?;
@@ -62,8 +84,11 @@ fn item(node: Node<'_, '_>, automatic: bool) -> FormItem {
         kind: tag(node).to_owned(),
         title: localized(node, "Title"),
         data_path: optional_text(node, "DataPath").filter(|_| !is_button),
-        command: optional_text(node, "CommandName"),
+        command: optional_text(node, "CommandName").filter(|command| command != NO_COMMAND),
         automatic,
+        hidden: text(node, "Visible").trim() == "false",
+        disabled: text(node, "Enabled").trim() == "false",
+        read_only: flag(node, "ReadOnly"),
         handlers: inside(node, "Events").filter_map(handler).collect(),
         items: items(node),
     }

@@ -8,8 +8,10 @@ mod types;
 
 pub use bodies::{decode_predefined, decode_rights};
 pub use composition::decode_composition_schema;
+pub(crate) use composition::schema_documents;
 pub use descriptor::{ROOT_FILE, decode};
 pub use form::decode_form;
+pub(crate) use form::name_ids;
 
 use quick_xml::events::Event;
 use roxmltree::{Document, Node};
@@ -25,7 +27,7 @@ pub fn path_key(path: &str) -> String {
     onegate_base::ExactName::composed(path).into()
 }
 
-fn parse(file: &[u8]) -> Result<Document<'_>> {
+pub(crate) fn parse(file: &[u8]) -> Result<Document<'_>> {
     let text = std::str::from_utf8(file)
         .map_err(|_| Error::Xml("the file is not in UTF-8, as the Designer writes it".into()))?;
     refuse_deep_nesting(text)?;
@@ -49,7 +51,7 @@ fn refuse_deep_nesting(text: &str) -> Result<()> {
 }
 
 /// The document's root element, which must have this name.
-fn root<'a, 'i>(document: &'a Document<'i>, name: &str) -> Result<Node<'a, 'i>> {
+pub(crate) fn root<'a, 'i>(document: &'a Document<'i>, name: &str) -> Result<Node<'a, 'i>> {
     let root = document.root_element();
     if tag(root) == name {
         Ok(root)
@@ -59,11 +61,11 @@ fn root<'a, 'i>(document: &'a Document<'i>, name: &str) -> Result<Node<'a, 'i>> 
 }
 
 /// Names are compared without their namespaces, whose prefixes vary between files.
-fn tag<'i>(node: Node<'_, 'i>) -> &'i str {
+pub(crate) fn tag<'i>(node: Node<'_, 'i>) -> &'i str {
     node.tag_name().name()
 }
 
-fn elements<'a, 'i>(node: Node<'a, 'i>) -> impl Iterator<Item = Node<'a, 'i>> {
+pub(crate) fn elements<'a, 'i>(node: Node<'a, 'i>) -> impl Iterator<Item = Node<'a, 'i>> {
     node.children().filter(Node::is_element)
 }
 
@@ -81,7 +83,7 @@ fn inside<'a, 'i>(node: Node<'a, 'i>, name: &str) -> impl Iterator<Item = Node<'
 }
 
 /// The text of a child; empty when there is none.
-fn text<'a>(node: Node<'a, '_>, name: &str) -> &'a str {
+pub(crate) fn text<'a>(node: Node<'a, '_>, name: &str) -> &'a str {
     child(node, name).and_then(|each| each.text()).unwrap_or("")
 }
 

@@ -6,6 +6,7 @@ mod bodies;
 mod descriptors;
 mod formats;
 mod storage;
+mod tree;
 
 use std::sync::Arc;
 
