@@ -20,9 +20,10 @@ mod write;
 use std::sync::Arc;
 
 use onegate_base::{Problem, Result};
-use onegate_infobase::{Infobase, RowStore};
+use onegate_infobase::RowStore;
 use onegate_platform::Designer;
 use onegate_snapshots::Snapshots;
+use onegate_sources::Source;
 use onegate_state::StateDb;
 use tokio::sync::Mutex;
 
@@ -55,7 +56,7 @@ pub struct Settings {
 pub struct Changes(Arc<Shared>);
 
 struct Shared {
-    infobase: Arc<Infobase>,
+    source: Arc<Source>,
     snapshots: Snapshots,
     state: StateDb,
     settings: Settings,
@@ -67,9 +68,9 @@ struct Shared {
 }
 
 impl Changes {
-    pub fn new(infobase: Arc<Infobase>, snapshots: Snapshots, state: StateDb, settings: Settings) -> Self {
+    pub fn new(source: Arc<Source>, snapshots: Snapshots, state: StateDb, settings: Settings) -> Self {
         Self(Arc::new(Shared {
-            infobase,
+            source,
             snapshots,
             state,
             settings,
@@ -81,7 +82,7 @@ impl Changes {
 
     /// An empty answer would say that nothing is saved, which a dump or a `.cf` cannot know.
     pub fn require_saved_layer(&self) -> Result<()> {
-        let source = self.0.infobase.source();
+        let source = &self.0.source;
         if source.has_saved_layer() {
             return Ok(());
         }
@@ -91,16 +92,16 @@ impl Changes {
     }
 
     fn has_saved_layer(&self) -> bool {
-        self.0.infobase.source().has_saved_layer()
+        self.0.source.has_saved_layer()
     }
 
-    fn store(&self) -> &dyn RowStore {
-        &**self.0.infobase.rows()
+    fn store(&self) -> Result<&dyn RowStore> {
+        Ok(&**self.0.source.infobase()?.rows())
     }
 
     /// Names the database in the state. It is asked for each time, since another may come to answer at the address.
     async fn key(&self) -> Result<String> {
-        Ok(self.store().identity().await?.key)
+        Ok(self.0.source.identity().await?)
     }
 
     async fn journal(&self) -> Result<journal::Journal> {

@@ -2,9 +2,10 @@
 
 use onegate_base::{Problem, Result};
 use onegate_formats::{LayerIndex, RowHash, RowTable, RowVersion, body, row};
-use onegate_infobase::{RowStore, layers};
+use onegate_infobase::RowStore;
 use onegate_metadata::{Configuration, ModuleSlot};
 use onegate_snapshots::with_lf;
+use onegate_sources::layers;
 
 use crate::diff;
 use crate::problem::{corrupt, protected};

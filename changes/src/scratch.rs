@@ -1,7 +1,6 @@
 //! Copies a base's configuration into a scratch base of the platform.
 
 use onegate_base::{Problem, Result};
-use onegate_infobase::Source;
 use onegate_metadata::{Address, Choice, Configuration, Kind, ModuleSlot, Property};
 use onegate_platform::{self as platform, ModuleFile, Platform, Run, Scratch, Sources};
 use onegate_snapshots::{Set, Structure};
@@ -48,9 +47,10 @@ pub(crate) fn loadable_sets(structure: &Structure) -> impl Iterator<Item = &Set>
 /// The name by which the platform knows an extension. A project of dumps may call its set otherwise.
 pub(crate) fn extension_name(set: &Set) -> Option<&str> {
     let root = set.working.configuration.root();
-    match set.location {
-        Some(_) => root.is_adopted().then_some(&root.name),
-        None => set.extension.as_ref().map(|extension| extension.name.as_str()),
+    if set.has_saved_layer {
+        set.extension.as_ref().map(|extension| extension.name.as_str())
+    } else {
+        root.is_adopted().then_some(&root.name)
     }
 }
 
@@ -61,7 +61,7 @@ impl Changes {
 
     /// Whether the platform can get at this base's configuration: in its files, or by opening the base.
     pub fn require_copyable(&self, platform: &Platform) -> platform::Result<()> {
-        self.0.infobase.source().files().map_or_else(|| platform.base().map(drop), |_| Ok(()))
+        if self.0.source.is_on_disk() { Ok(()) } else { platform.base().map(drop) }
     }
 
     /// Loads the saved configuration and every extension into `scratch`, and applies the configuration there.
@@ -81,12 +81,9 @@ impl Changes {
     }
 
     async fn sources_of(&self, run: &mut Run, set: &Set) -> platform::Result<Sources> {
-        let (source, location) = (self.0.infobase.source(), set.location.as_deref().unwrap_or_default());
-        let path = match source {
-            Source::Project(file) => file.with_file_name("").join(location),
-            Source::Dump(folder) if !location.is_empty() => folder.join(location),
-            Source::Dump(path) | Source::Package(path) => path.clone(),
-            _ => {
+        let path = match &set.on_disk {
+            Some(files) => files.path.clone(),
+            None => {
                 let (base, extension) = (run.platform().base()?.clone(), extension_name(set));
                 let file = run.temporary(if extension.is_some() { "copy.cfe" } else { "copy.cf" });
                 run.save(&base, extension, &file).await?;

@@ -7,22 +7,17 @@ use onegate_policy::{ApprovedSql, DatabaseFacts, Dialect};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
-use crate::agent::{self, Agent, Feed};
 use crate::sql::Gate;
 use crate::store::watched::Watched;
-use crate::{Error, Limits, Outcome, Privileges, Result, RowSink, RowStore, Source, SqlEngine, TableSize};
+use crate::{Database, Error, Limits, Outcome, Privileges, Result, RowSink, RowStore, SqlEngine, TableSize};
 use crate::{Transaction, Writer, file, mssql, postgres, sqlite};
 
 #[derive(Debug, Clone)]
 pub struct Options {
     /// The second login. The demo needs none.
-    pub writer: Option<Source>,
+    pub writer: Option<Database>,
     /// The database server's own replica, which takes callers' queries.
-    pub replica: Option<Source>,
-    /// The 1C-side agent, beside a source that is not the agent itself.
-    pub agent: Option<Source>,
-    /// Where the modules of a base that is known through its agent come from.
-    pub dump: Option<Source>,
+    pub replica: Option<Database>,
     /// Queries that run at once.
     pub concurrency: usize,
     /// Queries that may wait for their turn. More are refused.
@@ -43,8 +38,6 @@ impl Default for Options {
         Self {
             writer: None,
             replica: None,
-            agent: None,
-            dump: None,
             concurrency: 8,
             queue: 1024,
             query_timeout: Duration::from_secs(30),
@@ -65,49 +58,39 @@ pub struct Backend {
 }
 
 pub struct Infobase {
-    source: Source,
+    database: Database,
     rows: Arc<dyn RowStore>,
     /// The same `rows`, where their server also takes the queries.
     watched: Option<Arc<Watched>>,
     sql: Option<Gate>,
-    agent: Option<Arc<Agent>>,
     writer: Option<Arc<dyn Writer>>,
 }
 
 impl Infobase {
     /// Connects to nothing yet, so it succeeds for a base that is down. It fails only on unusable settings.
-    pub fn open(source: Source, options: Options) -> Result<Self> {
-        let agent = open_agent(&source, &options)?;
-        let backend = match (&source, agent.clone(), &options.writer) {
-            (Source::Agent(_), Some(agent), None) => agent::open(Feed::Service(agent), options.dump.as_ref())?,
-            (Source::Snapshot(path), _, None) => agent::open(Feed::File(path.clone()), options.dump.as_ref())?,
-            _ => open_backend(&source, &options)?,
-        };
-        let watched = watch(&source, &backend, &options);
+    pub fn open(database: Database, options: Options) -> Result<Self> {
+        let backend = open_backend(&database, &options)?;
+        let watched = watch(&database, &backend, &options);
         let backend = Backend { rows: watched.clone().map_or(backend.rows, |watched| watched), ..backend };
         let backend = match &options.replica {
-            Some(replica) => crate::replica::attach(backend, &source, replica, &options)?,
+            Some(replica) => crate::replica::attach(backend, &database, replica, &options)?,
             None => backend,
         };
         let watched = watched.filter(|_| options.replica.is_none());
-        Ok(Self { agent, watched, ..Self::new(source, backend, &options) })
+        Ok(Self { watched, ..Self::new(database, backend, &options) })
     }
 
-    pub fn new(source: Source, backend: Backend, options: &Options) -> Self {
+    pub fn new(database: Database, backend: Backend, options: &Options) -> Self {
         let Backend { rows, sql, writer } = backend;
-        Self { source, rows, watched: None, sql: sql.map(|engine| Gate::new(engine, options)), writer, agent: None }
+        Self { database, rows, watched: None, sql: sql.map(|engine| Gate::new(engine, options)), writer }
     }
 
-    pub fn source(&self) -> &Source {
-        &self.source
+    pub fn database(&self) -> &Database {
+        &self.database
     }
 
     pub fn rows(&self) -> &Arc<dyn RowStore> {
         &self.rows
-    }
-
-    pub fn agent(&self) -> Option<&Arc<Agent>> {
-        self.agent.as_ref()
     }
 
     pub fn has_writer(&self) -> bool {
@@ -126,7 +109,7 @@ impl Infobase {
 
     /// The dialect in which callers write SQL for this base.
     pub fn dialect(&self) -> Dialect {
-        if matches!(self.source, Source::MsSql(_)) { Dialect::Mssql } else { Dialect::Postgres }
+        if matches!(self.database, Database::MsSql(_)) { Dialect::Mssql } else { Dialect::Postgres }
     }
 
     /// Runs an approved read and pushes its rows to `sink`. Dropping the future cancels it on the server.
@@ -167,46 +150,25 @@ impl Infobase {
         if let Some(watched) = &self.watched {
             watched.require_answering().await?;
         }
-        self.sql.as_ref().ok_or_else(|| Error::Unsupported(format!("this {} base runs no SQL", self.source.kind())))
+        self.sql.as_ref().ok_or_else(|| Error::Unsupported(format!("this {} base runs no SQL", self.database.kind())))
     }
 }
 
-fn watch(source: &Source, backend: &Backend, options: &Options) -> Option<Arc<Watched>> {
-    let name = match source {
-        Source::Postgres(server) => format!("postgres://{server}"),
-        Source::MsSql(server) => format!("mssql://{server}"),
-        _ => return None,
-    };
-    Some(Arc::new(Watched::new(backend.rows.clone(), name, options)))
+fn watch(database: &Database, backend: &Backend, options: &Options) -> Option<Arc<Watched>> {
+    let is_server = matches!(database, Database::Postgres(_) | Database::MsSql(_));
+    is_server.then(|| Arc::new(Watched::new(backend.rows.clone(), database.to_string(), options)))
 }
 
-fn open_agent(source: &Source, options: &Options) -> Result<Option<Arc<Agent>>> {
-    let refuse = |cause: &str| Err(Error::InvalidSource(cause.to_owned()));
-    match (source, &options.agent) {
-        _ if options.dump.is_some() && !source.is_agent() => {
-            refuse("`dump` goes with an agent or its snapshot; this source has its own modules")
-        }
-        (Source::Agent(_), Some(_)) => refuse("the source is an agent already, so leave `agent` out"),
-        (Source::Agent(endpoint), None) | (_, Some(Source::Agent(endpoint))) => {
-            Ok(Some(Agent::new(endpoint.clone(), options)))
-        }
-        (_, Some(_)) => refuse("`agent` must be the https:// address of the base's web publication"),
-        (_, None) => Ok(None),
-    }
-}
-
-fn open_backend(source: &Source, options: &Options) -> Result<Backend> {
-    match (source, &options.writer) {
-        (Source::Postgres(server), None) => postgres::open(server, None, options),
-        (Source::Postgres(server), Some(Source::Postgres(writer))) => postgres::open(server, Some(writer), options),
-        (Source::MsSql(server), None) => mssql::open(server, None, options),
-        (Source::MsSql(server), Some(Source::MsSql(writer))) => mssql::open(server, Some(writer), options),
-        (Source::File(path), None) => Ok(file::open(path)),
-        (Source::Sqlite(path), _) => Ok(sqlite::open(path, options)),
-        (Source::Dump(_) | Source::Project(_) | Source::Package(_), None) => Ok(crate::dump::open(source)),
-        (Source::File(_) | Source::Dump(_) | Source::Project(_) | Source::Package(_), Some(_))
-        | (Source::Agent(_) | Source::Snapshot(_), _) => {
-            Err(Error::InvalidSource(format!("this {} base is read-only, so it takes no writer", source.kind())))
+fn open_backend(database: &Database, options: &Options) -> Result<Backend> {
+    match (database, &options.writer) {
+        (Database::Postgres(server), None) => postgres::open(server, None, options),
+        (Database::Postgres(server), Some(Database::Postgres(writer))) => postgres::open(server, Some(writer), options),
+        (Database::MsSql(server), None) => mssql::open(server, None, options),
+        (Database::MsSql(server), Some(Database::MsSql(writer))) => mssql::open(server, Some(writer), options),
+        (Database::File(path), None) => Ok(file::open(path)),
+        (Database::Sqlite(path), _) => Ok(sqlite::open(path, options)),
+        (Database::File(_), Some(_)) => {
+            Err(Error::InvalidSource(format!("this {} base is read-only, so it takes no writer", database.kind())))
         }
         (_, Some(_)) => Err(Error::DifferentDatabase),
     }

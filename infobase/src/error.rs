@@ -32,9 +32,6 @@ pub enum Error {
     Corrupt(String),
     #[error("this is not a 1C:Enterprise infobase: {0}")]
     NotAnInfobase(String),
-    /// A dump, a project file or a `.cf`.
-    #[error("cannot use {path}: {cause}")]
-    BadFile { path: String, cause: String },
     /// The reasons, each a phrase such as "is a superuser".
     #[error("callers' SQL does not run on this login, because it {}", .0.join(", and "))]
     UnsafeLogin(Vec<String>),
@@ -53,8 +50,6 @@ pub enum Error {
     /// One that no code branches on.
     #[error(transparent)]
     Other(#[from] Problem),
-    #[error("{message}")]
-    Agent { fault: crate::agent::Fault, message: String, hint: &'static str },
 }
 
 /// A statement that the database rejected.
@@ -103,9 +98,6 @@ impl Error {
             Self::Timeout(_) => "Narrow the query, or raise this base's query timeout in onegate.toml.",
             Self::Corrupt(_) => "Check the base with 1C's own tools (chdbfl, Verify and repair) or use a backup.",
             Self::NotAnInfobase(_) => "Point the gateway at a 1Cv8.1CD file or at a database that 1C created.",
-            Self::BadFile { .. } => {
-                "Correct the file, or save it from the Designer again; the next call reads it anew."
-            }
             Self::UnsafeLogin(_) => "Connect with a login that can only read: `onegate grants` prints the SQL for one.",
             Self::NoRowVersioning { .. } => {
                 "Have its administrator run ALTER DATABASE … SET READ_COMMITTED_SNAPSHOT ON, or accept sums that can \
@@ -117,7 +109,6 @@ impl Error {
             Self::TooLarge { .. } => "Select fewer rows or columns, or the length of a large value in its place.",
             Self::Unsupported(_) => return None,
             Self::Other(problem) => &problem.hint,
-            Self::Agent { hint, .. } => hint,
         })
     }
 }
@@ -131,20 +122,12 @@ impl From<Error> for Problem {
             Error::Permission(_) => Code::Forbidden,
             Error::Busy(_) | Error::Overloaded => Code::BaseBusy,
             Error::Timeout(_) => Code::Timeout,
-            Error::Corrupt(_) | Error::NotAnInfobase(_) | Error::BadFile { .. } => Code::BaseUnreadable,
+            Error::Corrupt(_) | Error::NotAnInfobase(_) => Code::BaseUnreadable,
             Error::UnsafeLogin(_) => Code::UnsafeLogin,
             Error::DifferentDatabase => Code::WritesDisabled,
             Error::Sql(_) => Code::QueryFailed,
             Error::TooLarge { .. } => Code::TooLarge,
             Error::Unsupported(_) | Error::NoRowVersioning { .. } => Code::Unsupported,
-            Error::Agent { fault, .. } => match fault {
-                crate::agent::Fault::Unreachable => Code::BaseUnreachable,
-                crate::agent::Fault::Forbidden => Code::Forbidden,
-                crate::agent::Fault::Timeout => Code::Timeout,
-                crate::agent::Fault::Query => Code::QueryFailed,
-                crate::agent::Fault::Full => Code::Conflict,
-                crate::agent::Fault::Unreadable => Code::BaseUnreadable,
-            },
         };
         match &error {
             Error::Sql(sql) => Self::new(code, &error, error.hint().unwrap_or("Correct the statement."))

@@ -6,14 +6,14 @@ use async_trait::async_trait;
 use onegate_policy::{ApprovedSql, DatabaseFacts, Dialect};
 use serde_json::Value;
 
-use crate::{Backend, Delivery, Error, Options, Privileges, Result, RowStore, Server, Source, SqlEngine, TableSize};
+use crate::{Backend, Database, Delivery, Error, Options, Privileges, Result, RowStore, Server, SqlEngine, TableSize};
 use crate::{mssql, postgres};
 
-/// The backend of `source`, with its SQL moved to `replica`.
-pub(crate) fn attach(primary: Backend, source: &Source, replica: &Source, options: &Options) -> Result<Backend> {
-    let opened = match (source, replica) {
-        (Source::Postgres(_), Source::Postgres(server)) => Some(postgres::open(server, None, options)?),
-        (Source::MsSql(_), Source::MsSql(server)) => {
+/// The backend of `database`, with its SQL moved to `replica`.
+pub(crate) fn attach(primary: Backend, database: &Database, replica: &Database, options: &Options) -> Result<Backend> {
+    let opened = match (database, replica) {
+        (Database::Postgres(_), Database::Postgres(server)) => Some(postgres::open(server, None, options)?),
+        (Database::MsSql(_), Database::MsSql(server)) => {
             Some(mssql::open(&Server { read_only_intent: true, ..server.clone() }, None, options)?)
         }
         _ => None,

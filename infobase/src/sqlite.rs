@@ -12,7 +12,7 @@ use onegate_formats::{RowInfo, RowTable};
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, params};
 
 use crate::embedded::{DemoTables, Engine};
-use crate::store::blocking::{BlockingStore, Offloaded, file_identity, unreadable_file};
+use crate::store::blocking::{BlockingStore, Offloaded, unreadable_file};
 use crate::{Backend, ColumnInfo, Error, Findings, Identity, Options, PROBE_PREFIX_BYTES, Probe, ProbeRow, Result};
 use crate::{Row, RowStore, SavedTable, TableInfo, Transaction, Writer, probed_names, saved_index_name, stored_date};
 
@@ -107,7 +107,7 @@ impl BlockingStore for SqliteFile {
     }
 
     fn identity(&self) -> Result<Identity> {
-        file_identity(&self.path)
+        Identity::of_file(&self.path)
     }
 }
 

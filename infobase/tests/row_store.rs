@@ -5,15 +5,15 @@
 use futures_util::{StreamExt, TryStreamExt};
 use onegate_formats::RowTable;
 use onegate_formats::row::PART_SIZE;
-use onegate_infobase::{Error, Infobase, Options, Row, SavedTable, Source};
+use onegate_infobase::{Database, Error, Infobase, Options, Row, SavedTable};
 use onegate_test_support::onecd::{self, Format};
 use onegate_test_support::{Designer, FileTable, PostgresBase, demo};
 use tokio::runtime::Runtime;
 
 fn open(source: &str, writer: Option<&str>) -> Infobase {
-    let writer = writer.map(|writer| Source::parse(writer).unwrap());
+    let writer = writer.map(|writer| Database::parse(writer).unwrap());
     let options = Options { writer, lock_timeout: std::time::Duration::from_millis(500), ..Options::default() };
-    Infobase::open(Source::parse(source).unwrap(), options).unwrap()
+    Infobase::open(Database::parse(source).unwrap(), options).unwrap()
 }
 
 fn read(runtime: &Runtime, base: &Infobase, names: &[String]) -> Vec<Row> {

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use onegate_infobase::Source;
+use onegate_infobase::Database;
 use serde::Deserialize;
 
 pub use self::designer::{Designer, Rac};
@@ -100,8 +100,8 @@ impl Scratch {
 }
 
 impl Platform {
-    /// Runs nothing yet. Relative paths start at `folder`; `source` is the base that the settings belong to.
-    pub fn open(mut settings: Settings, folder: &Path, source: Option<&Source>) -> Result<Arc<Self>> {
+    /// Runs nothing yet. Relative paths start at `folder`; `database` is the base that the settings belong to.
+    pub fn open(mut settings: Settings, folder: &Path, database: Option<&Database>) -> Result<Arc<Self>> {
         if settings.designer.is_none() && settings.ibcmd.is_none() {
             return Err(Error::Settings("they name neither `designer` nor `ibcmd`".into()));
         }
@@ -113,10 +113,10 @@ impl Platform {
                 *program = absolute(&folder.join(&*program))?;
             }
         }
-        let place = match (source, &settings.server) {
-            (Some(Source::Postgres(_) | Source::MsSql(_)), server) => server.clone().map(Place::Server),
+        let place = match (database, &settings.server) {
+            (Some(Database::Postgres(_) | Database::MsSql(_)), server) => server.clone().map(Place::Server),
             (_, Some(_)) => return Err(Error::Settings("`server` is only for a base on a database server".into())),
-            (Some(Source::File(file)), None) => absolute(file)?.parent().map(|folder| Place::Folder(folder.into())),
+            (Some(Database::File(file)), None) => absolute(file)?.parent().map(|folder| Place::Folder(folder.into())),
             _ => None,
         };
         Ok(Arc::new(Self { settings, base: place.map(|place| Target { place, logs_in: true }) }))

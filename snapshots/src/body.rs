@@ -1,7 +1,7 @@
-//! What a module's row holds.
+//! What a module's part holds.
 
 use onegate_base::Checksum;
-use onegate_formats::{RowRef, body};
+use onegate_metadata::Format;
 
 use crate::ModuleText;
 use crate::text::NameFilter;
@@ -28,12 +28,8 @@ pub(crate) struct Glance {
 }
 
 impl Body {
-    pub(crate) fn decode(is_plain_text: bool, content: &[u8]) -> Self {
-        if is_plain_text {
-            let text = str::from_utf8(content).map(|text| ModuleText::new(text.trim_start_matches('\u{feff}')));
-            return text.map_or_else(|_| Self::Unreadable("the file is not in UTF-8".to_owned()), Self::Text);
-        }
-        match body::module_text(content) {
+    pub(crate) fn decode(format: Format, content: &[u8]) -> Self {
+        match format.module_text(content) {
             Ok(text) => Self::Text(ModuleText::new(&text)),
             Err(onegate_formats::Error::Protected(reason)) => {
                 Self::Protected { reason, checksum: Checksum::of_bytes(content) }
@@ -68,9 +64,4 @@ impl Glance {
         let routines = body.text().map(ModuleText::name_filter).unwrap_or_default();
         Self { has_text: body.text().is_some(), is_blank: body.is_blank(), routines }
     }
-}
-
-/// A dump keeps most modules as plain text files.
-pub(crate) fn is_plain_text(row: &RowRef) -> bool {
-    row.name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("bsl"))
 }

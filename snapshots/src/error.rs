@@ -8,7 +8,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Base(#[from] onegate_infobase::Error),
+    Base(#[from] onegate_sources::Error),
     #[error("the snapshot was last confirmed at {checked_at} and is stale: {cause}")]
     Stale { checked_at: DateTime<Utc>, cause: String },
     /// A background task of the load panicked or was stopped.
@@ -19,15 +19,14 @@ pub enum Error {
 impl Error {
     /// Whether one row is at fault, and the rest of the base can still be read.
     pub(crate) fn is_damage(&self) -> bool {
-        matches!(self, Self::Base(onegate_infobase::Error::Corrupt(_) | onegate_infobase::Error::TooLarge { .. }))
+        match self {
+            Self::Base(onegate_sources::Error::Failed(problem)) => problem.code == Code::TooLarge,
+            other => matches!(other, Self::Base(cause) if cause.is_damage()),
+        }
     }
 
     pub(crate) fn busy(cause: impl Into<String>) -> Self {
-        onegate_infobase::Error::Busy(cause.into()).into()
-    }
-
-    pub(crate) fn corrupt(row: &str, cause: impl std::fmt::Display) -> Self {
-        onegate_infobase::Error::Corrupt(format!("row {row}: {cause}")).into()
+        Self::Base(onegate_infobase::Error::Busy(cause.into()).into())
     }
 }
 

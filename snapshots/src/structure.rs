@@ -6,9 +6,9 @@ use std::time::Instant;
 use foldhash::HashMap;
 use onegate_base::{Checksum, find_named};
 use onegate_formats::registry::Extension;
-use onegate_formats::{LayerIndex, RowRef};
 use onegate_infobase::Token;
-use onegate_metadata::{Address, Configuration, MAIN, ModuleSlot, Schema, StorageMap, Unread};
+use onegate_metadata::{Configuration, Format, MAIN, ModuleSlot, Schema, StorageMap, Unread};
+use onegate_sources::{Content, Part, PartIndex, SetFiles};
 use tokio::sync::OnceCell;
 
 use crate::load::{Contents, DescriptorCache};
@@ -37,11 +37,13 @@ pub struct Set {
     pub working: Arc<Layer>,
     /// Why an extension could not be read. Both its layers are then empty.
     pub failure: Option<Unread>,
-    pub(crate) failure_cause: Option<onegate_infobase::Error>,
+    pub(crate) failure_cause: Option<onegate_sources::Error>,
     /// What was passed over: a dump's unreadable folders or, on a base's main set, unreadable rows of the registry.
     pub(crate) gaps: Vec<Unread>,
-    /// For a set of files, its folder or file from the source's own folder; empty when it is the source itself.
-    pub location: Option<String>,
+    /// Where a dump or a package lies.
+    pub on_disk: Option<SetFiles>,
+    /// Without one, `working` is `active`.
+    pub has_saved_layer: bool,
     /// Moves when the set is applied.
     pub active_token: Token,
     pub(crate) saved_token: Option<Token>,
@@ -50,11 +52,9 @@ pub struct Set {
 
 pub struct Layer {
     pub configuration: Arc<Configuration>,
-    pub rows: LayerIndex,
-    /// The content of each descriptor, by its logical row name.
+    pub parts: PartIndex,
+    /// The content of each descriptor, by its key.
     pub(crate) descriptors: Arc<HashMap<Box<str>, Checksum>>,
-    /// The folders, sorted, whose bodies an agent has no dump to take from. An empty one is all of them.
-    pub(crate) lacking: Vec<String>,
 }
 
 impl Structure {
@@ -76,16 +76,16 @@ impl Structure {
 
     /// `main` is the first set, whatever a project calls it. A set of files also answers to its root's name.
     pub fn set(&self, name: &str) -> Option<&Set> {
-        let of_files = self.sets.iter().filter(|set| set.location.is_some());
+        let of_files = self.sets.iter().filter(|set| !set.has_saved_layer);
         find_named(&self.sets, name, |set| &set.name)
             .or_else(|| name.eq_ignore_ascii_case(MAIN).then(|| self.main()))
             .or_else(|| find_named(of_files, name, |set| &set.working.configuration.root().name))
     }
 
-    /// The inflated content of a row that is read on demand, such as a form. `None` if the layer has no such row.
-    pub async fn content(&self, layer: &Layer, row: &str) -> Result<Option<Arc<[u8]>>> {
-        match layer.rows.get(row) {
-            Some(row) => self.contents.get(row).await.map(Some),
+    /// The bytes of a part that is read on demand, such as a form. `None` if the layer has no such part.
+    pub async fn content(&self, layer: &Layer, key: &str) -> Result<Option<Arc<[u8]>>> {
+        match layer.parts.get(key) {
+            Some(part) => self.contents.get(&part).await.map(Some),
             None => Ok(None),
         }
     }
@@ -95,32 +95,33 @@ impl Structure {
         if !layer.supplies(&slot.row) {
             return Ok(Some(Body::not_supplied().into()));
         }
-        let Some(row) = layer.rows.get(&slot.row) else { return Ok(None) };
-        Ok(Some(self.contents.module(row).await?).filter(|body| !body.is_blank()))
+        let Some(part) = layer.parts.get(&slot.row) else { return Ok(None) };
+        Ok(Some(self.contents.module(&part).await?).filter(|body| !body.is_blank()))
     }
 
-    /// Runs `decode` over the content of many rows, on all cores and past the cache. Results come in no order.
-    pub async fn decode_rows<T: Send + 'static>(
+    /// Runs `decode` over the bytes of many parts, on all cores and past the cache. Results come in no order.
+    pub(crate) async fn decode_parts<T: Send + 'static>(
         &self,
-        rows: Vec<RowRef>,
-        decode: impl Fn(std::result::Result<&[u8], String>) -> T + Send + Sync + 'static,
-    ) -> Result<Vec<(RowRef, T)>> {
-        self.contents.decode_each(rows, decode).await
+        parts: Vec<Part>,
+        decode: fn(Format, &[u8]) -> T,
+    ) -> Result<Vec<(Part, std::result::Result<T, String>)>> {
+        let decode = move |(): &(), content: Content| content.bytes().map(|bytes| decode(content.format(), &bytes));
+        Ok(self.contents.source.read_each(parts.into_iter().map(|part| (part, ())), decode).await?)
     }
 
     /// Which tables and columns hold the data of the active configuration and extensions.
     pub async fn storage(&self) -> Result<&Arc<StorageMap>> {
         let configurations = || self.sets.iter().map(|set| set.active.configuration.clone()).collect();
-        self.storage.get_or_try_init(|| self.contents.storage_map(configurations())).await
+        self.storage
+            .get_or_try_init(|| async { Ok(self.contents.source.storage_map(configurations()).await?.into()) })
+            .await
     }
 }
 
 impl Layer {
-    /// Whether the source would have this row if it existed. If not, its absence says nothing.
-    pub fn supplies(&self, row: &str) -> bool {
-        let mut folders = [0].into_iter().chain(row.match_indices('/').map(|(at, _)| at + 1)).map(|end| &row[..end]);
-        self.lacking.is_empty()
-            || !folders.any(|folder| self.lacking.binary_search_by(|each| (**each).cmp(folder)).is_ok())
+    /// Whether the source would have this part if it existed. If not, its absence says nothing.
+    pub fn supplies(&self, key: &str) -> bool {
+        self.parts.supplies(key)
     }
 
     /// False for a main configuration that is known through its agent alone.
@@ -135,34 +136,6 @@ impl Layer {
 }
 
 impl Set {
-    pub(crate) fn new(
-        name: &str,
-        active: Arc<Layer>,
-        working: Arc<Layer>,
-        active_token: Token,
-        saved_token: Option<Token>,
-    ) -> Self {
-        let name = name.to_owned();
-        Self {
-            name,
-            extension: None,
-            active,
-            working,
-            failure: None,
-            failure_cause: None,
-            gaps: Vec::new(),
-            location: None,
-            active_token,
-            saved_token,
-            known_changes: KnownChanges::default(),
-        }
-    }
-
-    pub(crate) fn failed(self, row: &str, cause: onegate_infobase::Error) -> Self {
-        let failure = Unread { at: Address::root(&self.name), row: row.to_owned(), message: cause.to_string() };
-        Self { failure: Some(failure), failure_cause: Some(cause), ..self }
-    }
-
     /// The set, or why it could not be read.
     pub fn readable(&self) -> Result<&Self> {
         self.failure_cause.clone().map_or(Ok(self), |cause| Err(cause.into()))

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use deadpool::managed::{self, Metrics, Object, Pool, PoolError, QueueMode, RecycleError, RecycleResult};
 use onegate_base::{Problem, Result};
-use onegate_infobase::{Error as BaseError, PostgresClient, Server, Source};
+use onegate_infobase::{Database, Error as BaseError, PostgresClient, Server};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tokio_postgres::types::{ToSql, Type};
@@ -96,8 +96,8 @@ impl Postgres {
 
 fn server(source: &str, folder: &Path) -> Result<Server> {
     let hint = "Write postgres://USER@HOST/DATABASE?password_env=NAME (or password_file=PATH), or env:NAME.";
-    let problem = match Source::parse_in(source, folder) {
-        Ok(Source::Postgres(server)) => return Ok(server),
+    let problem = match Database::parse_in(source, folder) {
+        Ok(Database::Postgres(server)) => return Ok(server),
         Ok(_) => "it is not a postgres:// URL".to_owned(),
         Err(BaseError::InvalidSource(cause)) => cause,
         Err(BaseError::InlinePassword) => "a password is written into it, where backups would show it".to_owned(),

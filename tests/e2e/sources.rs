@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use onegate_formats::body;
 use onegate_formats::container::{Container, Entry};
 use onegate_test_support::{Designer, FileTable, Gateway, MemoryBase, demo};
 use serde_json::{Value, json};
@@ -124,6 +125,36 @@ fn files_that_cannot_be_read_are_named_and_the_rest_loads() {
     for cause in ["Catalogs/Нет.xml", "malformed XML", "UTF-8", "Git LFS"].into_iter().chain(link) {
         assert!(reasons.contains(cause), "{cause} is not among {reasons}");
     }
+}
+
+#[test]
+fn the_binary_files_of_a_dump_are_read_as_stored_rows() {
+    let container = |entries: &[(&str, &'static str)]| {
+        let entry = |&(name, text): &(&str, &'static str)| Entry {
+            name: name.into(),
+            created: 0,
+            modified: 0,
+            data: text.as_bytes().into(),
+        };
+        Container { entries: entries.iter().map(entry).collect() }.to_bytes().unwrap()
+    };
+    let (dump, gateway) = serve(|dump| {
+        dump.root("", "<CommonModule>Цены</CommonModule><CommonForm>Вход</CommonForm><Catalog>Ячейки</Catalog>");
+        dump.describe("CommonForms/Вход.xml", &element("CommonForm", "Вход", "<FormType>Ordinary</FormType>", ""));
+        dump.write("CommonForms/Вход/Ext/Form.bin", container(&[("form", "{}"), ("module", "\u{feff}Ф = 1;")]));
+        dump.write("Catalogs/Ячейки/Ext/ObjectModule.bin", container(&[("image", "0"), ("info", "{}")]));
+    });
+    assert_eq!(text(&gateway, "CommonForm.Вход"), "Ф = 1;");
+    let compiled = json!({ "at": "Catalog.Ячейки.Module.Object" });
+    gateway.refusal("code.read", compiled.clone(), "protected_module");
+    assert_eq!(gateway.call("metadata.resolve", compiled)["path"], "Catalogs/Ячейки/Ext/ObjectModule.bin");
+
+    // The same bytes mean one thing in a text file and another in a binary one.
+    let row = body::new_module("А = 1;", Default::default()).unwrap();
+    dump.write("Catalogs/Ячейки/Ext/ObjectModule.bin", &row);
+    assert_eq!(gateway.call("code.search", json!({ "text": "А = 1;" }))["total"], 1);
+    dump.write(PRICES, &row);
+    assert_eq!(gateway.call("code.search", json!({ "text": "А = 1;" }))["total"], 1);
 }
 
 #[test]
@@ -294,4 +325,22 @@ fn a_dump_has_lock_modes_and_vendor_support_too() {
     assert_eq!(bins["properties"]["data_lock_control_mode"], "Automatic");
     assert_eq!((&bins["support"]["rule"], &bins["support"]["version"]), (&json!("locked"), &json!("2.1")));
     assert_eq!(view(&gateway, "Configuration")["support"]["rule"], "editable");
+}
+
+#[test]
+fn an_entry_that_only_moved_in_its_cf_is_still_read() {
+    let launch = onegate();
+    let (path, mut rows) =
+        (launch.folder().join("1Cv8.cf"), Vec::from_iter(MemoryBase::demo().rows(FileTable::Config)));
+    let save = |rows: &[(String, Vec<u8>)]| {
+        let entry = |(name, stored): (String, Vec<u8>)| Entry { name, created: 0, modified: 0, data: stored.into() };
+        fs::write(&path, Container { entries: rows.iter().cloned().map(entry).collect() }.to_bytes().unwrap()).unwrap();
+    };
+    save(&rows);
+    let gateway = launch.base(&path).serve();
+    let forms = gateway.call("metadata.list", json!({ "kind": "Form" }));
+    rows.reverse();
+    save(&rows);
+    let form = view(&gateway, forms["items"][0]["at"].as_str().unwrap());
+    assert!(!form["attributes"].as_array().unwrap().is_empty(), "{form}");
 }

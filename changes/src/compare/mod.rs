@@ -95,7 +95,7 @@ pub async fn saved_against_active(snapshot: &Snapshot, at: Option<&Address>) -> 
 }
 
 async fn saved_set(snapshot: &Snapshot, set: &Set) -> Result<Differences> {
-    let changed = set.working.rows.changed_names(&set.active.rows);
+    let changed = set.working.parts.stored_rows().changed_names(set.active.parts.stored_rows());
     if changed.is_empty() {
         return Ok(Differences::default());
     }
@@ -110,7 +110,7 @@ async fn saved_set(snapshot: &Snapshot, set: &Set) -> Result<Differences> {
     // An object may be listed with no row at all, and then nothing else shows it.
     let earlier = set.active.configuration.problems();
     for unread in set.working.configuration.problems().iter().filter(|unread| !earlier.contains(unread)) {
-        if let Some(owner) = unread.at.parent().filter(|_| set.working.rows.get(&unread.row).is_none()) {
+        if let Some(owner) = unread.at.parent().filter(|_| set.working.parts.get(&unread.row).is_none()) {
             found.note(&owner, format!("It lists {} {}, which has no row.", unread.at.kind(), unread.row));
         }
     }

@@ -55,7 +55,7 @@ pub(super) async fn compare_others(
     let mut names: Vec<&str> = changed.iter().map(|name| &***name).collect();
     // `versions` is the index of the other rows, and each of those answers for itself.
     names.retain(|name| *name != service::VERSIONS && !(is_first_save && is_service(name)));
-    names.retain(|name| layers.layer(1).rows.get(name).is_some() || !found.is_deleted(&address_of_row(layers, name)));
+    names.retain(|name| layers.layer(1).parts.get(name).is_some() || !found.is_deleted(&address_of_row(layers, name)));
     for (name, diff) in names.iter().zip(layers.diff_parts(&names, significant).await?) {
         let at = address_of_row(layers, name);
         diff.unread.into_iter().for_each(|cause| found.note(&at, cause));
@@ -96,11 +96,10 @@ pub(super) async fn compare_support(structure: &Structure, layers: &Comparer<'_>
 
 /// A body collides together with its descriptor, and is then shown alone.
 pub(super) fn mark_collisions(layers: &Comparer, found: &mut Differences) {
-    let (rows, configuration) = (&layers.layer(1).rows, &layers.layer(1).configuration);
+    let (rows, configuration) = (layers.layer(1).parts.stored_rows(), &layers.layer(1).configuration);
     let mut collisions = rows.collisions();
     // In an extension, a module that differs under the active hash.
-    let has_active_hash =
-        |name: &&Arc<str>| layers.is_plainly_same([0, 1].map(|side| layers.layer(side).rows.get(name)));
+    let has_active_hash = |name: &&Arc<str>| layers.is_plainly_same(&layers.parts_at(name));
     let staged = rows.saved().map(|(name, _)| name).filter(has_active_hash);
     collisions.extend(
         staged.filter(|name| module_of_row(configuration, name).is_some_and(|at| found.has_texts(&at))).cloned(),

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use futures_util::TryStreamExt;
 use onegate_base::{Problem, Result};
 use onegate_formats::{RowHash, RowTable, RowVersion};
-use onegate_infobase::layers;
 use onegate_snapshots::{Served, Snapshot};
+use onegate_sources::layers;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -30,8 +30,8 @@ impl Changes {
         let snapshot = self.0.snapshots.snapshot().await?.require_fresh()?;
         if self.has_saved_layer() {
             let main = snapshot.main();
-            let listed = layers::working_main(self.store(), &main.active.rows).await?;
-            if !listed.changed_names(&main.working.rows).is_empty() {
+            let listed = layers::working(self.store()?, None, main.active.parts.stored_rows()).await?;
+            if !listed.changed_names(main.working.parts.stored_rows()).is_empty() {
                 return Ok(self.0.snapshots.reread().await?.require_fresh()?);
             }
         }
@@ -53,16 +53,20 @@ impl Changes {
         if !self.has_saved_layer() {
             return Ok(SavedRows::default());
         }
-        let staged = snapshot.sets().iter().flat_map(|set| set.working.rows.saved()).filter_map(|(_, row)| row);
+        let staged =
+            snapshot.sets().iter().flat_map(|set| set.working.parts.stored_rows().saved()).filter_map(|(_, row)| row);
         let listed: HashMap<&str, RowVersion> = staged.map(|row| (&*row.name, row.version)).collect();
         let mut misfiled = Vec::new();
         let active = |set: &onegate_snapshots::Set| {
-            (format!("active {}", set.name), set.active.rows.generation().map(crate::journal::version_text))
+            (
+                format!("active {}", set.name),
+                set.active.parts.stored_rows().generation().map(crate::journal::version_text),
+            )
         };
         let mut parts: BTreeMap<String, Option<String>> = snapshot.sets().iter().map(active).collect();
         for table in [RowTable::ConfigSave, RowTable::ConfigCasSave] {
-            let names: Vec<String> = self.store().list(table).await?.into_iter().map(|row| row.name).collect();
-            let mut rows = self.store().read(table, &names);
+            let names: Vec<String> = self.store()?.list(table).await?.into_iter().map(|row| row.name).collect();
+            let mut rows = self.store()?.read(table, &names);
             while let Some(row) = rows.try_next().await? {
                 let stored = row.stored.map_err(|cause| corrupt(format!("row {} of {table}", row.name), cause))?;
                 if matches!(listed.get(&*row.name), Some(RowVersion::Hash(hash)) if *hash != RowHash::of(&stored)) {

@@ -120,14 +120,14 @@ impl Changes {
             self.require_saved_layer()?;
         }
         let probe =
-            if self.has_saved_layer() { quiet_probe(self.store()).await? } else { self.store().probe().await? };
+            if self.has_saved_layer() { quiet_probe(self.store()?).await? } else { self.0.source.probe().await? };
         let snapshot = self.snapshot_of_saved_rows().await?;
         let proposal = match proposal_id {
             Some(id) => Some(ProposalInBase::new(self.proposal(id).await?, &snapshot).await?),
             None => None,
         };
         let handoff = self.handoff_of(&snapshot, proposal.as_ref()).await?;
-        if self.store().probe().await? != probe {
+        if self.0.source.probe().await? != probe {
             return Err(busy("its configuration changed while the handoff was being made"));
         }
         Ok(handoff)

@@ -121,7 +121,7 @@ impl Changes {
             let fates = self.report(&journal, &structure, entry).await?.modules;
             let lost = entry.modules.iter().zip(fates).filter(|(_, fate)| fate.fate == Fate::Overwritten);
             for (module, fate) in lost {
-                let is_staged = collides(self.store(), &layers_of(&structure, module).working, &module.row).await?;
+                let is_staged = collides(self.store()?, &layers_of(&structure, module).working, &module.row).await?;
                 found.push(announce(entry, fate.at, is_staged));
             }
         }
@@ -148,7 +148,7 @@ impl Changes {
         let mut modules = Vec::new();
         for module in &entry.modules {
             let fate = match status {
-                Status::Committed => journal.fate(self.store(), &layers_of(structure, module), entry, module).await?,
+                Status::Committed => journal.fate(self.store()?, &layers_of(structure, module), entry, module).await?,
                 Status::Failed => Fate::NotWritten,
                 Status::Pending | Status::Unconfirmed => Fate::Unconfirmed,
             };
@@ -173,7 +173,7 @@ impl Changes {
         }
         let mut outcomes = Vec::new();
         for module in &entry.modules {
-            outcomes.push(module.outcome(self.store(), &layers_of(structure, module)).await?);
+            outcomes.push(module.outcome(self.store()?, &layers_of(structure, module)).await?);
         }
         let status = joint_outcome(&outcomes);
         if status == Status::Committed {

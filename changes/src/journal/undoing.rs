@@ -51,8 +51,12 @@ impl Changes {
             SELECT 1 FROM edit_modules n JOIN edits f ON f.id = n.edit_id WHERE n.row_name = o.row_name
             AND n.extension = o.extension AND f.base = e.base AND n.final_fate = 'applied' AND f.sequence >= e.sequence))";
         let mut entries = journal.entries(unapplied, |find| find).await?;
-        let staged: HashSet<&str> =
-            snapshot.sets().iter().flat_map(|set| set.working.rows.saved()).map(|(name, _)| &**name).collect();
+        let staged: HashSet<&str> = snapshot
+            .sets()
+            .iter()
+            .flat_map(|set| set.working.parts.stored_rows().saved())
+            .map(|(name, _)| &**name)
+            .collect();
         entries.retain(|entry| entry.modules.iter().any(|module| staged.contains(&*module.row)));
         let mut reports = self.reports(&journal, &entries).await?;
 

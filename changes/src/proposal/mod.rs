@@ -9,9 +9,9 @@ use std::ops::Range;
 
 use chrono::{DateTime, SubsecRound, Utc};
 use onegate_base::{Checksum, Code, Problem, Result};
-use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::{Address, MAIN, ModuleSlot};
 use onegate_snapshots::{Body, Snapshot, State};
+use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_state::Statement;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -185,7 +185,7 @@ impl Changes {
             }
             let before = module_text(&snapshot, &module.slot.address, State::Working)?;
             let after = onegate_work::compute(|| module.apply(&before))?;
-            self.require_seen(author, self.store(), &SetLayers::of(module.set), &module, &before).await?;
+            self.require_seen(author, self.store().ok(), &SetLayers::of(module.set), &module, &before).await?;
             let extended =
                 module.extended_slot().and_then(|slot| module_text(&snapshot, &slot.address, State::Working).ok());
             let warnings = module.warnings(&before, &after, extended.as_deref());
@@ -224,16 +224,19 @@ impl Changes {
     /// A lock does not stop a proposal: the person who takes it on can lift the lock.
     async fn lock_checks(&self, snapshot: &Snapshot, slots: &[ModuleSlot]) -> Result<Vec<Check>> {
         let main = &snapshot.main().working;
-        if !self.0.infobase.source().has_saved_layer() {
+        if !self.0.source.has_saved_layer() {
             return Ok(vec![Check::new(
                 "locks",
                 false,
                 "Vendor support and the repository are not checked on this source.",
             )]);
         }
-        let mut results = vec![locks::require_no_repository(self.store()).await];
+        let mut results = vec![locks::require_no_repository(self.store()?).await];
         for slot in slots.iter().filter(|slot| slot.address.is_main()) {
-            results.push(locks::require_no_vendor_lock(self.store(), &main.configuration, &main.rows, &[slot]).await);
+            results.push(
+                locks::require_no_vendor_lock(self.store()?, &main.configuration, main.parts.stored_rows(), &[slot])
+                    .await,
+            );
         }
         let failed = results.into_iter().filter_map(Result::err).map(|error| match error.code {
             Code::LockedByRepository => {

@@ -42,11 +42,11 @@ impl Checksums {
 }
 
 impl Changes {
-    /// `present` is the module's text before the edits.
+    /// `present` is the module's text before the edits. `store` is `None` for a source that has no saved layer.
     pub(crate) async fn require_seen(
         &self,
         author: &Author,
-        store: &dyn RowStore,
+        store: Option<&dyn RowStore>,
         layers: &SetLayers,
         module: &ModuleEdits<'_>,
         present: &str,
@@ -63,7 +63,10 @@ impl Changes {
         let journal = self.journal().await?;
         let seen = self.seen_checksums(author, &journal, module).await?;
         let history = journal.history(id_of(module.set), &module.slot.row).await?;
-        let active = text_in(store, &layers.active, &module.slot.row).await?.unwrap_or_default();
+        let active = match store {
+            Some(store) => text_in(store, &layers.active, &module.slot.row).await?.unwrap_or_default(),
+            None => present.to_owned(),
+        };
         let (at, checksum) = (&module.slot.address, Checksum::of(present));
         let refusal = |cause: String| {
             let hint = "Nothing was written. Read it again, make your change on that text, and pass its `checksum`. \
@@ -87,6 +90,7 @@ impl Changes {
                 }
                 None => {
                     if let Some(last) = history.first().filter(|last| last.author != author.name && drops_unapplied())
+                        && let Some(store) = store
                         && let Fate::Saved | Fate::EditedFurther =
                             journal.fate(store, layers, last, &last.modules[0]).await?
                     {

@@ -32,7 +32,7 @@ impl Changes {
         let mut run = platform.begin_edit().await?;
         let (structure, journal) = (self.fresh_structure().await?, self.journal().await?);
         let overwritten = self.overwritten().await?;
-        let mut view = View::open(self.store(), &structure).await?;
+        let mut view = View::open(self.store()?, &structure).await?;
         let (mut drafts, mut written) =
             super::work_out(self, author, &mut view, &structure, &journal, &overwritten, &cause, edits).await?;
         drafts.retain(|draft| draft.is_due);
@@ -41,7 +41,7 @@ impl Changes {
         let (base, files) = (platform.base()?, module_files(&structure, &drafts)?);
 
         let prepared = run.prepare_modules(base, extension, &files).await?;
-        if quiet_probe(self.store()).await? != view.probe {
+        if quiet_probe(self.store()?).await? != view.probe {
             return Err(busy("its configuration was saved while the edit was being prepared"));
         }
         // The Designer chooses the versions, so they are filled in afterwards.
@@ -89,11 +89,11 @@ impl Changes {
         edit_id: &str,
         drafts: &[Draft],
     ) -> Result<Status> {
-        let mut view = View::open(self.store(), structure).await?;
+        let mut view = View::open(self.store()?, structure).await?;
         let (mut is_new, mut is_old, mut versions) = (true, true, Vec::new());
         for draft in drafts {
             let working = view.layers(draft.set).await?.unwrap_or_default().working;
-            let text = text_in(self.store(), &working, &draft.slot.row).await?;
+            let text = text_in(self.store()?, &working, &draft.slot.row).await?;
             is_new &= text.as_ref() == Some(&draft.after);
             is_old &= text.as_ref() == Some(&draft.before.text);
             versions.push(working.get(&draft.slot.row).map(|row| row.version).filter(|_| is_new));

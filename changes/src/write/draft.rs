@@ -1,9 +1,9 @@
 //! Applies edits to the texts that a base has now, with every refusal and no write.
 
 use onegate_base::Result;
-use onegate_infobase::layers;
 use onegate_metadata::ModuleSlot;
 use onegate_snapshots::Structure;
+use onegate_sources::layers;
 
 use super::locks;
 use super::view::{SetId, SetLayers, View, id_of};
@@ -71,11 +71,11 @@ async fn draft(
         locks::require_known_staging(&slot, before.has_row())?;
     }
     let extended = match module.extended_slot() {
-        Some(base) => text_in(view.store, &structure.main().working.rows, &base.row).await?,
+        Some(base) => text_in(view.store, structure.main().working.parts.stored_rows(), &base.row).await?,
         None => None,
     };
     let mut warnings = module.warnings(&before.text, &after, extended.as_deref());
-    let replacement = changes.require_seen(author, view.store, &layers, module, &before.text).await?;
+    let replacement = changes.require_seen(author, Some(view.store), &layers, module, &before.text).await?;
     if replacement.is_unseen && !module.are_kept() {
         warnings.push(format!(
             "This text drops lines of {} that were saved and not applied. If they were someone else's, \

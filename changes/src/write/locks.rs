@@ -3,8 +3,9 @@
 use onegate_base::{Code, Problem, Result};
 use onegate_formats::service::{REPOSITORY_BINDING, Support};
 use onegate_formats::{LayerIndex, RowTable};
-use onegate_infobase::{RowStore, layers};
+use onegate_infobase::RowStore;
 use onegate_metadata::{Configuration, ModuleSlot};
+use onegate_sources::layers;
 
 pub(crate) async fn require_no_repository(store: &dyn RowStore) -> Result<()> {
     let is_bound = store.read_one(RowTable::Files, REPOSITORY_BINDING).await?.is_some()

@@ -12,9 +12,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use onegate_base::{Checksum, Code, Problem, Result};
-use onegate_infobase::{Probe, RowStore, Source, Transaction};
+use onegate_infobase::{Probe, RowStore, Transaction};
 use onegate_metadata::Address;
 use onegate_snapshots::{Served, Structure};
+use onegate_sources::Writes;
 use serde::{Deserialize, Serialize};
 
 use self::draft::Draft;
@@ -63,16 +64,13 @@ impl Changes {
 
     /// Why this base takes no edits, if it takes none.
     pub fn writes_disabled(&self) -> Option<&'static str> {
-        if !self.has_saved_layer() {
-            return Some("it has no saved layer");
-        }
-        if !self.0.settings.test_base {
-            return Some("it is a production base");
-        }
-        match self.0.infobase.source() {
-            Source::File(_) if self.batch_mode().is_some() => None,
-            Source::File(_) => Some("only the Designer writes a file base, and none is configured"),
-            _ => (!self.0.infobase.has_writer()).then_some("it has no writing login"),
+        match self.0.source.writes() {
+            Writes::Never => Some("it has no saved layer"),
+            _ if !self.0.settings.test_base => Some("it is a production base"),
+            Writes::Transaction => None,
+            Writes::NeedsLogin => Some("it has no writing login"),
+            Writes::Designer if self.batch_mode().is_some() => None,
+            Writes::Designer => Some("only the Designer writes a file base, and none is configured"),
         }
     }
 
@@ -91,7 +89,7 @@ impl Changes {
     pub(crate) async fn fresh_structure(&self) -> Result<Served<Structure>> {
         let structure = self.0.snapshots.structure().await?;
         if structure.freshness.stale
-            && let Ok(Some(sign)) = self.store().busy().await
+            && let Ok(Some(sign)) = self.store()?.busy().await
         {
             return Err(busy(sign));
         }
@@ -108,7 +106,7 @@ impl Changes {
         let overwritten = self.overwritten().await?;
         let structure = self.fresh_structure().await?;
         let journal = self.journal().await?;
-        let mut transaction = self.0.infobase.begin_write().await?;
+        let mut transaction = self.0.source.infobase()?.begin_write().await?;
 
         let mut view = View::open(&*transaction, &structure).await?;
         let (drafts, mut written) =
@@ -157,7 +155,7 @@ impl Changes {
         };
         // Winning the lock again proves that the transaction has ended, one way or the other.
         let outcome = async {
-            let transaction = self.0.infobase.begin_write().await?;
+            let transaction = self.0.source.infobase()?.begin_write().await?;
             journal.settle(&mut View::open(&*transaction, structure).await?).await?;
             journal.entry(edit_id).await
         };

@@ -57,7 +57,7 @@ impl Changes {
         self.require_writable()?;
         let structure = self.fresh_structure().await?;
         let drafts =
-            draft::drafts(self, author, &mut View::open(self.store(), &structure).await?, &structure, edits).await?;
+            draft::drafts(self, author, &mut View::open(self.store()?, &structure).await?, &structure, edits).await?;
         if self.batch_mode().is_some() {
             super::batch::module_files(&structure, &drafts)?;
         }

@@ -6,7 +6,8 @@ use futures_util::TryStreamExt;
 use onegate_base::{Problem, Result};
 use onegate_formats::service::{self, CONFIG_INFO, ConfigInfo, DELETED, ROOT, VERSION, VERSIONS, Versions};
 use onegate_formats::{LayerIndex, RowHash, RowRef, RowTable, RowVersion, row};
-use onegate_infobase::{RowStore, SavedTable, layers};
+use onegate_infobase::{RowStore, SavedTable};
+use onegate_sources::layers;
 use uuid::Uuid;
 
 use super::draft::Draft;

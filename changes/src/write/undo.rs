@@ -37,8 +37,8 @@ impl Changes {
         let mut edits = Vec::new();
         for module in &entry.modules {
             let at = present_address(&structure, &entry, module)?;
-            let working = &crate::edit::find_set(&structure, &at.set)?.working.rows;
-            let now = text_in(self.store(), working, &module.row).await?.map(|text| Checksum::of(&text).to_string());
+            let working = crate::edit::find_set(&structure, &at.set)?.working.parts.stored_rows();
+            let now = text_in(self.store()?, working, &module.row).await?.map(|text| Checksum::of(&text).to_string());
             let origin = Checksum::of(&journal.origin(&entry, module).await?).to_string();
             let is_known = |now: &String| [&module.checksum_after, &origin].contains(&now) || replace.contains(now);
             let checksum = now.filter(is_known).unwrap_or_else(|| module.checksum_before.clone());

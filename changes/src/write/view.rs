@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use onegate_base::Result;
 use onegate_formats::LayerIndex;
 use onegate_formats::registry::Extension;
-use onegate_infobase::{Probe, RowStore, layers};
+use onegate_infobase::{Probe, RowStore};
 use onegate_snapshots::{Set, Structure};
+use onegate_sources::layers;
 use uuid::Uuid;
 
 use crate::problem::busy;
@@ -27,7 +28,11 @@ pub(crate) struct SetLayers {
 
 impl SetLayers {
     pub fn of(set: &Set) -> Self {
-        Self { extension: set.extension.clone(), active: set.active.rows.clone(), working: set.working.rows.clone() }
+        Self {
+            extension: set.extension.clone(),
+            active: set.active.parts.stored_rows().clone(),
+            working: set.working.parts.stored_rows().clone(),
+        }
     }
 }
 
@@ -63,15 +68,11 @@ impl<'a> View<'a> {
             None => return Ok(None),
         };
         let known = self.structure.sets().iter().find(|set| id_of(set) == id && set.active_token == token);
-        let active = match (known.filter(|set| set.failure.is_none()), &extension) {
-            (Some(set), _) => set.active.rows.clone(),
-            (None, Some(extension)) => layers::active_extension(self.store, extension).await?,
-            (None, None) => layers::active_main(self.store).await?,
+        let active = match known.filter(|set| set.failure.is_none()) {
+            Some(set) => set.active.parts.stored_rows().clone(),
+            None => layers::active(self.store, extension.as_ref()).await?,
         };
-        let working = match &extension {
-            Some(extension) => layers::working_extension(self.store, extension, &active).await?,
-            None => layers::working_main(self.store, &active).await?,
-        };
+        let working = layers::working(self.store, extension.as_ref(), &active).await?;
         Ok(Some(self.sets.entry(id).or_insert(SetLayers { extension, active, working }).clone()))
     }
 }

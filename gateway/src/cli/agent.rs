@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use onegate_base::{Problem, Result};
-use onegate_infobase::agent::wire;
 use onegate_platform::{Platform, Settings, Sources};
+use onegate_sources::agent::wire;
 
 use super::base_args::platform_settings;
 use super::print;

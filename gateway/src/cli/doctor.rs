@@ -4,11 +4,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use onegate_base::{Code, Problem, Result};
-use onegate_infobase::agent::{Agent, NAME_A_DUMP, NO_MODULES};
-use onegate_infobase::{Cell, Column, Error, Flow, Limits, RowSink, Source};
+use onegate_infobase::{Cell, Column, Error, Flow, Limits, RowSink};
 use onegate_intake::Reader;
 use onegate_policy::{Dialect, Guard};
 use onegate_snapshots::{Body, Freshness, State};
+use onegate_sources::agent::{Agent, NAME_A_DUMP, NO_MODULES};
+use onegate_sources::{Location, Writes};
 
 use super::{BaseArgs, print};
 use crate::base::Base;
@@ -52,20 +53,20 @@ pub async fn run(args: BaseArgs) -> Result<ExitCode> {
     let mut healthy = true;
     let gateway = args.open()?;
     for base in gateway.bases() {
-        print(format!("{}: {}\n", base.name, base.infobase.source()))?;
+        print(format!("{}: {}\n", base.name, base.source.location()))?;
         if let Some(platform) = base.changes.platform() {
             let found =
                 |program: &Path| vec![Finding::ok(format!("{} is there; it was not started", program.display()))];
             healthy &= report("platform", platform.program().map(found).map_err(Problem::from))?;
         }
-        if let Some(agent) = base.infobase.agent() {
+        if let Some(agent) = base.source.agent() {
             let answers = report("agent", self::agent(base, agent).await)?;
             healthy &= answers;
-            if !answers && matches!(base.infobase.source(), Source::Agent(_)) {
+            if !answers && matches!(base.source.location(), Location::Agent(_)) {
                 continue;
             }
         }
-        if !base.infobase.source().has_saved_layer() {
+        if !base.source.has_saved_layer() {
             healthy &= report("configuration", configuration(base).await)?;
             continue;
         }
@@ -111,12 +112,12 @@ async fn own_state(state: &onegate_state::StateDb) -> Result<Vec<Finding>> {
 }
 
 async fn connection(base: &Base) -> Result<Vec<Finding>> {
-    Ok(vec![Finding::ok(format!("{} tables", base.infobase.rows().catalogue().await?.len()))])
+    Ok(vec![Finding::ok(format!("{} tables", base.source.infobase()?.rows().catalogue().await?.len()))])
 }
 
 async fn configuration(base: &Base) -> Result<Vec<Finding>> {
-    if base.infobase.source().has_saved_layer()
-        && let Some(sign) = base.infobase.rows().busy().await?
+    if base.source.has_saved_layer()
+        && let Some(sign) = base.source.infobase()?.rows().busy().await?
     {
         return Err(Error::Busy(sign).into());
     }
@@ -154,7 +155,7 @@ async fn agent(base: &Base, agent: &Agent) -> Result<Vec<Finding>> {
         let fix = "The agent does not fit this platform or configuration. Report it with this message.";
         findings.push(Finding::new(Grade::Failure, format!("its self-test `{name}` fails: {error}"), fix));
     }
-    if !matches!(base.infobase.source(), Source::Agent(_))
+    if !matches!(base.source.location(), Location::Agent(_))
         && let Ok(structure) = base.snapshots.structure().await
         && structure.main().active.configuration.root().name != version.name
     {
@@ -180,7 +181,7 @@ async fn agent(base: &Base, agent: &Agent) -> Result<Vec<Finding>> {
 }
 
 async fn queries(base: &Base) -> Result<Vec<Finding>> {
-    let infobase = &base.infobase;
+    let infobase = base.source.infobase()?;
     let privileges = match infobase.privileges().await {
         Err(Error::Unsupported(reason)) => return Ok(vec![Finding { grade: Grade::Off, text: reason, fix: None }]),
         privileges => privileges?,
@@ -215,7 +216,7 @@ async fn queries(base: &Base) -> Result<Vec<Finding>> {
 
 async fn editing(base: &Base) -> Result<Vec<Finding>> {
     let off = |text, fix| Ok(vec![Finding::new(Grade::Off, text, fix)]);
-    if matches!(base.infobase.source(), Source::File(_)) {
+    if base.source.writes() == Writes::Designer {
         return match base.changes.writes_disabled() {
             None => Ok(vec![Finding::ok("edits go through the Designer's batch mode, which was not started now")]),
             Some(reason) => {
@@ -226,10 +227,10 @@ async fn editing(base: &Base) -> Result<Vec<Finding>> {
     if !base.settings.test_base {
         return off("this is a production base", "For a development copy, add --test-base or test_base = true.");
     }
-    if !base.infobase.has_writer() {
+    if base.source.writes() == Writes::NeedsLogin {
         return off("there is no writing login", "Create one with `onegate grants --writer`, and give it as --writer.");
     }
-    drop(base.infobase.begin_write().await?);
+    drop(base.source.infobase()?.begin_write().await?);
     if !base.settings.designer_closed && base.settings.rac.is_none() {
         return off("a Designer may have the base open", "Close it and add --designer-closed, or configure `rac`.");
     }

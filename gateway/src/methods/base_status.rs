@@ -114,10 +114,10 @@ async fn status(call: &Call, base: &Base) -> Status {
     let contents = read(base).await;
     Status {
         name: base.name.clone(),
-        kind: base.infobase.source().kind(),
+        kind: base.source.kind(),
         production: !base.settings.test_base,
-        has_saved_layer: base.infobase.source().has_saved_layer(),
-        has_agent: base.infobase.agent().is_some(),
+        has_saved_layer: base.source.has_saved_layer(),
+        has_agent: base.source.agent().is_some(),
         writes_disabled: base.changes.writes_disabled(),
         scopes: call.caller.rights.scopes.clone(),
         rules: Some(call.rules()).filter(|rules| !rules.is_empty()),
@@ -150,7 +150,7 @@ async fn contents(base: &Base, structure: &Served<Structure>, snapshot: Option<&
         version: root.text(Property::Version).to_owned(),
         vendor: root.text(Property::Vendor).to_owned(),
         unapplied_changes: snapshot.and_then(|snapshot| unapplied(snapshot, structure.main())),
-        sets: structure.sets().iter().filter(|set| set.location.is_some()).map(|set| set.name.clone()).collect(),
+        sets: structure.sets().iter().filter(|set| !set.has_saved_layer).map(|set| set.name.clone()).collect(),
         extensions: structure.sets().iter().filter_map(|set| extension_status(set, snapshot)).collect(),
         lost: LostEdits::find(base, &structure.freshness, None).await,
         standing: Standing::new(&structure.freshness)
@@ -177,7 +177,7 @@ fn extension_status(set: &Set, snapshot: Option<&Snapshot>) -> Option<ExtensionS
 }
 
 fn unapplied(snapshot: &Snapshot, set: &Set) -> Option<Unapplied> {
-    set.location.is_none().then(|| Unapplied {
+    set.has_saved_layer.then(|| Unapplied {
         present: set.has_saved_rows(),
         objects: snapshot.changed_descriptors(set),
         modules: snapshot.modules(State::Save).filter(|module| module.address().set == set.name).count(),

@@ -65,7 +65,7 @@ impl Method for DataSizes {
     type Answer = Answer;
 
     fn is_offered(_: &Gateway, base: &Base) -> bool {
-        base.infobase.source().has_saved_layer()
+        base.source.has_sql()
     }
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
@@ -74,7 +74,7 @@ impl Method for DataSizes {
         let by_table = place.as_ref().is_some_and(|place| !place.resolved.path.is_empty());
         let (base, storage) = (call.base()?, structure.storage().await?);
         let policy = base.policy(&structure).await?.for_caller(&call.rules())?;
-        let mut sizes = base.infobase.table_sizes().await?;
+        let mut sizes = base.source.infobase()?.table_sizes().await?;
         sizes.retain(|size| storage.table(&size.table).is_none_or(|table| policy.shows_table(table)));
         let mut items = items(storage, sizes, by_table);
         if let Some(within) = place.map(|place| place.resolved.address).filter(|within| !within.steps.is_empty()) {

@@ -33,7 +33,7 @@ pub struct Answer {
     #[serde(flatten)]
     page: Page<Item>,
     /// Each source that was searched.
-    sources: Vec<Source>,
+    sources: Vec<SourceCount>,
     #[serde(skip_serializing_if = "Option::is_none")]
     files_not_read: Option<UnreadFiles>,
     #[serde(flatten)]
@@ -56,7 +56,7 @@ struct Item {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Source {
+struct SourceCount {
     source: String,
     documents: usize,
     matches: usize,
@@ -86,7 +86,7 @@ impl Method for DocsSearch {
         let library = indexes.library(&structure, request.state, only).await?;
         let found: Vec<_> = library.search(phrase).collect();
         let searched = source_names(indexes).filter(|name| request.source.as_deref().is_none_or(|only| only == *name));
-        let count = |name: &str| Source {
+        let count = |name: &str| SourceCount {
             source: name.to_owned(),
             documents: library.documents.iter().filter(|document| source_of(document) == name).count(),
             matches: found.iter().filter(|(document, ..)| source_of(document) == name).count(),

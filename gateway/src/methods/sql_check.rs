@@ -53,7 +53,7 @@ impl Method for SqlCheck {
             }
             Err(cause) => base.offline_sql_guard(cause),
         };
-        let dialect = request.dialect.unwrap_or(base.infobase.dialect());
+        let dialect = request.dialect.unwrap_or(base.source.dialect());
         let answer = match guard.check(call, &request.sql, dialect, &request.params) {
             Ok(approved) => Answer { allowed: true, tables: approved.tables().to_vec(), ..Answer::default() },
             Err(refusal) => refusal.into(),

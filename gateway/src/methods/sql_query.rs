@@ -35,7 +35,7 @@ impl Method for SqlQuery {
     type Answer = Table;
 
     fn is_offered(_: &Gateway, base: &Base) -> bool {
-        base.infobase.source().has_saved_layer()
+        base.source.has_sql()
     }
 
     async fn run(call: &Call, Request { sql, params, limit, format }: Request) -> Result<Table> {
@@ -55,7 +55,7 @@ struct Query {
 
 impl RowSource for Query {
     async fn run(&self, limits: Limits, sink: &mut dyn RowSink) -> Result<Outcome> {
-        Ok(self.base.infobase.query(&self.statement, &self.params, limits, sink).await?)
+        Ok(self.base.source.infobase()?.query(&self.statement, &self.params, limits, sink).await?)
     }
 
     fn reads_replica(&self) -> bool {

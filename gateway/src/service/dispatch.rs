@@ -118,7 +118,7 @@ fn describe(call: &Call, method: &Entry, params: Option<&Params>) {
 /// An empty answer about a saved layer would say that nothing is saved, which a dump cannot know.
 fn refuse_absent_layer(call: &Call, params: &Params) -> Result<()> {
     let Some(Ok(State::Save | State::Both)) = params.0.get("state").map(State::deserialize) else { return Ok(()) };
-    let source = call.base()?.infobase.source();
+    let source = &call.base()?.source;
     if source.has_saved_layer() {
         return Ok(());
     }

@@ -101,10 +101,13 @@ impl Base {
         if let Some(known) = known {
             return Ok(Held { confirmed: Instant::now(), ..known });
         }
-        let live = match self.infobase.facts().await {
+        let live = match self.source.infobase() {
             // A base that runs no SQL can still say what would be allowed.
-            Err(onegate_infobase::Error::Unsupported(_)) => DatabaseFacts::default(),
-            live => live?,
+            Err(_) => DatabaseFacts::default(),
+            Ok(infobase) => match infobase.facts().await {
+                Err(onegate_infobase::Error::Unsupported(_)) => DatabaseFacts::default(),
+                live => live?,
+            },
         };
         let facts = DatabaseFacts { data_area: self.settings.data_area, ..live };
         let policy = match &tables {

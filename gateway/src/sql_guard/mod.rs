@@ -33,14 +33,14 @@ impl BaseGuard {
     /// Approves a caller's own SQL for running on the call's base.
     pub async fn approve(&self, call: &Call, sql: &str, params: &[Value]) -> Result<ApprovedSql> {
         let base = call.base()?;
-        let approved = self.check(call, sql, base.infobase.dialect(), params)?;
+        let approved = self.check(call, sql, base.source.dialect(), params)?;
         self.require_one_area(base, &approved).await?;
         Ok(approved)
     }
 
     /// Approves SQL compiled from a 1C query, which must filter by the area `facts.data_area`, or else by 0.
     pub async fn approve_compiled(&self, base: &Base, sql: &str) -> Result<ApprovedSql> {
-        let check = || self.guard.check_compiled(sql, base.infobase.dialect());
+        let check = || self.guard.check_compiled(sql, base.source.dialect());
         let approved = if sql.len() <= INLINE_BYTES { check() } else { onegate_work::compute(check) }?;
         self.require_one_area(base, &approved).await?;
         Ok(approved)
@@ -64,7 +64,7 @@ impl BaseGuard {
     async fn require_one_area(&self, base: &Base, approved: &ApprovedSql) -> Result<()> {
         let (Ok(storage), None) = (&self.storage, self.facts.data_area) else { return Ok(()) };
         for table in approved.tables().iter().filter_map(|name| storage.table(name)) {
-            self.areas.require_single(&base.infobase, &self.guard, table).await?;
+            self.areas.require_single(base.source.infobase()?, &self.guard, table).await?;
         }
         Ok(())
     }

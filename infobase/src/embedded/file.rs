@@ -10,7 +10,7 @@ use rusqlite::{Connection, OpenFlags};
 use super::meter::FILE_SYSTEM;
 use super::table::{self, Damage};
 use super::{Batch, Job, Tables, session};
-use crate::file::{FileBase, View};
+use crate::file::{FileBase, FileReader};
 use crate::{Error, Result, TableSize};
 
 /// How often a statement is run before the file counts as too busy.
@@ -83,7 +83,7 @@ impl Tables for FileBase {
     }
 
     fn sizes(&self) -> Result<Vec<TableSize>> {
-        let view = self.view().map_err(|error| self.error(error))?;
+        let view = self.reader().map_err(|error| self.error(error))?;
         let database = view.database();
         let size = |table: &onecd::Table| {
             let (data_bytes, index_bytes) = database.table_bytes(table)?;
@@ -109,7 +109,7 @@ fn count(reader: &onecd::TableReader) -> onecd::Result<(u64, bool)> {
 /// Runs the statement once and returns its last rows, or `None` if the file changed midway. A long
 /// result is passed on while the file stays as it was, which `sent` records: there can then be no second attempt.
 fn attempt(
-    view: &mut View,
+    view: &mut FileReader,
     job: &Job,
     sent: &mut bool,
     is_untouched: impl Fn() -> bool,

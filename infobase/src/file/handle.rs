@@ -22,7 +22,7 @@ impl Handle {
 
     fn file(&self) -> io::Result<Arc<File>> {
         let held = self.0.lock().unwrap_or_else(PoisonError::into_inner).upgrade();
-        held.ok_or_else(|| io::Error::other("it was read after its view was dropped"))
+        held.ok_or_else(|| io::Error::other("it was read after its reader was dropped"))
     }
 }
 

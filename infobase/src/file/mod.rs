@@ -1,13 +1,13 @@
 //! A file base, `1Cv8.1CD`. It is only read, and never locked, so 1C can have it open.
 
 mod handle;
+mod reader;
 mod rows;
-mod view;
 
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use view::{FileBase, View};
+pub(crate) use reader::{FileBase, FileReader};
 
 use crate::Backend;
 use crate::embedded::Engine;

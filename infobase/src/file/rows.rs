@@ -8,8 +8,8 @@ use onegate_formats::registry::RegistryRow;
 use onegate_formats::row::join_parts;
 use onegate_formats::{RowInfo, RowTable};
 
-use super::view::{FileBase, View};
-use crate::store::blocking::{BlockingStore, file_identity};
+use super::reader::{FileBase, FileReader};
+use crate::store::blocking::BlockingStore;
 use crate::{ColumnInfo, Error, Findings, Identity, PROBE_PREFIX_BYTES, Probe, ProbeRow, Result, Row, TableInfo};
 use crate::{probed_names, saved_index_name};
 
@@ -67,33 +67,33 @@ impl Directory {
 
 impl BlockingStore for FileBase {
     fn probe(&self) -> Result<Probe> {
-        let findings = self.steadily(|view| {
-            let has_config = view.database().table(RowTable::Config.name()).is_some();
-            has_config.then(|| findings(view)).transpose()
+        let findings = self.steadily(|file| {
+            let has_config = file.database().table(RowTable::Config.name()).is_some();
+            has_config.then(|| findings(file)).transpose()
         })?;
         let lacking = || Error::NotAnInfobase(format!("{} has no Config table", self.path().display()));
         findings.map(Probe::new).ok_or_else(lacking)
     }
 
     fn list(&self, table: RowTable) -> Result<Vec<RowInfo>> {
-        let directory = self.steadily(|view| view.directory(table))?;
+        let directory = self.steadily(|file| file.directory(table))?;
         Ok(directory.iter().flat_map(|directory| directory.entries.values()).map(|entry| entry.info.clone()).collect())
     }
 
     fn read(&self, table: RowTable, mut names: &[String], emit: &mut dyn FnMut(Row) -> bool) -> Result<()> {
         while !names.is_empty() {
-            let (rows, rest) = self.steadily(|view| batch(view, table, names))?;
+            let (rows, rest) = self.steadily(|file| batch(file, table, names))?;
             names = if rows.into_iter().all(&mut *emit) { rest } else { &[] };
         }
         Ok(())
     }
 
     fn stored_schema(&self) -> Result<Option<Vec<u8>>> {
-        self.steadily(|view| {
-            let current = main_schema(view, |fields| fields.bytes("CurrentSchema"))?;
+        self.steadily(|file| {
+            let current = main_schema(file, |fields| fields.bytes("CurrentSchema"))?;
             match current.filter(|schema| !schema.is_empty()) {
                 Some(schema) => Ok(Some(schema)),
-                None => Ok(select(view, "DBSchema", |fields| fields.bytes("SerializedData"))?.pop().flatten()),
+                None => Ok(select(file, "DBSchema", |fields| fields.bytes("SerializedData"))?.pop().flatten()),
             }
         })
     }
@@ -106,18 +106,18 @@ impl BlockingStore for FileBase {
         };
         let table =
             |table: &Table| TableInfo { name: table.name.clone(), columns: table.fields.iter().map(column).collect() };
-        self.steadily(|view| Ok(view.database().tables().iter().map(table).collect()))
+        self.steadily(|file| Ok(file.database().tables().iter().map(table).collect()))
     }
 
     fn identity(&self) -> Result<Identity> {
-        file_identity(self.path())
+        Identity::of_file(self.path())
     }
 }
 
 /// The rows of the first few names, and the names that remain.
-fn batch<'a>(view: &mut View, table: RowTable, names: &'a [String]) -> onecd::Result<(Vec<Row>, &'a [String])> {
+fn batch<'a>(file: &mut FileReader, table: RowTable, names: &'a [String]) -> onecd::Result<(Vec<Row>, &'a [String])> {
     let (mut rows, mut bytes) = (Vec::new(), 0);
-    let Some(directory) = view.directory(table)? else { return Ok((rows, &[])) };
+    let Some(directory) = file.directory(table)? else { return Ok((rows, &[])) };
     let mut names = names.iter();
     while bytes < BATCH_BYTES
         && let Some(name) = names.next()
@@ -130,24 +130,24 @@ fn batch<'a>(view: &mut View, table: RowTable, names: &'a [String]) -> onecd::Re
     Ok((rows, names.as_slice()))
 }
 
-fn findings(view: &mut View) -> onecd::Result<Findings> {
-    let saved = view.directory(RowTable::ConfigCasSave)?;
-    let registry = select(view, "_ExtensionsInfo", |fields| {
+fn findings(file: &mut FileReader) -> onecd::Result<Findings> {
+    let saved = file.directory(RowTable::ConfigCasSave)?;
+    let registry = select(file, "_ExtensionsInfo", |fields| {
         let row = registry_row(fields)?;
         let index = saved.as_ref().map(|saved| saved.prefix(&saved_index_name(&row), usize::MAX));
         Ok((row, index.transpose()?.flatten().map(|index| index.prefix)))
     })?;
     Ok(Findings {
-        config: probed_rows(view, RowTable::Config)?,
-        config_save: probed_rows(view, RowTable::ConfigSave)?,
+        config: probed_rows(file, RowTable::Config)?,
+        config_save: probed_rows(file, RowTable::ConfigSave)?,
         registry,
-        schema_status: main_schema(view, |fields| fields.integer("Status"))?,
-        extension_update: !select(view, "_ExtensionsInfoNGS", |_| Ok(()))?.is_empty(),
+        schema_status: main_schema(file, |fields| fields.integer("Status"))?,
+        extension_update: !select(file, "_ExtensionsInfoNGS", |_| Ok(()))?.is_empty(),
     })
 }
 
-fn probed_rows(view: &mut View, table: RowTable) -> onecd::Result<Vec<ProbeRow>> {
-    let Some(directory) = view.directory(table)? else { return Ok(Vec::new()) };
+fn probed_rows(file: &mut FileReader, table: RowTable) -> onecd::Result<Vec<ProbeRow>> {
+    let Some(directory) = file.directory(table)? else { return Ok(Vec::new()) };
     probed_names(table).iter().filter_map(|name| directory.prefix(name, PROBE_PREFIX_BYTES).transpose()).collect()
 }
 
@@ -168,16 +168,19 @@ fn registry_row(fields: &Fields) -> onecd::Result<RegistryRow> {
 }
 
 /// A field of the row of `SchemaStorage` that describes the main configuration.
-fn main_schema<T>(view: &mut View, get: impl Fn(&Fields) -> onecd::Result<Option<T>>) -> onecd::Result<Option<T>> {
+fn main_schema<T>(
+    file: &mut FileReader,
+    get: impl Fn(&Fields) -> onecd::Result<Option<T>>,
+) -> onecd::Result<Option<T>> {
     let main = |fields: &Fields| if fields.integer("SchemaID")? == Some(0) { get(fields) } else { Ok(None) };
-    Ok(select(view, "SchemaStorage", main)?.into_iter().flatten().next())
+    Ok(select(file, "SchemaStorage", main)?.into_iter().flatten().next())
 }
 
 /// Maps each record of a table. A table that the base lacks has none.
-fn select<T>(view: &mut View, table: &str, map: impl Fn(&Fields) -> onecd::Result<T>) -> onecd::Result<Vec<T>> {
+fn select<T>(file: &mut FileReader, table: &str, map: impl Fn(&Fields) -> onecd::Result<T>) -> onecd::Result<Vec<T>> {
     let mut mapped = Vec::new();
-    if let Some(table) = view.database().table(table) {
-        for_each(table, &view.reader(table)?, |fields| map(fields).map(|item| mapped.push(item)))?;
+    if let Some(table) = file.database().table(table) {
+        for_each(table, &file.reader(table)?, |fields| map(fields).map(|item| mapped.push(item)))?;
     }
     Ok(mapped)
 }

@@ -9,22 +9,16 @@ use tokio::sync::mpsc;
 use tokio::task::{JoinError, spawn_blocking};
 
 use super::{Identity, Probe, Row, RowStore, RowStream, TableInfo};
-use crate::{FileSet, Result};
+use crate::Result;
 
 /// Rows that are read ahead of the consumer.
 const READ_AHEAD: usize = 16;
 
 /// [`RowStore`] for a local file, which has no year offset.
 pub(crate) trait BlockingStore: Send + Sync + 'static {
-    /// Whether row names are compared without case. A dump's are paths, and are not.
-    const IGNORES_CASE: bool = true;
-
     fn probe(&self) -> Result<Probe>;
-    fn file_sets(&self, _rescan: bool) -> Result<Option<Vec<FileSet>>> {
-        Ok(None)
-    }
     fn list(&self, table: RowTable) -> Result<Vec<RowInfo>>;
-    /// `names` are distinct and, if case is ignored, in lower case. Stops when `emit` answers `false`.
+    /// `names` are distinct and in lower case. Stops when `emit` answers `false`.
     fn read(&self, table: RowTable, names: &[String], emit: &mut dyn FnMut(Row) -> bool) -> Result<()>;
     fn stored_schema(&self) -> Result<Option<Vec<u8>>>;
     fn catalogue(&self) -> Result<Vec<TableInfo>>;
@@ -56,19 +50,12 @@ impl<S: BlockingStore> RowStore for Offloaded<S> {
         self.run(S::probe).await
     }
 
-    async fn file_sets(&self, rescan: bool) -> Result<Option<Vec<FileSet>>> {
-        self.run(move |store| store.file_sets(rescan)).await
-    }
-
     async fn list(&self, table: RowTable) -> Result<Vec<RowInfo>> {
         self.run(move |store| store.list(table)).await
     }
 
     fn read<'a>(&'a self, table: RowTable, names: &'a [String]) -> RowStream<'a> {
-        let mut names = names.to_vec();
-        if S::IGNORES_CASE {
-            names.iter_mut().for_each(|name| name.make_ascii_lowercase());
-        }
+        let mut names: Vec<String> = names.iter().map(|name| name.to_ascii_lowercase()).collect();
         names.sort_unstable();
         names.dedup();
         let (sender, mut receiver) = mpsc::channel(READ_AHEAD);
@@ -92,12 +79,6 @@ impl<S: BlockingStore> RowStore for Offloaded<S> {
     async fn identity(&self) -> Result<Identity> {
         self.run(S::identity).await
     }
-}
-
-/// A file is the same base for as long as it is at the same place.
-pub(crate) fn file_identity(path: &std::path::Path) -> Result<Identity> {
-    let path = path.canonicalize().map_err(|error| unreadable_file(path, error))?;
-    Ok(Identity { key: format!("file:{}", path.display()), instance: String::new() })
 }
 
 pub(crate) fn unreadable_file(path: &std::path::Path, cause: impl ToString) -> crate::Error {

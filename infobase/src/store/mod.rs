@@ -55,26 +55,19 @@ pub struct Identity {
     pub instance: String,
 }
 
+impl Identity {
+    /// A file is the same base for as long as it is at the same place.
+    pub fn of_file(path: &std::path::Path) -> Result<Self> {
+        let path = path.canonicalize().map_err(|error| blocking::unreadable_file(path, error))?;
+        Ok(Self { key: format!("file:{}", path.display()), instance: String::new() })
+    }
+}
+
 /// The stored rows of one base. A table that the base lacks reads as empty.
 #[async_trait]
 pub trait RowStore: Send + Sync {
     /// The tokens of all layers, in one round trip of key seeks. Fails with `NotAnInfobase` if there is no `Config`.
     async fn probe(&self) -> Result<Probe>;
-
-    /// The sets of a source that is files and not tables. `rescan` does not trust the system's word on what changed.
-    async fn file_sets(&self, _rescan: bool) -> Result<Option<Vec<crate::FileSet>>> {
-        Ok(None)
-    }
-
-    /// When a snapshot file was written. Any other source tells its present state.
-    fn taken_at(&self) -> Option<chrono::DateTime<chrono::Utc>> {
-        None
-    }
-
-    /// The platform's own account of its tables, from a source that cannot read them.
-    async fn reported_tables(&self) -> Result<Option<Vec<onegate_metadata::agent::StoredTable>>> {
-        Ok(None)
-    }
 
     /// One entry for each row name, in no particular order.
     async fn list(&self, table: RowTable) -> Result<Vec<RowInfo>>;

@@ -57,8 +57,6 @@ pub struct LayerIndex {
     saved: Arc<HashMap<Arc<str>, Option<RowRef>>>,
     generation: Option<RowVersion>,
     descriptor: Option<Uuid>,
-    /// In a layer of files, what turns a name into its key.
-    key_of: Option<fn(&str) -> String>,
 }
 
 #[derive(Debug, Default)]
@@ -179,7 +177,6 @@ impl LayerIndex {
             saved: Arc::default(),
             generation: Some(RowVersion::Hash(root_hash)),
             descriptor: Some(info.descriptor),
-            key_of: None,
         }
     }
 
@@ -206,20 +203,10 @@ impl LayerIndex {
             saved: Arc::new(saved),
             generation: Some(RowVersion::Hash(info_hash)),
             descriptor: Some(info.descriptor),
-            key_of: None,
         }
-    }
-
-    /// The files of a dump or of a `.cf`. With `key_of`, they are given by key and found under any name with that key.
-    pub fn of_files(rows: impl IntoIterator<Item = (Arc<str>, RowRef)>, key_of: Option<fn(&str) -> String>) -> Self {
-        let active = Active { rows: rows.into_iter().collect(), ..Active::default() };
-        Self { active: Arc::new(active), key_of, ..Self::default() }
     }
 
     pub fn get(&self, name: &str) -> Option<&RowRef> {
-        if let Some(key_of) = self.key_of {
-            return self.active.rows.get(key_of(name).as_str());
-        }
         self.saved.get(name).map_or_else(|| self.active.rows.get(name), Option::as_ref)
     }
 

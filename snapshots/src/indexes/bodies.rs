@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use onegate_analysis::BodyUses;
-use onegate_metadata::{Address, Body, Choice, Property, Uuid, xml};
+use onegate_metadata::{Address, Body, Choice, Format, Property, Uuid};
 
 use super::{Gaps, Indexes};
 use crate::{Layer, Result, State, Structure};
@@ -21,8 +21,8 @@ impl Indexes {
                 let is_form = object.kind.is_form() && !object.is(Property::FormType, Choice::Ordinary);
                 let is_schema = object.is(Property::TemplateType, Choice::DataCompositionSchema);
                 let body = [(is_form, Body::Form), (is_schema, Body::Template)].into_iter().find(|(is, _)| *is);
-                if let Some(row) = body.and_then(|(_, body)| layer.body(path, body)) {
-                    wanted.push((layer.configuration.address(path), row.clone(), (layer.clone(), object.uuid)));
+                if let Some(part) = body.and_then(|(_, body)| layer.body(path, body)) {
+                    wanted.push((layer.configuration.address(path), part, (layer.clone(), object.uuid)));
                 }
             });
         }
@@ -30,10 +30,14 @@ impl Indexes {
     }
 }
 
-fn decode((layer, owner): &(Arc<Layer>, Uuid), content: &[u8]) -> std::result::Result<BodyUses, String> {
+fn decode(
+    (layer, owner): &(Arc<Layer>, Uuid),
+    format: Format,
+    content: &[u8],
+) -> std::result::Result<BodyUses, String> {
     let uses = match layer.configuration.by_uuid(*owner).filter(|object| object.kind.is_form()) {
-        Some(form) => layer.decode_form(form, content).map(|form| BodyUses::of_form(&form)),
-        None => xml::decode_composition_schema(content).map(|schema| BodyUses::of_schema(&schema)),
+        Some(form) => format.form(&layer.configuration, form, content).map(|form| BodyUses::of_form(&form)),
+        None => format.composition_schema(content).map(|schema| BodyUses::of_schema(&schema)),
     };
     uses.map_err(|cause| cause.to_string())
 }

@@ -6,14 +6,14 @@ use std::time::SystemTime;
 
 use foldhash::{HashMap, HashSet};
 use onegate_analysis::retrieval::{Analyzer, Group, Ranked, TermTable, Title, passages, rank};
-use onegate_formats::RowRef;
-use onegate_metadata::{Address, Object};
+use onegate_metadata::{Address, Format, Object};
+use onegate_sources::Part;
 use parking_lot::Mutex;
 use regex::Regex;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Gaps, Indexes};
-use crate::{Layer, Result, State, Structure};
+use crate::{Result, State, Structure};
 
 /// A larger file in a doc folder is named and left out.
 pub const MAX_DOCUMENT_BYTES: u64 = 8 << 20;
@@ -101,7 +101,7 @@ impl Indexes {
     ) -> Result<Library> {
         let mut library = Library::default();
         if only.is_none_or(|only| only == DocumentSource::Help) {
-            let (pages, gaps) = self.help.get(structure, help_rows(structure, state), help_page).await?;
+            let (pages, gaps) = self.help.get(structure, help_parts(structure, state), help_page).await?;
             library.documents.extend(pages.into_iter().map(|(at, page)| Document { origin: Origin::Help(at), page }));
             library.unread_help = gaps;
         }
@@ -114,29 +114,26 @@ impl Indexes {
     }
 }
 
-type HelpKey = (Arc<Layer>, RowRef, String);
+/// A part that may hold help, and the names of its object.
+type HelpKey = (Part, String);
 
-fn help_rows(structure: &Structure, state: State) -> Vec<(Address, RowRef, HelpKey)> {
-    let mut rows = Vec::new();
+fn help_parts(structure: &Structure, state: State) -> Vec<(Address, Part, HelpKey)> {
+    let mut parts = Vec::new();
     for layer in structure.sets().iter().filter_map(|set| set.layers(state).next()) {
         let mut add = |path: &[&Object]| {
-            for row in layer.help_rows(path) {
+            for part in layer.help_parts(path) {
                 let names: Vec<&str> = path.iter().flat_map(|object| [&object.name, object.synonym.text()]).collect();
-                rows.push((
-                    layer.configuration.address(path),
-                    row.clone(),
-                    (layer.clone(), row.clone(), names.join(" ")),
-                ));
+                parts.push((layer.configuration.address(path), part.clone(), (part, names.join(" "))));
             }
         };
         add(&[]);
         layer.configuration.walk(add);
     }
-    rows
+    parts
 }
 
-fn help_page((layer, row, name): &HelpKey, content: &[u8]) -> std::result::Result<Page, String> {
-    let texts: Vec<String> = layer.decode_help(row, content).iter().map(|page| help_text(&page.html)).collect();
+fn help_page((part, name): &HelpKey, format: Format, content: &[u8]) -> std::result::Result<Page, String> {
+    let texts: Vec<String> = format.help(part.name(), content).iter().map(|page| help_text(&page.html)).collect();
     Ok(Page::new(&mut Analyzer::default(), name, &texts.join("\n\n")))
 }
 

@@ -4,7 +4,7 @@
 mod bodies;
 mod docs;
 mod modules;
-mod row_cache;
+mod part_cache;
 mod view;
 
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ use onegate_analysis::BodyUses;
 pub use self::docs::{Document, DocumentSource, Library, MAX_DOCUMENT_BYTES, MAX_DOCUMENTS, Origin};
 pub(crate) use self::modules::ModuleIndexes;
 pub use self::modules::{Indexed, Match, indexed, rank_routines};
-use self::row_cache::RowCache;
+use self::part_cache::PartCache;
 pub use self::view::View;
 
 /// What could not be read, and why.
@@ -22,8 +22,8 @@ pub type Gaps = Vec<(onegate_metadata::Address, String)>;
 
 /// The indexes of one base that outlive its snapshots. A module's own are kept with its text.
 pub struct Indexes {
-    bodies: RowCache<BodyUses>,
-    help: RowCache<docs::Page>,
+    bodies: PartCache<BodyUses>,
+    help: PartCache<docs::Page>,
     folders: Vec<docs::Folder>,
 }
 
@@ -31,6 +31,6 @@ impl Indexes {
     /// `doc_folders` start at `root` unless they are absolute.
     pub fn new(root: &Path, doc_folders: &[PathBuf]) -> Self {
         let folders = doc_folders.iter().map(|path| docs::Folder::new(root, path)).collect();
-        Self { bodies: RowCache::default(), help: RowCache::default(), folders }
+        Self { bodies: PartCache::default(), help: PartCache::default(), folders }
     }
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chrono::Utc;
-use onegate_infobase::{Probe, RowStore};
+use onegate_infobase::Probe;
+use onegate_sources::Source;
 use onegate_work::Refresh;
 use parking_lot::Mutex;
 
@@ -32,8 +33,8 @@ struct Keeper {
 }
 
 impl Snapshots {
-    pub fn new(store: Arc<dyn RowStore>, ttl: Duration) -> Self {
-        Self(Arc::new(Keeper::new(Loader::new(store).into(), ttl, Latest::new(), Latest::new())))
+    pub fn new(source: Arc<Source>, ttl: Duration) -> Self {
+        Self(Arc::new(Keeper::new(Loader::new(source).into(), ttl, Latest::new(), Latest::new())))
     }
 
     /// The metadata as of now.

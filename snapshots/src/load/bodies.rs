@@ -1,22 +1,20 @@
-//! Reads the modules of a structure, layer by layer. A layer takes each body whose row has not moved from an earlier one.
+//! Reads the modules of a structure, layer by layer. A layer takes each body whose part has not moved from an earlier one.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use onegate_base::Checksum;
-use onegate_formats::{RowRef, row};
-use onegate_infobase::RowStore;
+use onegate_infobase::Token;
+use onegate_sources::{Content, Part, Source};
 
-use super::rows::{Stored, decode_each};
 use super::{Counter, Depth};
-use crate::body::{Glance, is_plain_text};
+use crate::body::Glance;
 use crate::code::SetModules;
 use crate::{Body, Layer, Module, Result, Snapshot, Structure};
 
-/// What a layer's module rows hold.
+/// What a layer's module parts hold.
 pub struct LayerBodies {
     layer: Arc<Layer>,
-    /// In the order of the configuration's module slots. `None` where the layer has no row.
+    /// In the order of the configuration's module slots. `None` where the layer has no part.
     by_slot: Vec<Option<StoredBody>>,
     /// The positions of the slots, sorted by address.
     order: Arc<[usize]>,
@@ -24,15 +22,15 @@ pub struct LayerBodies {
 
 #[derive(Clone)]
 struct StoredBody {
-    /// Of the stored bytes, if there were any. An apply or a full save moves rows without changing them, and those are
-    /// not decoded twice.
-    checksum: Option<Checksum>,
+    /// Of the content, if any was read. An apply or a full save moves parts without changing them, and those are not
+    /// decoded twice.
+    token: Option<Token>,
     body: Arc<Body>,
     glance: Glance,
 }
 
 pub async fn load(
-    store: &dyn RowStore,
+    source: &Source,
     structure: Arc<Structure>,
     known: Option<&Snapshot>,
     depth: Depth,
@@ -41,7 +39,7 @@ pub async fn load(
     let mut sets = Vec::new();
     for set in structure.sets() {
         let known = known.and_then(|known| known.bodies_of(&set.name)).into_iter().flatten().cloned();
-        let mut reader = Reader { store, counter, trusted: Vec::new(), earlier: known.collect() };
+        let mut reader = Reader { source, counter, trusted: Vec::new(), earlier: known.collect() };
         if depth != Depth::Everything {
             reader.trusted.clone_from(&reader.earlier);
         }
@@ -53,11 +51,11 @@ pub async fn load(
 
 /// Reads the layers of one set.
 struct Reader<'a> {
-    store: &'a dyn RowStore,
+    source: &'a Source,
     counter: &'a Arc<Counter>,
-    /// Layers whose bodies are taken by a row's version, without reading it.
+    /// Layers whose bodies are taken by a part's version, without reading it.
     trusted: Vec<Arc<LayerBodies>>,
-    /// Layers whose bodies are taken by a row's bytes, without decoding them.
+    /// Layers whose bodies are taken by a part's bytes, without decoding them.
     earlier: Vec<Arc<LayerBodies>>,
 }
 
@@ -80,18 +78,18 @@ impl Reader<'_> {
             self.trusted.iter().rev().partition(|known| Arc::ptr_eq(&known.layer.configuration, &layer.configuration));
         let (mut by_slot, mut moved) = (vec![None; slots.len()], Vec::new());
         for (position, slot) in slots.iter().enumerate() {
-            let twin = twins.iter().find(|twin| twin.layer.rows.has_same_row(&layer.rows, &slot.row));
+            let twin = twins.iter().find(|twin| twin.layer.parts.has_same_part(&layer.parts, &slot.row));
             match twin.map(|twin| &twin.by_slot[position]).filter(|found| found.iter().all(StoredBody::was_read)) {
                 Some(found) => by_slot[position].clone_from(found),
-                None => moved.extend(layer.rows.get(&slot.row).map(|row| (position, row))),
+                None => moved.extend(layer.parts.get(&slot.row).map(|part| (position, part))),
             }
         }
-        let by_row: HashMap<_, _> = others.iter().flat_map(|other| other.by_row()).collect();
-        let unread = moved.iter().map(|(_, row)| *row).filter(|row| !by_row.contains_key(row)).cloned().collect();
+        let by_part: HashMap<_, _> = others.iter().flat_map(|other| other.by_part()).collect();
+        let unread = moved.iter().map(|(_, part)| part).filter(|part| !by_part.contains_key(*part)).cloned().collect();
         let read = self.read(unread).await?;
-        for (position, row) in moved {
-            let found = by_row.get(row).copied().or_else(|| read.get(row)).cloned();
-            let missing = || Body::Unreadable("its row is in the layer's index but not in the table".into());
+        for (position, part) in moved {
+            let found = by_part.get(&part).copied().or_else(|| read.get(&part)).cloned();
+            let missing = || Body::Unreadable(format!("its {part} is in the layer's index but is missing"));
             by_slot[position] = Some(found.unwrap_or_else(|| StoredBody::new(None, missing())));
         }
         let sorted = || {
@@ -106,46 +104,39 @@ impl Reader<'_> {
         })
     }
 
-    async fn read(&self, rows: Vec<RowRef>) -> Result<HashMap<RowRef, StoredBody>> {
-        if rows.is_empty() {
+    async fn read(&self, parts: Vec<Part>) -> Result<HashMap<Part, StoredBody>> {
+        if parts.is_empty() {
             return Ok(HashMap::default());
         }
         let (earlier, counter) = (self.earlier.clone(), self.counter.clone());
         let mut places = HashMap::default();
         for (layer, bodies) in earlier.iter().enumerate() {
-            let checksums = bodies.by_slot.iter().map(|stored| stored.as_ref()?.checksum).enumerate();
-            places.extend(checksums.filter_map(|(slot, checksum)| Some((checksum?, (layer, slot)))));
+            let tokens = bodies.by_slot.iter().map(|stored| stored.as_ref()?.token).enumerate();
+            places.extend(tokens.filter_map(|(slot, token)| Some((token?, (layer, slot)))));
         }
-        let decode = move |is_plain_text: &bool, stored: Stored| {
+        let decode = move |(): &(), content: Content| {
             counter.module_read();
-            let checksum = stored.as_deref().ok().map(Checksum::of_bytes);
-            let place = checksum.and_then(|checksum| places.get(&checksum));
+            let token = content.token();
+            let place = token.and_then(|token| places.get(&token));
             let same = place.and_then(|(layer, slot)| earlier[*layer].by_slot[*slot].clone());
-            same.unwrap_or_else(|| StoredBody::new(checksum, decode(*is_plain_text, stored)))
+            let body = || content.bytes().map_or_else(Body::Unreadable, |bytes| Body::decode(content.format(), &bytes));
+            same.unwrap_or_else(|| StoredBody::new(token, body()))
         };
-        self.counter.expect_modules(rows.len());
-        let read = decode_each(self.store, rows.iter().map(|row| (row.clone(), is_plain_text(row))), decode).await;
+        self.counter.expect_modules(parts.len());
+        let read = self.source.read_each(parts.into_iter().map(|part| (part, ())), decode).await;
         self.counter.expect_modules(0);
         Ok(read?.into_iter().collect())
     }
 }
 
-fn decode(is_plain_text: bool, stored: Stored) -> Body {
-    match stored.as_deref().map(row::inflate) {
-        Ok(Ok(content)) => Body::decode(is_plain_text, &content),
-        Ok(Err(cause)) => Body::Unreadable(cause.to_string()),
-        Err(cause) => Body::Unreadable(cause.clone()),
-    }
-}
-
 impl StoredBody {
-    fn new(checksum: Option<Checksum>, body: Body) -> Self {
-        Self { checksum, glance: Glance::at(&body), body: Arc::new(body) }
+    fn new(token: Option<Token>, body: Body) -> Self {
+        Self { token, glance: Glance::at(&body), body: Arc::new(body) }
     }
 
-    /// A row that gave no bytes is tried again by the next load.
+    /// A part that gave no bytes is tried again by the next load.
     fn was_read(&self) -> bool {
-        self.checksum.is_some()
+        self.token.is_some()
     }
 }
 
@@ -154,10 +145,10 @@ impl LayerBodies {
         self.by_slot.iter().flatten().all(StoredBody::was_read)
     }
 
-    fn by_row(&self) -> impl Iterator<Item = (&RowRef, &StoredBody)> {
+    fn by_part(&self) -> impl Iterator<Item = (Part, &StoredBody)> {
         self.layer.configuration.module_slots().iter().zip(&self.by_slot).filter_map(|(slot, stored)| {
             let stored = stored.as_ref().filter(|stored| stored.was_read())?;
-            Some((self.layer.rows.get(&slot.row)?, stored))
+            Some((self.layer.parts.get(&slot.row)?, stored))
         })
     }
 
@@ -166,7 +157,7 @@ impl LayerBodies {
         let configuration = &self.layer.configuration;
         let (slots, not_supplied) = (configuration.module_slots(), StoredBody::new(None, Body::not_supplied()));
         let module = |&slot: &usize| {
-            let is_supplied = self.layer.lacking.is_empty() || self.layer.supplies(&slots[slot].row);
+            let is_supplied = self.layer.supplies(&slots[slot].row);
             let stored = if is_supplied { self.by_slot[slot].as_ref()? } else { &not_supplied };
             (!stored.glance.is_blank)
                 .then(|| Module::new(configuration.clone(), slot, stored.body.clone(), stored.glance))

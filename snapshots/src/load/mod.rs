@@ -1,16 +1,15 @@
-//! Builds the next structure or snapshot from the rows that moved, and shares the rest with the one before.
+//! Builds the next structure or snapshot from the parts that moved, and shares the rest with the one before.
 
 mod bodies;
 mod contents;
 mod descriptors;
-mod files;
 mod progress;
-mod rows;
 mod sets;
 
 use std::sync::Arc;
 
-use onegate_infobase::{Probe, RowStore, Token};
+use onegate_infobase::{Probe, Token};
+use onegate_sources::Source;
 
 pub(crate) use self::bodies::LayerBodies;
 pub(crate) use self::contents::Contents;
@@ -24,29 +23,29 @@ use crate::{Result, Snapshot, Structure};
 pub(crate) enum Depth {
     /// Layers whose probe token is the same are not looked at.
     Changed,
-    /// Tables are listed again, and a row is read if its version, size or date moved.
+    /// Layers are listed again, and a part is read if its version moved.
     Listings,
-    /// Every row is read again.
+    /// Every part is read again.
     Everything,
 }
 
 pub(crate) struct Loader {
-    store: Arc<dyn RowStore>,
+    source: Arc<Source>,
     contents: Contents,
     counter: Arc<Counter>,
 }
 
 impl Loader {
-    pub fn new(store: Arc<dyn RowStore>) -> Self {
-        Self { contents: Contents::new(store.clone()), store, counter: Arc::default() }
+    pub fn new(source: Arc<Source>) -> Self {
+        Self { contents: Contents::new(source.clone()), source, counter: Arc::default() }
     }
 
     pub async fn probe(&self) -> Result<Probe> {
-        Ok(self.store.probe().await?)
+        Ok(self.source.probe().await?)
     }
 
     pub fn taken_at(&self) -> Option<chrono::DateTime<chrono::Utc>> {
-        self.store.taken_at()
+        self.source.taken_at()
     }
 
     pub async fn structure(&self, probe: &Probe, known: Option<&Structure>, depth: Depth) -> Result<Structure> {
@@ -54,7 +53,7 @@ impl Loader {
             self.contents.forget();
         }
         self.counter.reading_metadata(true);
-        let structure = sets::load(&*self.store, self.contents.clone(), probe, known, depth).await;
+        let structure = sets::load(&self.source, self.contents.clone(), probe, known, depth).await;
         self.counter.reading_metadata(false);
         structure
     }
@@ -65,7 +64,7 @@ impl Loader {
         known: Option<&Snapshot>,
         depth: Depth,
     ) -> Result<Snapshot> {
-        bodies::load(&*self.store, structure, known, depth, &self.counter).await
+        bodies::load(&self.source, structure, known, depth, &self.counter).await
     }
 
     pub fn progress(&self) -> Option<Progress> {

@@ -1,28 +1,20 @@
-//! Loads a structure: the index of each layer, then the descriptors that it lists.
+//! Loads a structure: for each layer that the source lists, the descriptors that moved.
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use onegate_formats::registry::Extension;
-use onegate_formats::{LayerIndex, service};
-use onegate_infobase::{Probe, RootRow, RowStore, Token, layers};
-use onegate_metadata::{Address, Configuration, Format, MAIN, Unread};
+use onegate_formats::registry::{Extension, Purpose};
+use onegate_formats::service;
+use onegate_infobase::Probe;
+use onegate_metadata::{Address, Choice, Configuration, Property, Unread};
+use onegate_sources::{KnownSet, PartIndex, SetParts, SetRole, Source};
 
-use super::descriptors::{Descriptors, Found};
-use super::{Contents, Depth, files, version_of};
+use super::descriptors::Descriptors;
+use super::{Contents, Depth, version_of};
 use crate::{Error, Layer, Result, Set, Structure};
 
-const REGISTRY: &str = "_ExtensionsInfo";
-
-/// A set as the probe shows it.
-struct Probed<'a> {
-    extension: Option<&'a Extension>,
-    active: Token,
-    saved: Option<Token>,
-}
-
 pub async fn load(
-    store: &dyn RowStore,
+    source: &Source,
     contents: Contents,
     probe: &Probe,
     known: Option<&Structure>,
@@ -30,140 +22,158 @@ pub async fn load(
 ) -> Result<Structure> {
     let trusted = known.filter(|_| depth == Depth::Changed);
     let listed = trusted.map_or_else(Instant::now, |known| known.listed);
-    let mut descriptors = Descriptors::new(store, known.map(|known| &known.cache), depth);
-    let sets = match store.file_sets(depth != Depth::Changed).await? {
-        Some(listed) => files::load(&mut descriptors, listed, known).await?,
-        None => SetLoader { store, descriptors: &mut descriptors, known, depth }.sets(probe).await?,
-    };
+    let readable: Vec<&Set> = known.iter().flat_map(|known| &known.sets).filter(|set| set.failure.is_none()).collect();
+    let indexes: Vec<KnownSet> = readable.iter().copied().map(known_set).collect();
+    let parts = source.sets(probe, (depth == Depth::Changed).then_some(&indexes)).await?;
+    let descriptors = Descriptors::new(source, known.map(|known| &known.cache), depth);
+    let mut loader = SetLoader { descriptors, known: readable, depth };
+    let sets = loader.sets(parts).await?;
     let active_tokens = |sets: &[Set]| sets.iter().map(|set| set.active_token).collect::<Vec<_>>();
     let same_tables = trusted.filter(|known| active_tokens(&known.sets) == active_tokens(&sets));
     let storage = same_tables.map(|known| known.storage.clone()).unwrap_or_default();
     let mut layers: Vec<&Layer> = sets.iter().flat_map(|set| [&*set.active, &*set.working]).collect();
     layers.dedup_by(|working, active| std::ptr::eq(*working, *active));
-    let cache = descriptors.into_cache(layers.into_iter());
+    let cache = loader.descriptors.into_cache(layers.into_iter());
     Ok(Structure { version: version_of(probe), listed, sets, schemas: Default::default(), cache, contents, storage })
 }
 
-struct SetLoader<'a, 'd> {
-    store: &'a dyn RowStore,
-    descriptors: &'a mut Descriptors<'d>,
-    known: Option<&'a Structure>,
+fn known_set(set: &Set) -> KnownSet<'_> {
+    KnownSet {
+        extension: set.extension.as_ref().map(|extension| extension.id),
+        active: (set.active_token, &set.active.parts),
+        working: (set.saved_token, &set.working.parts),
+    }
+}
+
+struct SetLoader<'a> {
+    descriptors: Descriptors<'a>,
+    known: Vec<&'a Set>,
     depth: Depth,
 }
 
-impl SetLoader<'_, '_> {
-    async fn sets(&mut self, probe: &Probe) -> Result<Vec<Set>> {
-        let main = Probed { extension: None, active: probe.active, saved: probe.saved };
-        let lost =
-            |cause: &String| Unread { at: Address::root(MAIN), row: REGISTRY.to_owned(), message: cause.clone() };
-        let gaps = probe.unreadable_extensions.iter().map(lost).collect();
-        let mut sets = vec![Set { gaps, ..self.set(&main, None).await? }];
-        for each in &probe.extensions {
-            let probed = Probed { extension: Some(&each.extension), active: each.active, saved: each.saved };
-            sets.push(match self.set(&probed, Some(&sets[0])).await {
-                Err(Error::Base(cause @ onegate_infobase::Error::Corrupt(_))) => probed.unreadable(cause),
-                loaded => loaded?,
-            });
+impl SetLoader<'_> {
+    /// Only the first set's failure, or that of the whole source, fails the load.
+    async fn sets(&mut self, listed: Vec<SetParts>) -> Result<Vec<Set>> {
+        let mut sets: Vec<Set> = Vec::new();
+        for parts in &listed {
+            let main = if listed[0].role == SetRole::Main { sets.first() } else { None };
+            let set = match (self.set(parts, main).await, sets.is_empty()) {
+                (Err(Error::Base(cause)), false) if cause.is_damage() || parts.layers.is_err() => {
+                    unreadable(parts, cause)
+                }
+                (loaded, _) => loaded?,
+            };
+            sets.push(set);
+        }
+        // A registry has the order in which extensions apply. Without one, it is by purpose and then as listed.
+        if listed.iter().all(|parts| parts.registered.is_none()) {
+            sets[1..]
+                .sort_by_key(|set| set.extension.as_ref().map_or((true, None), |each| (false, Some(each.purpose))));
         }
         Ok(sets)
     }
 
-    async fn set(&mut self, probed: &Probed<'_>, main: Option<&Set>) -> Result<Set> {
-        let known = self.known.and_then(|known| known.sets.iter().find(|set| probed.is(set)));
-        let same_active = known.filter(|set| self.depth == Depth::Changed && set.active_token == probed.active);
-        let active_rows = match (same_active, probed.extension) {
-            (Some(known), _) => known.active.rows.clone(),
-            (None, Some(extension)) => layers::active_extension(self.store, extension).await?,
-            (None, None) => layers::active_main(self.store).await?,
+    async fn set(&mut self, parts: &SetParts, main: Option<&Set>) -> Result<Set> {
+        let (name, layers) = (&parts.name, parts.layers.clone()?);
+        let known = self.known.iter().copied().filter(|set| set.name == *name);
+        let earlier: Vec<_> = known.flat_map(|set| [&set.active, &set.working]).collect();
+        let active = self.layer(name, layers.active, main.map(|main| &main.active), &earlier).await?;
+        let working = match layers.working {
+            Some(working) => {
+                let earlier = [&[&active], &earlier[..]].concat();
+                self.layer(name, working, main.map(|main| &main.working), &earlier).await?
+            }
+            None => active.clone(),
         };
-        let working_rows = match (same_active.filter(|set| set.saved_token == probed.saved), probed.extension) {
-            (Some(known), _) => known.working.rows.clone(),
-            (None, Some(extension)) => layers::working_extension(self.store, extension, &active_rows).await?,
-            (None, None) => layers::working_main(self.store, &active_rows).await?,
-        };
-        let earlier = known.into_iter().flat_map(|set| [&set.active, &set.working]).collect::<Vec<_>>();
-        let active = self.layer(probed.name(), active_rows, main.map(|main| &main.active), &earlier).await?;
-        let earlier = [&[&active], &earlier[..]].concat();
-        let working = self.layer(probed.name(), working_rows, main.map(|main| &main.working), &earlier).await?;
-        Ok(probed.with_layers(active, working))
+        let mut set = set_of(parts, active, working);
+        if parts.role == SetRole::Extension {
+            set.extension.get_or_insert_with(|| unregistered(name, &set.active.configuration));
+        }
+        Ok(set)
     }
 
     /// `earlier` are layers of the same set, whose configuration is reused if no descriptor differs.
     async fn layer(
         &mut self,
         set: &str,
-        rows: LayerIndex,
+        parts: PartIndex,
         main: Option<&Arc<Layer>>,
         earlier: &[&Arc<Layer>],
     ) -> Result<Arc<Layer>> {
-        if rows.is_empty() {
-            return Ok(empty_layer(set));
-        }
+        let Some(root) = parts.root() else { return Ok(empty_layer(set)) };
         let main = main.map(|main| &main.configuration);
-        let earlier: Vec<_> = earlier.iter().copied().filter(|layer| layer.extends(main)).collect();
-        let compared = earlier.iter().map(|layer| (*layer, layer.rows.changed_names(&rows)));
-        let nearest = compared.min_by_key(|(_, changed)| changed.len());
-        if let Some((same, _)) =
-            nearest.as_ref().filter(|(_, changed)| changed.is_empty() && self.depth == Depth::Changed)
-        {
-            return Ok(Arc::clone(same));
-        }
-        let root = self.root_row(&rows).await?;
-        if let Some((near, changed)) = nearest.filter(|(near, _)| near.configuration.descriptor_row(&[]) == root)
-            && self.descriptors.are_those_of(near, &rows, &changed).await?
-        {
-            let (configuration, descriptors) = (near.configuration.clone(), near.descriptors.clone());
-            return Ok(Arc::new(Layer { configuration, rows, descriptors, lacking: Vec::new() }));
-        }
-        let found = self.descriptors.read(&rows, Format::Rows, &RootRow::Named(root)).await?;
-        Ok(link_layer(set, rows, found, main, earlier).into())
-    }
-
-    async fn root_row(&self, rows: &LayerIndex) -> Result<String> {
-        if let Some(descriptor) = rows.extension_descriptor() {
-            return Ok(descriptor.to_string());
-        }
-        let root = rows.get(service::ROOT).ok_or_else(|| Error::corrupt(service::ROOT, "it is missing"))?;
-        let descriptor = service::root_descriptor(&layers::row_content(self.store, root).await?);
-        Ok(descriptor.map_err(|cause| Error::corrupt(service::ROOT, cause))?.to_string())
+        let earlier: Vec<_> =
+            earlier.iter().copied().filter(|layer| layer.extends(main) && layer.parts.root() == Some(root)).collect();
+        let compared = earlier.iter().filter_map(|layer| Some((*layer, layer.parts.changed_keys(&parts)?)));
+        let (configuration, descriptors) = match compared.min_by_key(|(_, changed)| changed.len()) {
+            Some((same, changed)) if changed.is_empty() && self.depth == Depth::Changed => return Ok(same.clone()),
+            Some((near, changed)) if self.descriptors.are_those_of(near, &parts, &changed).await? => {
+                (near.configuration.clone(), near.descriptors.clone())
+            }
+            _ => {
+                let found = self.descriptors.read(&parts, root).await?;
+                match earlier.iter().find(|layer| *layer.descriptors == found.checksums) {
+                    Some(same) => (same.configuration.clone(), same.descriptors.clone()),
+                    None => (found.link(set, main.cloned()), found.checksums.into()),
+                }
+            }
+        };
+        Ok(Arc::new(Layer { configuration, parts, descriptors }))
     }
 }
 
-impl Probed<'_> {
-    fn name(&self) -> &str {
-        self.extension.map_or(MAIN, |extension| &extension.name)
-    }
-
-    fn is(&self, set: &Set) -> bool {
-        let same_id = set.extension.as_ref().map(|known| known.id) == self.extension.map(|probed| probed.id);
-        same_id && set.name == self.name() && set.failure.is_none()
-    }
-
-    fn with_layers(&self, active: Arc<Layer>, working: Arc<Layer>) -> Set {
-        Set { extension: self.extension.cloned(), ..Set::new(self.name(), active, working, self.active, self.saved) }
-    }
-
-    fn unreadable(&self, cause: onegate_infobase::Error) -> Set {
-        self.with_layers(empty_layer(self.name()), empty_layer(self.name())).failed(service::CONFIG_INFO, cause)
-    }
-}
-
-/// A layer that shares the configuration of one of `earlier`, if none of its descriptors differs.
-pub(super) fn link_layer<'a>(
-    set: &str,
-    rows: LayerIndex,
-    found: Found,
-    main: Option<&Arc<Configuration>>,
-    earlier: impl IntoIterator<Item = &'a Arc<Layer>>,
-) -> Layer {
-    let (configuration, descriptors) = match earlier.into_iter().find(|layer| *layer.descriptors == found.checksums) {
-        Some(same) => (same.configuration.clone(), same.descriptors.clone()),
-        None => (found.link(set, main.cloned()), found.checksums.into()),
+fn set_of(parts: &SetParts, active: Arc<Layer>, working: Arc<Layer>) -> Set {
+    let gap = |(row, message): &(String, String)| Unread {
+        at: Address::root(&parts.name),
+        row: row.clone(),
+        message: message.clone(),
     };
-    Layer { configuration, rows, descriptors, lacking: Vec::new() }
+    Set {
+        name: parts.name.clone(),
+        extension: parts.registered.clone(),
+        active,
+        working,
+        failure: None,
+        failure_cause: None,
+        gaps: parts.skipped.iter().map(gap).collect(),
+        on_disk: parts.on_disk.clone(),
+        has_saved_layer: parts.layers.as_ref().map_or(parts.registered.is_some(), |layers| layers.working.is_some()),
+        active_token: parts.active_token,
+        saved_token: parts.saved_token,
+        known_changes: Default::default(),
+    }
 }
 
-pub(super) fn empty_layer(set: &str) -> Arc<Layer> {
+fn unreadable(parts: &SetParts, cause: onegate_sources::Error) -> Set {
+    let row = parts.on_disk.as_ref().map_or(service::CONFIG_INFO, |files| &files.relative).to_owned();
+    let failure = Unread { at: Address::root(&parts.name), row, message: cause.to_string() };
+    let layer = empty_layer(&parts.name);
+    Set { failure: Some(failure), failure_cause: Some(cause), ..set_of(parts, layer.clone(), layer) }
+}
+
+fn empty_layer(set: &str) -> Arc<Layer> {
     let configuration = Arc::new(Configuration::empty(set));
-    Arc::new(Layer { configuration, rows: LayerIndex::default(), descriptors: Arc::default(), lacking: Vec::new() })
+    Arc::new(Layer { configuration, parts: PartIndex::default(), descriptors: Arc::default() })
+}
+
+/// What a base's registry would say of this extension.
+fn unregistered(name: &str, configuration: &Configuration) -> Extension {
+    let root = configuration.root();
+    Extension {
+        id: root.uuid,
+        name: name.to_owned(),
+        root_hash: None,
+        active: true,
+        purpose: match root.choice(Property::ConfigurationExtensionPurpose) {
+            Some(Choice::Patch) => Purpose::Patch,
+            Some(Choice::AddOn) => Purpose::AddOn,
+            _ => Purpose::Customization,
+        },
+        safe_mode: None,
+        synonym: Some(root.synonym.text().to_owned()),
+        version: Some(root.text(Property::Version).to_owned()),
+        from_master_node: false,
+        scope: 1,
+        order: 0,
+    }
 }

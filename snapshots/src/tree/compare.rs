@@ -1,9 +1,9 @@
 //! Walks two layers side by side, and gives each pair of objects to the tree's `diff`.
 
 use foldhash::{HashMap, HashSet};
-use onegate_formats::{RowRef, RowVersion};
 use onegate_metadata::tree::{self, ChangeKind, Node, NodeChange, Pairing, pair_by_name};
 use onegate_metadata::{Address, Body, Format, Kind, ModuleSlot, Object, Uuid};
+use onegate_sources::Part;
 
 use crate::{Layer, Result, Set, Structure};
 
@@ -40,14 +40,14 @@ pub struct PairDiff {
 }
 
 /// A descriptor or, with a `body`, one of those.
-struct Part<'a> {
+struct PartPair {
     body: Option<Body>,
-    rows: [Option<&'a RowRef>; 2],
+    sides: [Option<Part>; 2],
     /// Whether its stored text says anything: ids and formats would make all of it differ.
     keeps_text: bool,
 }
 
-pub(super) type Contents<T> = HashMap<RowRef, std::result::Result<T, String>>;
+pub(super) type Contents<T> = HashMap<Part, std::result::Result<T, String>>;
 
 impl Pair<'_> {
     pub fn change(&self) -> ChangeKind {
@@ -106,7 +106,7 @@ impl<'a> Comparer<'a> {
 
     /// The objects that own a row in which two layers of one set differ, and their owners.
     fn touched(&self) -> HashSet<Uuid> {
-        let changed = self.layer(1).rows.changed_names(&self.layer(0).rows);
+        let changed = self.layer(1).parts.stored_rows().changed_names(self.layer(0).parts.stored_rows());
         let path = |name: &str, layer: &'a Layer| {
             let (owner, suffix) = name.split_once('.').unwrap_or((name, ""));
             let owner = owner.parse().ok()?;
@@ -162,47 +162,56 @@ impl<'a> Comparer<'a> {
         checksum(0).is_some() && checksum(0) == checksum(1)
     }
 
-    /// Equal hashes prove equal content. Equal GUIDs do not, since a collision has them too.
-    pub fn is_plainly_same(&self, rows: [Option<&RowRef>; 2]) -> bool {
-        let hashes =
-            rows.map(|row| row.map(|row| row.version).filter(|version| matches!(version, RowVersion::Hash(_))));
+    /// Whether the versions alone prove equal content. Those of two dumps' files do not.
+    pub fn is_plainly_same(&self, parts: &[Option<Part>; 2]) -> bool {
         let are_rows = self.sides.iter().all(|(_, layer)| layer.configuration.format() == Format::Rows);
-        rows == [None, None] || (are_rows && (rows[0] == rows[1] || (hashes[0].is_some() && hashes[0] == hashes[1])))
+        match parts {
+            [Some(old), Some(new)] => are_rows && old.is_surely_same(new),
+            _ => *parts == [None, None],
+        }
+    }
+
+    /// The part with one key on each side.
+    pub fn parts_at(&self, key: &str) -> [Option<Part>; 2] {
+        self.sides.map(|(_, layer)| layer.parts.get(key))
     }
 
     /// The parts that must be read. What is deleted goes whole, so its descriptor in the model says enough.
-    fn parts(&self, pair: &Pair<'a>) -> Vec<Part<'a>> {
+    fn parts(&self, pair: &Pair<'a>) -> Vec<PartPair> {
         let (old, Some(new)) = (self.object(pair, 0), self.object(pair, 1)) else { return Vec::new() };
         let part = |body: Option<Body>| {
             let key = self.key(pair, 1, body)?;
             let rows =
-                [self.key(pair, 0, body).and_then(|key| self.layer(0).rows.get(&key)), self.layer(1).rows.get(&key)];
-            let format = self.layer(1).format_of(body);
+                [self.key(pair, 0, body).and_then(|key| self.layer(0).parts.get(&key)), self.layer(1).parts.get(&key)];
+            let [before, after] = rows.each_ref().map(|part| part.as_ref().map(Part::format));
+            let format = after.or(before)?;
+            let [old_keys, new_keys] = self.sides.map(|(_, layer)| layer.parts.format().keys_are_ids());
+            let are_alike = old_keys == new_keys && before.is_none_or(|before| before == format);
             let has_ids = format == Format::Rows && matches!(body, None | Some(Body::Form | Body::Predefined));
-            let keeps_text = format != Format::Agent
-                && old.is_none_or(|old| self.layer(0).format_of(body) == format && (!has_ids || old.uuid == new.uuid));
-            let is_same = self.is_plainly_same(rows)
+            let keeps_text =
+                format != Format::Agent && old.is_none_or(|old| are_alike && (!has_ids || old.uuid == new.uuid));
+            let is_same = self.is_plainly_same(&rows)
                 || (body.is_none() && self.has_same_descriptor(pair))
                 // A renamed object is listed as added, and keeps its bodies.
-                || (self.pairing == Pairing::Layers && old.is_none() && self.is_plainly_same([self.layer(0).rows.get(&key), rows[1]]));
+                || (self.pairing == Pairing::Layers && old.is_none() && self.is_plainly_same(&self.parts_at(&key)));
             let is_decoded = body.is_some() && body == new.decoded_body();
-            (!is_same && (keeps_text || is_decoded)).then_some(Part { body, rows, keeps_text })
+            (!is_same && (keeps_text || is_decoded)).then_some(PartPair { body, sides: rows, keeps_text })
         };
         [None].into_iter().chain(BODIES.map(Some)).filter_map(part).collect()
     }
 
-    /// Reads rows of one side in bulk.
+    /// Reads parts of one side in bulk.
     pub(super) async fn read<T: Send + 'static>(
         &self,
         side: usize,
-        rows: impl Iterator<Item = &RowRef>,
-        decode: fn(&[u8]) -> T,
+        rows: impl Iterator<Item = &Part>,
+        decode: fn(Format, &[u8]) -> T,
     ) -> Result<Contents<T>> {
         let rows = Vec::from_iter(HashSet::from_iter(rows.cloned()));
         if rows.is_empty() {
             return Ok(Contents::default());
         }
-        Ok(self.sides[side].0.decode_rows(rows, move |content| content.map(decode)).await?.into_iter().collect())
+        Ok(self.sides[side].0.decode_parts(rows, decode).await?.into_iter().collect())
     }
 
     /// How the trees of each pair differ. Modules are not in trees.
@@ -210,10 +219,11 @@ impl<'a> Comparer<'a> {
         let mut diffs = Vec::with_capacity(pairs.len());
         for pairs in pairs.chunks(BATCH) {
             let parts: Vec<_> = pairs.iter().map(|pair| self.parts(pair)).collect();
-            let rows = |side: usize| Vec::from_iter(parts.iter().flatten().filter_map(|part| part.rows[side]));
+            let rows =
+                |side: usize| Vec::from_iter(parts.iter().flatten().filter_map(|part| part.sides[side].as_ref()));
             let contents = [
-                self.read(0, rows(0).into_iter(), <[u8]>::to_vec).await?,
-                self.read(1, rows(1).into_iter(), <[u8]>::to_vec).await?,
+                self.read(0, rows(0).into_iter(), |_, bytes| bytes.to_vec()).await?,
+                self.read(1, rows(1).into_iter(), |_, bytes| bytes.to_vec()).await?,
             ];
             onegate_work::compute(|| {
                 diffs.extend(pairs.iter().zip(&parts).map(|(pair, parts)| self.diff_pair(pair, parts, &contents)));
@@ -222,7 +232,7 @@ impl<'a> Comparer<'a> {
         Ok(diffs)
     }
 
-    fn diff_pair(&self, pair: &Pair<'a>, parts: &[Part<'a>], contents: &[Contents<Vec<u8>>; 2]) -> PairDiff {
+    fn diff_pair(&self, pair: &Pair<'a>, parts: &[PartPair], contents: &[Contents<Vec<u8>>; 2]) -> PairDiff {
         onegate_work::checkpoint();
         if self.pairing == Pairing::Layers && parts.is_empty() && self.has_same_descriptor(pair) {
             return PairDiff::default();
@@ -232,7 +242,11 @@ impl<'a> Comparer<'a> {
         let mut unread = Vec::new();
         for part in parts {
             let read = |side: usize| {
-                part.rows[side].and_then(|row| contents[side].get(row)).map(|content| content.as_deref()).transpose()
+                part.sides[side]
+                    .as_ref()
+                    .and_then(|row| contents[side].get(row))
+                    .map(|content| content.as_deref())
+                    .transpose()
             };
             let done = match (read(0), read(1)) {
                 (Ok(old), Ok(new)) if old == new => Ok(()),
@@ -248,14 +262,15 @@ impl<'a> Comparer<'a> {
     fn add_part(
         &self,
         pair: &Pair<'a>,
-        part: &Part<'a>,
+        part: &PartPair,
         contents: [Option<&[u8]>; 2],
         trees: &mut [Option<Node>; 2],
     ) -> std::result::Result<(), String> {
+        let contents = [0, 1].map(|side| Some((part.sides[side].as_ref()?.format(), contents[side]?)));
         let Some(body) = part.body else {
             for (side, tree) in trees.iter_mut().enumerate() {
-                if let (Some(tree), Some(content)) = (tree, contents[side]) {
-                    tree.keep_descriptor(self.layer(side).format_of(None), content);
+                if let (Some(tree), Some((format, content))) = (tree, contents[side]) {
+                    tree.keep_descriptor(format, content);
                 }
             }
             return Ok(());
@@ -271,11 +286,11 @@ impl<'a> Comparer<'a> {
         let mut decoded = trees.clone();
         let added: onegate_metadata::Result<()> = decoded.iter_mut().enumerate().try_for_each(|(side, tree)| {
             let (Some(tree), Some(object)) = (tree, self.object(pair, side)) else { return Ok(()) };
-            let (layer, format) = (self.layer(side), self.layer(side).format_of(part.body));
+            let layer = self.layer(side);
             if object.decoded_body() == part.body {
-                tree.add_body(&layer.configuration, object, contents[side].map(|content| (format, content)))?;
+                tree.add_body(&layer.configuration, object, contents[side])?;
             }
-            if let Some(content) = contents[side].filter(|_| part.keeps_text) {
+            if let Some((format, content)) = contents[side].filter(|_| part.keeps_text) {
                 tree.keep_body(&layer.configuration, object, body, format, content);
             }
             Ok(())
@@ -285,7 +300,7 @@ impl<'a> Comparer<'a> {
             return Ok(());
         };
         for (tree, content) in trees.iter_mut().zip(contents).filter(|_| part.keeps_text) {
-            if let (Some(tree), Some(content)) = (tree, content) {
+            if let (Some(tree), Some((_, content))) = (tree, content) {
                 tree.keep_undecoded(&format!("{body:?}"), content);
             }
         }
@@ -296,10 +311,10 @@ impl<'a> Comparer<'a> {
     pub async fn diff_parts(&self, keys: &[&str], significant: fn(&str, &[u8]) -> Vec<u8>) -> Result<Vec<PairDiff>> {
         let mut diffs = Vec::with_capacity(keys.len());
         for key in keys {
-            let rows = [0, 1].map(|side| self.layer(side).rows.get(key));
+            let rows = self.parts_at(key);
             let mut nodes = Vec::new();
-            for (side, row) in rows.into_iter().enumerate().filter(|_| !self.is_plainly_same(rows)) {
-                let content = self.read(side, row.into_iter(), <[u8]>::to_vec).await?.into_values().next();
+            for (side, row) in rows.iter().enumerate().filter(|_| !self.is_plainly_same(&rows)) {
+                let content = self.read(side, row.iter(), |_, bytes| bytes.to_vec()).await?.into_values().next();
                 let node = |content: Vec<u8>| Node::of_part(&format!("Row {key}"), &significant(key, &content));
                 nodes.push(onegate_work::compute(|| content.transpose().map(|content| content.map(node))));
             }

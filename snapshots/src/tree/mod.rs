@@ -6,34 +6,22 @@ mod saved;
 use std::sync::Arc;
 
 use onegate_base::{Problem, Result};
-use onegate_formats::RowRef;
 use onegate_formats::service::Support;
-use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::tree::{Found, Node};
-use onegate_metadata::{Address, Body, Format, Object, Target};
+use onegate_metadata::{Address, Body, Object, Target};
+use onegate_sources::Error;
+use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 
 pub use self::compare::{Comparer, ModulePair, Pair, PairDiff};
 pub(crate) use self::saved::KnownChanges;
 pub use self::saved::SavedChanges;
-use crate::{Error, Layer, Structure};
+use crate::{Layer, Structure};
 
 impl Layer {
-    /// The agent describes objects and predefined items, and its other bodies come from a dump.
-    fn format_of(&self, body: Option<Body>) -> Format {
-        match (self.configuration.format(), body) {
-            (Format::Agent, Some(body)) if body != Body::Predefined => Format::Xml,
-            (format, _) => format,
-        }
-    }
-
     /// Whether the source cannot say what is in this body, not even that it is empty.
     fn lacks(&self, path: &[&Object], body: Body) -> bool {
         let row = self.configuration.body_row(path, body);
-        body != Body::Predefined && row.is_some_and(|row| self.rows.get(&row).is_none() && !self.supplies(&row))
-    }
-
-    fn support_row(&self) -> Option<&RowRef> {
-        self.rows.get(&self.configuration.support_row())
+        body != Body::Predefined && row.is_some_and(|row| self.parts.get(&row).is_none() && !self.supplies(&row))
     }
 }
 
@@ -58,24 +46,23 @@ impl Structure {
         let Some(body) = object.decoded_body() else {
             return if object.kind.is_form() { no_layout("an ordinary form's layout is not decoded") } else { Ok(()) };
         };
-        let (row, format) = (layer.body(path, body), layer.format_of(Some(body)));
-        let Some(row) = row else {
+        let Some(part) = layer.body(path, body) else {
             if body == Body::Form {
                 return no_layout("the source does not have this form's layout");
             } else if layer.lacks(path, body) {
-                return Err(onegate_infobase::Error::Unsupported(format!("{NO_MODULES}. {NAME_A_DUMP}")).into());
+                return Err(Problem::unsupported(NO_MODULES, NAME_A_DUMP));
             }
             return tree.add_body(&layer.configuration, object, None).map_err(Problem::internal);
         };
-        let content = self.contents.get(row).await?;
-        let added = tree.add_body(&layer.configuration, object, Some((format, &content)));
-        Ok(added.map_err(|cause| Error::corrupt(&row.name, cause))?)
+        let content = self.contents.get(&part).await?;
+        let added = tree.add_body(&layer.configuration, object, Some((part.format(), &content)));
+        Ok(added.map_err(|cause| Error::damaged(&part, cause))?)
     }
 
     /// The vendors' rules; `None` for a configuration that was never on support.
     pub async fn support(&self, layer: &Layer) -> Result<Option<Arc<Support>>> {
-        match layer.support_row() {
-            Some(row) => Ok(Some(self.contents.support(row).await?)),
+        match layer.parts.get(&layer.configuration.support_row()) {
+            Some(part) => Ok(Some(self.contents.support(&part).await?)),
             None => Ok(None),
         }
     }

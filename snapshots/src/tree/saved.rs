@@ -125,9 +125,7 @@ impl<'a> Comparer<'a> {
     }
 
     fn has_saved_rows(&self, pair: &Pair<'a>) -> bool {
-        self.covered_keys(pair)
-            .iter()
-            .any(|key| !self.is_plainly_same([0, 1].map(|side| self.layer(side).rows.get(key))))
+        self.covered_keys(pair).iter().any(|key| !self.is_plainly_same(&self.parts_at(key)))
     }
 
     async fn labels(&self, pairs: &[Pair<'a>]) -> Result<Vec<Labels>> {
@@ -157,24 +155,25 @@ impl<'a> Comparer<'a> {
     async fn module_labels(&self, pairs: &[Pair<'a>]) -> Result<Vec<Labels>> {
         let staged = |pair| {
             let with_rows = self.modules(pair).into_iter().map(|module| {
-                let rows = [0, 1].map(|side| self.layer(side).rows.get(&module.slots[side].as_ref()?.row));
+                let rows = [0, 1].map(|side| self.layer(side).parts.get(&module.slots[side].as_ref()?.row));
                 (module, rows)
             });
-            Vec::from_iter(with_rows.filter(|(_, rows)| !self.is_plainly_same(*rows)))
+            Vec::from_iter(with_rows.filter(|(_, rows)| !self.is_plainly_same(rows)))
         };
         let modules: Vec<_> = pairs.iter().map(staged).collect();
-        let checksum = |content: &[u8]| {
-            Some(Body::decode(false, content)).filter(|body| !body.is_blank()).map(|body| body.checksum())
+        let checksum = |format, content: &[u8]| {
+            Some(Body::decode(format, content)).filter(|body| !body.is_blank()).map(|body| body.checksum())
         };
         let mut checksums = Vec::new();
         for side in [0, 1] {
-            let rows = Vec::from_iter(modules.iter().flatten().filter_map(|(_, rows)| rows[side]));
+            let rows = Vec::from_iter(modules.iter().flatten().filter_map(|(_, rows)| rows[side].as_ref()));
             checksums.push(self.read(side, rows.into_iter(), checksum).await?);
         }
         let mut all = vec![Labels::new(); pairs.len()];
         for (labels, modules) in all.iter_mut().zip(&modules) {
             for (module, rows) in modules {
-                let [old, new] = [0, 1].map(|side| checksums[side].get(rows[side]?).filter(|read| **read != Ok(None)));
+                let [old, new] =
+                    [0, 1].map(|side| checksums[side].get(rows[side].as_ref()?).filter(|read| **read != Ok(None)));
                 let Some(slot) = module.slot().filter(|_| old != new || old.is_some_and(|read| read.is_err())) else {
                     continue;
                 };

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use onegate_formats::RowTable;
-use onegate_infobase::{Cell, Column, Error, Flow, Infobase, Limits, Options, RowSink, Source};
+use onegate_infobase::{Cell, Column, Database, Error, Flow, Infobase, Limits, Options, RowSink};
 use onegate_policy::{Dialect, Guard};
 use onegate_test_support::PostgresBase;
 use serde_json::json;
@@ -47,7 +47,7 @@ fn a_stored_row_that_stalls_is_given_up_and_its_session_replaced() {
     let stall = Proxy::holding(&base, &marker);
     let options = Options { read_timeout: Duration::from_secs(2), ..Options::default() };
     tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let infobase = Infobase::open(Source::parse_in(&stall.url, ".".as_ref()).unwrap(), options).unwrap();
+        let infobase = Infobase::open(Database::parse_in(&stall.url, ".".as_ref()).unwrap(), options).unwrap();
         let error = infobase.rows().read_one(RowTable::Config, &name).await.unwrap_err();
         assert!(matches!(&error, Error::Unreachable { cause, .. } if cause.contains("2 s")), "{error}");
         infobase.rows().probe().await.unwrap();
@@ -70,7 +70,7 @@ fn the_queue_of_a_base_is_bounded() {
     let proxy = Proxy::holding(&base, ANY_ANSWER);
     let statement = Guard::default().check("SELECT 1", Dialect::Postgres, &[]).unwrap();
     tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let infobase = Infobase::open(Source::parse(&proxy.url).unwrap(), Options::default()).unwrap();
+        let infobase = Infobase::open(Database::parse(&proxy.url).unwrap(), Options::default()).unwrap();
         let query = || Box::pin(async { infobase.query(&statement, &[], Limits::default(), &mut Discard).await });
         let mut admitted: Vec<_> = (0..8 + 1024).map(|_| query()).collect();
         assert!(admitted.iter_mut().all(|waiting| waiting.now_or_never().is_none()));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use onegate_formats::RowTable;
-use onegate_infobase::{Error, Infobase, Options, SavedTable, Source};
+use onegate_infobase::{Database, Error, Infobase, Options, SavedTable};
 use onegate_test_support::demo::PART_SIZE;
 use onegate_test_support::tds::{PASSWORD, READER, Request, SqlServer, Step, WRITER};
 
@@ -13,7 +13,7 @@ fn open(server: &SqlServer, options: Options) -> Infobase {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("password"), PASSWORD).unwrap();
     let source =
-        |user| Source::parse_in(&format!("{}?password_file=password", server.url(user)), folder.path()).unwrap();
+        |user| Database::parse_in(&format!("{}?password_file=password", server.url(user)), folder.path()).unwrap();
     Infobase::open(source(READER), Options { writer: Some(source(WRITER)), ..options }).unwrap()
 }
 

@@ -4,17 +4,18 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use onegate_infobase::{Cell, Column, Flow, Infobase, Limits, Options, RowSink, Source};
+use onegate_infobase::{Cell, Column, Database, Flow, Infobase, Limits, RowSink};
 use onegate_metadata::{Configuration, Object, StorageMap, Uuid};
 use onegate_policy::{Dialect, Guard, Policy, SqlRules};
 use onegate_query::{Access, Base, Datum, Engine, Environment, FullAccess, Parameters, Statement};
 use onegate_snapshots::{Snapshots, State, Structure};
+use onegate_sources::{Location, Settings, Source};
 
 type Rows = Vec<Vec<Datum>>;
 
 pub struct Compiler {
     runtime: tokio::runtime::Runtime,
-    infobase: Infobase,
+    infobase: Arc<Infobase>,
     structure: Arc<Structure>,
     pub storage: Arc<StorageMap>,
     pub guard: Guard,
@@ -23,10 +24,10 @@ pub struct Compiler {
 impl Compiler {
     pub fn open(path: &Path) -> Self {
         let runtime = tokio::runtime::Runtime::new().unwrap();
-        let infobase = Infobase::open(Source::parse(path.to_str().unwrap()).unwrap(), Options::default()).unwrap();
+        let source = Source::open(Location::Database(Database::at(path.into()).unwrap()), Settings::default()).unwrap();
+        let infobase = source.infobase().unwrap().clone();
         let (structure, storage, facts) = runtime.block_on(async {
-            let structure =
-                Snapshots::new(infobase.rows().clone(), Duration::from_secs(600)).structure().await.unwrap().value;
+            let structure = Snapshots::new(source.into(), Duration::from_secs(600)).structure().await.unwrap().value;
             (structure.clone(), structure.storage().await.unwrap().clone(), infobase.facts().await.unwrap())
         });
         let policy = Policy::new(structure.schema(State::Active).clone(), None, &SqlRules::default()).unwrap();

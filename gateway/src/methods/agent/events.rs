@@ -1,7 +1,7 @@
 use chrono::NaiveDateTime;
 use onegate_base::{Code, Problem, Result};
-use onegate_infobase::agent::{MAX_EVENTS, wire};
 use onegate_policy::{DataAccess, Policy};
+use onegate_sources::agent::{MAX_EVENTS, wire};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +47,7 @@ impl Method for EventsList {
     type Answer = Answer;
 
     fn is_offered(_: &Gateway, base: &Base) -> bool {
-        base.infobase.agent().is_some()
+        base.source.agent().is_some()
     }
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {

@@ -1,5 +1,5 @@
 use onegate_base::{Code, Problem, Result};
-use onegate_infobase::agent::{MAX_PROPOSAL_LENGTH, wire};
+use onegate_sources::agent::{MAX_PROPOSAL_LENGTH, wire};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

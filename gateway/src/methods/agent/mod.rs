@@ -9,7 +9,7 @@ mod query;
 use std::sync::Arc;
 
 use onegate_base::{Problem, Result};
-use onegate_infobase::agent::Agent;
+use onegate_sources::agent::Agent;
 
 pub use self::events::EventsList;
 pub use self::forward::ChangesForward;
@@ -17,7 +17,7 @@ pub use self::query::answer as query;
 use crate::api::Call;
 
 fn agent(call: &Call) -> Result<&Arc<Agent>> {
-    call.base()?.infobase.agent().ok_or_else(|| {
+    call.base()?.source.agent().ok_or_else(|| {
         let hint = "The operator can install one with `onegate agent export`, and name it with `agent` in the config.";
         Problem::unsupported("this base has no 1C-side agent to call", hint)
     })

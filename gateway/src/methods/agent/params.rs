@@ -2,9 +2,9 @@
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 use onegate_base::{Problem, Result};
-use onegate_infobase::agent::wire::{Parameter, Typed, Value};
 use onegate_metadata::{Configuration, Facet, Kind, Type, Uuid};
 use onegate_query::{MAX_PARAMETER_VALUES, Parameters};
+use onegate_sources::agent::wire::{Parameter, Typed, Value};
 use serde_json::{Map, Value as Json};
 
 const FORMS: &str = "Through the agent, a reference is {\"type\": \"CatalogRef.Имя\", \"id\": \"…\"}, an enum value is \

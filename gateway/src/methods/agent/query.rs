@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use onegate_base::{Code, Problem, Result};
-use onegate_infobase::agent::{Agent, MAX_ROWS, wire};
 use onegate_infobase::{Delivery, Limits, Outcome, RowSink};
 use onegate_policy::{ApprovedQuery, DataAccess};
 use onegate_query::Parameters;
 use onegate_snapshots::Freshness;
+use onegate_sources::agent::{Agent, MAX_ROWS, wire};
 use onegate_work::compute;
 use serde::Serialize;
 

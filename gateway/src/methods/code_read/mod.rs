@@ -2,9 +2,9 @@ mod excerpt;
 
 use onegate_base::{Code, Problem, Result};
 use onegate_changes::Extent;
-use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::{Address, Target};
 use onegate_snapshots::{Activation, Body, Module, ModuleText, Side, Snapshot, State};
+use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use onegate_base::{Code, Problem, Result};
-use onegate_infobase::{Cell, Column, Flow, Limits, RowSink, Source, datum};
+use onegate_infobase::{Cell, Column, Database, Flow, Limits, RowSink, datum};
 use onegate_metadata::{Configuration, Object, StorageMap, Uuid};
 use onegate_policy::DataAccess;
 use onegate_query::{Datum, Engine, Environment, ErrorKind, Parameters, Statement};
@@ -99,9 +99,9 @@ impl Prepared {
     }
 
     fn engine(&self) -> Engine {
-        match self.base.infobase.source() {
-            Source::Postgres(_) => Engine::Postgres,
-            Source::MsSql(_) => Engine::MsSql,
+        match self.base.source.database() {
+            Some(Database::Postgres(_)) => Engine::Postgres,
+            Some(Database::MsSql(_)) => Engine::MsSql,
             _ => Engine::Embedded,
         }
     }
@@ -111,7 +111,7 @@ impl Prepared {
         collector.tables.extend(approved.tables().iter().cloned());
         self.trace.subject(&Vec::from_iter(collector.tables.iter().map(String::as_str)).join(", "));
         let params: Vec<Value> = statement.params.iter().map(Datum::to_parameter).collect();
-        let outcome = self.base.infobase.query(&approved, &params, limits, collector).await?;
+        let outcome = self.base.source.infobase()?.query(&approved, &params, limits, collector).await?;
         collector.fault.take().map_or(Ok(outcome.dirty), Err)
     }
 

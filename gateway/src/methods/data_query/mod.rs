@@ -47,7 +47,7 @@ impl Method for DataQuery {
     type Answer = Table;
 
     async fn run(call: &Call, request: Request) -> Result<Table> {
-        let has_only_agent = call.base()?.infobase.source().is_agent();
+        let has_only_agent = call.base()?.source.is_agent();
         if request.via.map_or(has_only_agent, |via| via == Via::Agent) {
             if request.explain {
                 return Err(Problem::invalid("1C shows no SQL for a query that it runs", "Leave `explain` out."));
@@ -94,14 +94,14 @@ struct Explained {
 
 async fn explain(prepared: &Arc<Prepared>, freshness: Freshness) -> Result<Table> {
     let compile = |limits| prepared.drive(limits, onegate_query::explain);
-    let (explained, _) = prepared.base.infobase.within_timeout(Limits::default(), compile).await?;
+    let (explained, _) = prepared.base.source.infobase()?.within_timeout(Limits::default(), compile).await?;
     prepared.guard.approve_compiled(&prepared.base, &explained.statement.sql).await?;
     let columns =
         explained.columns.iter().map(|column| serde_json::json!({"name": column.name, "type": column.type_name}));
     let answer = Explained {
         params: explained.statement.params.iter().map(Datum::to_parameter).collect(),
         sql: explained.statement.sql,
-        dialect: prepared.base.infobase.dialect(),
+        dialect: prepared.base.source.dialect(),
         columns: columns.collect(),
         notes: explained.notes,
         freshness,
@@ -152,7 +152,7 @@ impl Query {
 
 impl RowSource for Query {
     async fn run(&self, limits: Limits, sink: &mut dyn RowSink) -> Result<Outcome> {
-        self.prepared.base.infobase.within_timeout(limits, |limits| self.deliver(limits, sink)).await
+        self.prepared.base.source.infobase()?.within_timeout(limits, |limits| self.deliver(limits, sink)).await
     }
 
     /// They are not known before it is compiled, so each statement gives its own to the audit.

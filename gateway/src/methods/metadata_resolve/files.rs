@@ -40,7 +40,7 @@ pub fn of(place: &Place<'_>, location: &str) -> Files {
         _ => format!("{location}/{path}"),
     };
     // As the disk spells it, which may differ in case and in the extension of a module without source.
-    let on_disk = |row: &str| Some(located(layer.rows.get(row)?.name.split_once(':')?.1));
+    let on_disk = |row: &str| Some(located(layer.parts.get(row)?.name()));
     let bodies = || {
         [Body::Form, Body::Predefined, Body::Template, Body::Rights]
             .into_iter()
@@ -72,7 +72,7 @@ pub fn address_of(structure: &Structure, path: &str) -> Result<Address> {
     let key = xml::path_key(&path);
     // The set whose folder ends last in the path is the innermost one.
     let end_of_folder = |set: &Set| {
-        let location = set.location.as_deref().filter(|location| !location.is_empty())?;
+        let location = set.on_disk.as_ref().map(|files| &files.relative).filter(|location| !location.is_empty())?;
         let folder = format!("/{}/", xml::path_key(location.trim_start_matches("../").trim_matches('/')));
         Some(key.find(&folder)? + folder.len())
     };

@@ -82,10 +82,8 @@ impl Method for MetadataResolve {
         let path = &place.resolved.path;
         let saved = structure.saved_changes(&[place.set], path, |other| other.len() <= path.len()).await;
         let activation = saved.activation(&place.layer.configuration.address(path));
-        // An agent knows the tables, and the files that it is laid out as are not real ones.
-        let knows_tables = call.base()?.infobase.source().is_agent();
-        let (storage, files) = match place.set.location.as_ref().filter(|_| !knows_tables) {
-            Some(location) => (None, Some(files::of(&place, location))),
+        let (storage, files) = match &place.set.on_disk {
+            Some(set) => (None, Some(files::of(&place, &set.relative))),
             None => (Some(tables::Tables::of(call, &structure, &request.paging).await?.by_place(&place)?), None),
         };
         Ok(Answer {

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use onegate_base::{Problem, Result};
-use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::{Address, MAIN, Target};
 use onegate_snapshots::{Module, Served, Set, Snapshot, State};
+use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 
 use super::{Place, Standing, find_routine, find_set};
 

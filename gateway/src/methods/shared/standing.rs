@@ -1,8 +1,8 @@
 //! What stands beside every answer about a configuration: how fresh it is, and what it could not cover.
 
-use onegate_infobase::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_metadata::Address;
 use onegate_snapshots::{Body, Freshness, Module, Set, State};
+use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 use schemars::JsonSchema;
 use serde::Serialize;
 

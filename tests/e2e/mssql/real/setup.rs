@@ -1,6 +1,6 @@
 //! A throwaway database with the demo and the two logins, on the server that `ONEGATE_TEST_MSSQL` names.
 
-use onegate_infobase::{Encryption, Server, Source};
+use onegate_infobase::{Database, Encryption, Server};
 use onegate_test_support::Launch;
 use onegate_test_support::demo::{self, ColumnType, IndexKind, Table};
 use secrecy::ExposeSecret;
@@ -68,7 +68,7 @@ pub struct RealBase {
 impl RealBase {
     /// The database has no row versioning yet.
     pub fn create() -> Self {
-        let Source::MsSql(server) = Source::parse("env:ONEGATE_TEST_MSSQL").unwrap() else {
+        let Database::MsSql(server) = Database::parse("env:ONEGATE_TEST_MSSQL").unwrap() else {
             panic!("ONEGATE_TEST_MSSQL must name a SQL Server");
         };
         let random = || uuid::Uuid::new_v4().simple().to_string();

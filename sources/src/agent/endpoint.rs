@@ -3,11 +3,10 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use onegate_infobase::connection::{decode, flag, invalid, read_password, variable};
+use onegate_infobase::{Error, Result};
 use secrecy::SecretString;
 use url::{Host, Url};
-
-use crate::source::{decode, flag, invalid, read_password, variable};
-use crate::{Error, Result};
 
 /// Follows a publication's own address.
 const SERVICE_PATH: &str = "/hs/onegate";

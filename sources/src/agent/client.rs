@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use onegate_base::{Code, Problem, Result};
+use onegate_infobase::Options;
 use onegate_policy::ApprovedQuery;
 use reqwest::{Certificate, Client, RequestBuilder, StatusCode, redirect};
 use secrecy::ExposeSecret;
@@ -10,9 +12,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::{Mutex, OnceCell, Semaphore};
 
-use super::faults::{self, Fault, fault};
-use super::{Endpoint, MAX_JSON_BYTES, wire};
-use crate::{Error, Options, Result};
+use super::{Endpoint, MAX_JSON_BYTES, faults, wire};
+use crate::Error;
 
 /// A new 1C session of a large configuration is slow to start.
 const VERSION_TIMEOUT: Duration = Duration::from_secs(30);
@@ -124,9 +125,9 @@ impl Agent {
             let message = format!("the agent at {} did not answer within {} s", self.endpoint, timeout.as_secs());
             let hint = "1C may still be working on it, and the next call waits for that. Narrow the request, or raise \
                         query_timeout_seconds.";
-            fault(Fault::Timeout, message, hint)
+            Problem::new(Code::Timeout, message, hint)
         };
-        let stopped = |_| Error::Busy("the gateway is shutting down".into());
+        let stopped = |_| Problem::new(Code::BaseBusy, "the gateway is shutting down", "Try again shortly.");
         let fetched: Result<_> = tokio::time::timeout(timeout, exchange).await.map_err(timed_out)?.map_err(stopped)?;
         let (endpoint, status, body) = fetched?;
         tokio::task::spawn_blocking(move || read(&endpoint, status, &body)).await.map_err(stopped)?
@@ -154,7 +155,7 @@ impl Agent {
             builder = builder.no_proxy();
         }
         if let Some(path) = &self.endpoint.ca_file {
-            let unusable = |cause: String| Error::BadFile { path: path.display().to_string(), cause };
+            let unusable = |cause: String| Error::unusable_file(path, cause);
             let pem = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
             let authorities = Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty());
             builder =
@@ -171,7 +172,7 @@ async fn fetch(endpoint: &Endpoint, request: RequestBuilder) -> Result<(StatusCo
     let (mut response, mut body) = (request.send().await.map_err(failed)?, Vec::new());
     while let Some(chunk) = response.chunk().await.map_err(failed)? {
         if (body.len() + chunk.len()) as u64 > MAX_JSON_BYTES {
-            return Err(Error::TooLarge { what: "the agent's answer", limit: MAX_JSON_BYTES });
+            return Err(Error::too_large("the agent's answer", MAX_JSON_BYTES, "Select fewer rows or columns.").into());
         }
         body.extend_from_slice(&chunk);
     }
@@ -185,6 +186,6 @@ fn read<T: DeserializeOwned>(endpoint: &Endpoint, status: StatusCode, body: &[u8
     }
     faults::parse(body, |cause| {
         let hint = "Install the agent that `onegate agent export` of this gateway writes, then run `onegate doctor`.";
-        fault(Fault::Unreadable, format!("the answer of {endpoint} is not the agent's: {cause}"), hint)
+        Problem::new(Code::BaseUnreadable, format!("the answer of {endpoint} is not the agent's: {cause}"), hint)
     })
 }

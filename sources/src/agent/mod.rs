@@ -1,6 +1,7 @@
 //! The 1C-side agent: its HTTP service, and the snapshot file that its data processor writes.
 //!
-//! As a source, either one offers its metadata as the files of a dump, and each extension as a `.cfe`.
+//! As a source, either one gives the main configuration's descriptors in the agent's format, and each extension as a
+//! `.cfe`. A Designer dump may supply the modules and other bodies.
 
 mod client;
 mod contents;
@@ -11,8 +12,7 @@ pub mod wire;
 
 pub use self::client::Agent;
 pub use self::endpoint::Endpoint;
-pub use self::faults::Fault;
-pub(crate) use self::store::{Feed, open};
+pub(crate) use self::store::{AgentStore, Feed};
 
 /// What the data processor calls its file.
 pub const SNAPSHOT_FILE: &str = "onegate-snapshot.json";

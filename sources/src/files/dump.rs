@@ -1,57 +1,29 @@
 //! The listing of a dump's folder, kept current by looking again only where something happened.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
+use std::{fs, io};
 
 use foldhash::HashMap;
-use onegate_formats::{BOM, LayerIndex, RowRef, row};
-use onegate_metadata::xml::{ROOT_FILE, path_key};
+use onegate_formats::row;
+use onegate_infobase::Token;
+use onegate_metadata::xml::ROOT_FILE;
 use onegate_metadata::{Format, Kind, Listed};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::project::folder_of;
 use super::watch::{Change, Watcher};
-use super::{Files, LFS_POINTER, RootRow, is_lfs_pointer};
-use crate::Token;
-
-/// File systems round times, FAT to two seconds, so two writes within this span can leave the same stamp.
-const CLOCK_GRAIN: Duration = Duration::from_secs(2);
-
-/// What tells that a file changed without reading it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Stamp {
-    length: u64,
-    modified: Option<SystemTime>,
-    /// On Unix, the inode and the time of its last change, which a copy that keeps dates cannot keep.
-    inode: (u64, i64, i64),
-}
-
-impl Stamp {
-    pub fn of(found: &Metadata) -> Self {
-        #[cfg(unix)]
-        let inode = {
-            use std::os::unix::fs::MetadataExt;
-            (found.ino(), found.ctime(), found.ctime_nsec())
-        };
-        #[cfg(not(unix))]
-        let inode = Default::default();
-        Self { length: found.len(), modified: found.modified().ok(), inode }
-    }
-
-    pub fn is_recent(&self, now: SystemTime) -> bool {
-        let distance = |modified| now.duration_since(modified).unwrap_or_else(|ahead| ahead.duration());
-        self.modified.is_some_and(|modified| distance(modified) < CLOCK_GRAIN)
-    }
-}
+use super::{LFS_POINTER, Stamp, is_lfs_pointer};
+use crate::index::Files;
+use crate::part::{File, Kept};
+use crate::{PartIndex, Root, SetFiles};
 
 #[derive(Clone)]
-struct File {
+struct Entry {
     key: Arc<str>,
-    row: RowRef,
+    file: Arc<File>,
     stamp: Stamp,
     /// The hash of its content, for as long as its stamp is too recent to be trusted.
     unsettled: Option<u128>,
@@ -59,44 +31,61 @@ struct File {
 
 #[derive(Default)]
 struct Folder {
-    files: Vec<File>,
+    files: Vec<Entry>,
     folders: Vec<String>,
     skipped: Vec<(String, String)>,
 }
 
-pub(super) struct Tree {
-    set: String,
-    pub root: PathBuf,
+pub(super) struct Dump {
+    root: Arc<Path>,
+    /// Goes into versions, since two sets of a project may have a file of the same path, size and time.
+    relative: String,
     /// It holds external objects, so its top level is their descriptors and folders.
-    external: bool,
+    pub external: bool,
     /// The one external object that is served, by the stem of its descriptor.
     only: Option<String>,
     /// By path from the root: empty, or ending in `/`.
     folders: BTreeMap<String, Folder>,
     watcher: Option<Watcher>,
-    files: Option<Arc<Files>>,
+    index: Option<PartIndex>,
+    /// The paths that were not looked into, each with the reason.
+    pub skipped: Vec<(String, String)>,
 }
 
-impl Tree {
-    /// `path` is a folder, or the descriptor of one external object.
-    pub fn new(set: &str, path: &Path, external: bool) -> Self {
-        let only = path.file_stem().filter(|_| path.is_file()).map(|stem| stem.to_string_lossy().into_owned());
+impl Dump {
+    /// Its path is a folder, or the descriptor of one external object.
+    pub fn new(SetFiles { path, relative }: &SetFiles, external: bool) -> Self {
+        let only = path.is_file().then(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         let root = if only.is_some() { folder_of(path) } else { path.to_owned() };
         let watcher = Watcher::new(&root);
-        Self { set: set.to_owned(), root, external, only, folders: BTreeMap::new(), watcher, files: None }
+        Self {
+            root: root.into(),
+            relative: relative.clone(),
+            external,
+            only,
+            folders: BTreeMap::new(),
+            watcher,
+            index: None,
+            skipped: Vec::new(),
+        }
     }
 
     /// The files as they are now. `rescan` looks at all of them, whatever the system has reported.
-    pub fn files(&mut self, rescan: bool) -> Arc<Files> {
-        let reported = self.watcher.as_mut().and_then(Watcher::changes).filter(|_| !rescan && self.files.is_some());
+    pub fn parts(&mut self, rescan: bool) -> PartIndex {
+        let reported = self.watcher.as_mut().and_then(Watcher::changes);
+        let reported = if rescan || self.index.is_none() { None } else { reported };
         let changes = reported.unwrap_or_else(|| vec![Change { folder: String::new(), deep: true }]);
         let mut moved = false;
         for change in changes {
             moved |= self.look_again(change);
         }
-        let kept = self.files.take().filter(|_| !moved);
-        let files = kept.unwrap_or_else(|| Arc::new(self.index()));
-        self.files.insert(files).clone()
+        match &self.index {
+            Some(index) if !moved => index.clone(),
+            _ => {
+                self.skipped = self.folders.values().flat_map(|folder| &folder.skipped).cloned().collect();
+                self.index.insert(self.index()).clone()
+            }
+        }
     }
 
     /// Whether the Designer wrote it in the plain format, with names such as `Language.Русский.xml`.
@@ -130,7 +119,7 @@ impl Tree {
             let below: Vec<String> = below.take_while(|path| path.starts_with(gone)).cloned().collect();
             below.iter().for_each(|path| drop(self.folders.remove(path)));
         }
-        let same_files = earlier.files.iter().map(|file| &file.row).eq(folder.files.iter().map(|file| &file.row));
+        let same_files = earlier.files.iter().map(|entry| &entry.file).eq(folder.files.iter().map(|entry| &entry.file));
         let moved = !same_files || earlier.folders != folder.folders || earlier.skipped != folder.skipped;
         self.folders.insert(path, folder);
         moved
@@ -144,7 +133,7 @@ impl Tree {
             }
             _ => {}
         }
-        folder.files.sort_unstable_by(|left, right| left.row.name.cmp(&right.row.name));
+        folder.files.sort_unstable_by(|left, right| left.file.name.cmp(&right.file.name));
         folder.folders.sort_unstable();
         folder.skipped.sort_unstable();
         folder
@@ -152,7 +141,7 @@ impl Tree {
 
     fn fill(&self, path: &str, folder: &mut Folder) -> io::Result<()> {
         let known = self.folders.get(path).into_iter().flat_map(|known| &known.files);
-        let known: HashMap<&str, &File> = known.map(|file| (&file.row.name[self.set.len() + 1..], file)).collect();
+        let known: HashMap<&str, &Entry> = known.map(|entry| (&*entry.file.name, entry)).collect();
         let now = SystemTime::now();
         for entry in fs::read_dir(self.root.join(path))? {
             let entry = entry?;
@@ -167,7 +156,7 @@ impl Tree {
             } else if kind.is_file() && as_file {
                 match entry.metadata() {
                     Ok(found) => {
-                        folder.files.push(self.file(&full, Stamp::of(&found), known.get(&*full).copied(), now))
+                        folder.files.push(self.entry(&full, Stamp::of(&found), known.get(&*full).copied(), now))
                     }
                     Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                     Err(error) => folder.skipped.push((full, error.to_string())),
@@ -177,18 +166,18 @@ impl Tree {
         Ok(())
     }
 
-    fn file(&self, path: &str, stamp: Stamp, known: Option<&File>, now: SystemTime) -> File {
+    fn entry(&self, path: &str, stamp: Stamp, known: Option<&Entry>, now: SystemTime) -> Entry {
         let known = known.filter(|known| known.stamp == stamp);
         let in_doubt = known.map_or_else(|| stamp.is_recent(now), |known| known.unsettled.is_some());
         let hash = in_doubt.then(|| read_file(&self.root.join(path)).map_or(0, |content| xxh3_128(&content)));
-        let unsettled = hash.filter(|_| stamp.is_recent(now));
+        let unsettled = if stamp.is_recent(now) { hash } else { None };
         match known.filter(|known| known.unsettled == hash) {
-            Some(same) => File { unsettled, ..same.clone() },
+            Some(same) => Entry { unsettled, ..same.clone() },
             None => {
-                // A module without source is `Module.bin`, in the place of `Module.bsl`.
-                let logical = path.strip_suffix("Module.bin").map(|head| format!("{head}Module.bsl"));
-                let key = path_key(logical.as_deref().unwrap_or(path)).into();
-                File { key, row: super::row(&self.set, path, Token::of((stamp, hash)).into()), stamp, unsettled }
+                let (key, format) = Format::of_dumped_file(path);
+                let version = Token::of((&self.relative, stamp, hash));
+                let file = File { name: path.into(), version, format, kept: Kept::Folder(self.root.clone()) };
+                Entry { key: key.into(), file: file.into(), stamp, unsettled }
             }
         }
     }
@@ -225,30 +214,21 @@ impl Tree {
         matches!(name, "Ext" | "Form" | "Help") || Kind::parse_plural(name).is_some_and(|kind| kind != Kind::Item)
     }
 
-    fn index(&self) -> Files {
-        let files = || self.folders.values().flat_map(|folder| &folder.files);
-        let skipped: Vec<_> = self.folders.values().flat_map(|folder| &folder.skipped).cloned().collect();
-        let top = self
-            .folders
-            .get("")
-            .into_iter()
-            .flat_map(|top| &top.files)
-            .map(|file| &file.row.name[self.set.len() + 1..]);
-        let descriptors = top.filter(|name| name.ends_with(".xml") && *name != "ConfigDumpInfo.xml");
-        // A descriptor file names its own kind, whatever it is listed as.
-        let listed = |name: &str| Listed { kind: Kind::ExternalDataProcessor, row: name.into() };
-        Files {
-            format: Format::Xml,
-            root: if self.external {
-                RootRow::External(descriptors.map(listed).collect())
-            } else {
-                RootRow::Named(ROOT_FILE.into())
-            },
-            token: Token::of((files().map(|file| &file.row).collect::<Vec<_>>(), &skipped)),
-            rows: LayerIndex::of_files(files().map(|file| (file.key.clone(), file.row.clone())), Some(path_key)),
-            skipped,
-            lacking: Vec::new(),
-        }
+    fn index(&self) -> PartIndex {
+        let entries = || self.folders.values().flat_map(|folder| &folder.files);
+        let root = if self.external {
+            let top = self.folders.get("").into_iter().flat_map(|top| &top.files).map(|entry| &*entry.file.name);
+            let descriptors = top.filter(|name| name.ends_with(".xml") && *name != "ConfigDumpInfo.xml");
+            // A descriptor file names its own kind, whatever it is listed as.
+            Root::External(
+                descriptors.map(|name| Listed { kind: Kind::ExternalDataProcessor, row: name.into() }).collect(),
+            )
+        } else {
+            Root::Key(ROOT_FILE.into())
+        };
+        let token = Token::of((entries().map(|entry| &entry.file).collect::<Vec<_>>(), &self.skipped));
+        let by_key = entries().map(|entry| (entry.key.clone(), entry.file.clone())).collect();
+        PartIndex::of_files(root, Files { format: Format::Xml, by_key, token, lacking: Vec::new() })
     }
 }
 
@@ -262,17 +242,9 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     }
 }
 
-/// A file in the form of a stored row, where text that starts with the BOM is not compressed.
-pub(super) fn read_as_row(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let content = read_file(path)?;
-    if is_lfs_pointer(&content) {
-        return Err(io::Error::other(LFS_POINTER));
-    }
-    Ok(match path.extension() {
-        Some(extension) if extension.eq_ignore_ascii_case("bin") => row::deflate(&content),
-        _ if content.starts_with(BOM) => content,
-        _ => [BOM, &content].concat(),
-    })
+    if is_lfs_pointer(&content) { Err(io::Error::other(LFS_POINTER)) } else { Ok(content) }
 }
 
 #[cfg(test)]
@@ -281,14 +253,16 @@ mod tests {
 
     /// Windows and network shares have no watcher, and the end-to-end tests run where there is one.
     #[test]
-    fn a_tree_sees_each_change_with_or_without_a_watcher() {
+    fn a_dump_sees_each_change_with_or_without_a_watcher() {
         for watched in [true, false] {
             let folder = tempfile::tempdir().unwrap();
-            let mut tree = Tree::new("main", folder.path(), false);
-            tree.watcher = tree.watcher.take().filter(|_| watched);
+            let mut dump = Dump::new(&SetFiles { path: folder.path().into(), relative: String::new() }, false);
+            if !watched {
+                dump.watcher = None;
+            }
             let name = "CommonModules/Цены/Ext/Module.bsl";
             let module = folder.path().join(name);
-            let mut version = || tree.files(false).rows.get(name).map(|row| row.version);
+            let mut version = || dump.parts(false).get(name);
             assert_eq!(version(), None);
 
             let mut seen = Vec::new();
@@ -297,7 +271,7 @@ mod tests {
                 fs::write(&module, text).unwrap();
                 let now = version().unwrap();
                 assert!(!seen.contains(&now));
-                assert_eq!(version(), Some(now));
+                assert_eq!(version(), Some(now.clone()));
                 seen.push(now);
                 if text == "А = 2;" {
                     fs::remove_dir_all(folder.path().join("CommonModules")).unwrap();
@@ -305,7 +279,7 @@ mod tests {
             }
             fs::rename(folder.path().join("CommonModules/Цены"), folder.path().join("CommonModules/Скидки")).unwrap();
             assert_eq!(version(), None);
-            assert!(tree.files(false).rows.get("commonmodules/скидки/Ext/Module.bsl").is_some());
+            assert!(dump.parts(false).get("commonmodules/скидки/Ext/Module.bsl").is_some());
         }
     }
 }

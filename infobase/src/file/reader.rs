@@ -40,7 +40,7 @@ type StampedDirectory = (Vec<u8>, Arc<Directory>);
 struct FileStamp(u64, Option<SystemTime>);
 
 /// Keeps the file open.
-pub(crate) struct View {
+pub(crate) struct FileReader {
     parsed: Arc<Parsed>,
     _file: Arc<File>,
     /// The tables that were used, and their stamps at the time.
@@ -57,12 +57,12 @@ impl FileBase {
     }
 
     /// Runs `work`, again if need be, until no table that it used has changed under it.
-    pub(crate) fn steadily<T>(&self, mut work: impl FnMut(&mut View) -> onecd::Result<T>) -> Result<T> {
+    pub(crate) fn steadily<T>(&self, mut work: impl FnMut(&mut FileReader) -> onecd::Result<T>) -> Result<T> {
         for _ in 0..ATTEMPTS {
             let before = self.stamp().ok();
-            let attempt = self.view().and_then(|mut view| {
-                let result = work(&mut view);
-                if view.is_unchanged()? { result.map(Some) } else { Ok(None) }
+            let attempt = self.reader().and_then(|mut reader| {
+                let result = work(&mut reader);
+                if reader.is_unchanged()? { result.map(Some) } else { Ok(None) }
             });
             if let Ok(Some(result)) = attempt {
                 return Ok(result);
@@ -78,13 +78,13 @@ impl FileBase {
         Err(Error::Busy("1C kept writing the file while it was read".into()))
     }
 
-    pub(crate) fn view(&self) -> onecd::Result<View> {
+    pub(crate) fn reader(&self) -> onecd::Result<FileReader> {
         let stamp = self.stamp()?;
         let mut kept = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(parsed) = kept.as_ref().filter(|parsed| parsed.stamp == stamp) {
             let file = parsed.handle.hold(File::open(&self.path)?);
             if parsed.database.root_stamp().is_ok_and(|root| root == parsed.root_stamp) {
-                return Ok(View { parsed: parsed.clone(), _file: file, used: Vec::new() });
+                return Ok(FileReader { parsed: parsed.clone(), _file: file, used: Vec::new() });
             }
         }
         let handle = Arc::new(Handle::default());
@@ -92,7 +92,7 @@ impl FileBase {
         let database = Arc::new(Database::open(handle.clone())?);
         let parsed =
             Parsed { stamp, root_stamp: database.root_stamp()?, handle, database, directories: Mutex::default() };
-        Ok(View { parsed: kept.insert(Arc::new(parsed)).clone(), _file: file, used: Vec::new() })
+        Ok(FileReader { parsed: kept.insert(Arc::new(parsed)).clone(), _file: file, used: Vec::new() })
     }
 
     pub(crate) fn error(&self, error: onecd::Error) -> Error {
@@ -117,8 +117,8 @@ impl FileBase {
     }
 }
 
-impl View {
-    /// It can be read only while this view is kept.
+impl FileReader {
+    /// It can be read only while this reader is kept.
     pub(crate) fn database(&self) -> Arc<Database> {
         self.parsed.database.clone()
     }
@@ -172,9 +172,9 @@ mod tests {
         let (folder, base) = (tempfile::tempdir().unwrap(), MemoryBase::demo());
         let file = FileBase::new(&base.write_1cd(folder.path(), Format::CURRENT));
         let mut attempt = 0;
-        file.steadily(|view| {
+        file.steadily(|reader| {
             attempt += 1;
-            view.directory(RowTable::Files)?;
+            reader.directory(RowTable::Files)?;
             if attempt <= writes {
                 base.put_row(FileTable::Files, &format!("row{attempt}"), b"new");
                 base.write_1cd(folder.path(), Format::CURRENT);

@@ -6,13 +6,29 @@ use onegate_formats::registry::Extension;
 use onegate_formats::service::{self, ConfigInfo, Versions};
 use onegate_formats::{LayerIndex, RowHash, RowRef, RowTable, layer, row};
 
-use crate::{Error, Result, RowStore};
+use onegate_infobase::{Error, Result, RowStore};
 
 /// Other calls do not wait while a larger row is inflated.
 const INLINE_BYTES: usize = 64 << 10;
 
+/// A set as it runs: an extension or, for `None`, the main configuration. Empty if it was never applied.
+pub async fn active(store: &dyn RowStore, extension: Option<&Extension>) -> Result<LayerIndex> {
+    match extension {
+        Some(extension) => active_extension(store, extension).await,
+        None => active_main(store).await,
+    }
+}
+
+/// What the Designer shows of a set: its saved rows over `active`.
+pub async fn working(store: &dyn RowStore, extension: Option<&Extension>, active: &LayerIndex) -> Result<LayerIndex> {
+    match extension {
+        Some(extension) => working_extension(store, extension, active).await,
+        None => working_main(store, active).await,
+    }
+}
+
 /// The running main configuration, with its dynamic updates. Empty if it was never applied.
-pub async fn active_main(store: &dyn RowStore) -> Result<LayerIndex> {
+async fn active_main(store: &dyn RowStore) -> Result<LayerIndex> {
     let table = RowTable::Config;
     let rows = store.list(table).await?;
     let generations = match content(store, table, service::DYNAMICALLY_UPDATED).await? {
@@ -28,7 +44,7 @@ pub async fn active_main(store: &dyn RowStore) -> Result<LayerIndex> {
 }
 
 /// What the Designer shows: `ConfigSave` over `active`. `Config` is not read.
-pub async fn working_main(store: &dyn RowStore, active: &LayerIndex) -> Result<LayerIndex> {
+async fn working_main(store: &dyn RowStore, active: &LayerIndex) -> Result<LayerIndex> {
     let table = RowTable::ConfigSave;
     let staged = store.list(table).await?;
     if staged.is_empty() {
@@ -44,7 +60,7 @@ pub async fn working_main(store: &dyn RowStore, active: &LayerIndex) -> Result<L
 }
 
 /// An extension as it runs. Empty if it was never applied.
-pub async fn active_extension(store: &dyn RowStore, extension: &Extension) -> Result<LayerIndex> {
+async fn active_extension(store: &dyn RowStore, extension: &Extension) -> Result<LayerIndex> {
     let Some(root_hash) = extension.root_hash else { return Ok(LayerIndex::default()) };
     let row = RowRef::by_hash(root_hash);
     let info = ConfigInfo::parse(&row_content(store, &row).await?).map_err(damaged(row.table, &row.name))?;
@@ -52,7 +68,7 @@ pub async fn active_extension(store: &dyn RowStore, extension: &Extension) -> Re
 }
 
 /// What the Designer shows of an extension: its rows in `ConfigCASSave` over `active`.
-pub async fn working_extension(store: &dyn RowStore, extension: &Extension, active: &LayerIndex) -> Result<LayerIndex> {
+async fn working_extension(store: &dyn RowStore, extension: &Extension, active: &LayerIndex) -> Result<LayerIndex> {
     let table = RowTable::ConfigCasSave;
     let prefix = extension.saved_prefix();
     let name = format!("{prefix}{}", service::CONFIG_INFO);

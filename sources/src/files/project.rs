@@ -9,9 +9,7 @@ use onegate_metadata::MAIN;
 use onegate_metadata::xml::ROOT_FILE;
 use serde::Deserialize;
 
-use super::{SetRole, unusable};
-use crate::store::blocking::unreadable_file;
-use crate::{Error, Result, Source};
+use crate::{Error, Location, Result, SetFiles, SetRole};
 
 const PROJECT_FILE: &str = "v8project.yaml";
 const MAX_PROJECT_BYTES: u64 = 1 << 20;
@@ -19,29 +17,28 @@ const MAX_PROJECT_BYTES: u64 = 1 << 20;
 const DESCRIPTOR_HEAD_BYTES: u64 = 8 << 10;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Plan {
+pub(super) struct SetPath {
     pub name: String,
     pub role: SetRole,
-    pub path: PathBuf,
-    pub location: String,
+    pub files: SetFiles,
     /// The project says that the set is in EDT's format.
     pub declared_edt: bool,
 }
 
 /// The source of files at `path`, if that is what it is.
-pub(crate) fn recognise(path: &Path) -> Option<Source> {
+pub(crate) fn recognise(path: &Path) -> Option<Location> {
     if path.is_dir() {
         if path.join(PROJECT_FILE).is_file() {
-            return Some(Source::Project(path.join(PROJECT_FILE)));
+            return Some(Location::Project(path.join(PROJECT_FILE)));
         }
         let is_dump = path.join(ROOT_FILE).is_file() || is_edt(path) || holds_external_objects(path);
-        return is_dump.then(|| Source::Dump(path.to_owned()));
+        return is_dump.then(|| Location::Dump(path.to_owned()));
     }
     match extension(path).as_str() {
-        "yaml" | "yml" => Some(Source::Project(path.to_owned())),
-        "xml" if path.file_name()?.eq_ignore_ascii_case(ROOT_FILE) => Some(Source::Dump(folder_of(path))),
-        "xml" | "mdo" => Some(Source::Dump(path.to_owned())),
-        _ => is_package(path).then(|| Source::Package(path.to_owned())),
+        "yaml" | "yml" => Some(Location::Project(path.to_owned())),
+        "xml" if path.file_name()?.eq_ignore_ascii_case(ROOT_FILE) => Some(Location::Dump(folder_of(path))),
+        "xml" | "mdo" => Some(Location::Dump(path.to_owned())),
+        _ => is_package(path).then(|| Location::Package(path.to_owned())),
     }
 }
 
@@ -80,36 +77,31 @@ fn holds_external_objects(folder: &Path) -> bool {
     fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| describes_external_object(&entry.path()))
 }
 
-impl Plan {
+impl SetPath {
+    /// The only set of a dump or a package.
+    pub fn main(path: PathBuf) -> Self {
+        let files = SetFiles { path, relative: String::new() };
+        Self { name: MAIN.to_owned(), role: SetRole::Main, files, declared_edt: false }
+    }
+
     /// Whether the set is a dump of external objects and not of a configuration.
     pub fn is_external(&self) -> Result<bool> {
-        if self.declared_edt || is_edt(&self.path) {
-            return Err(Error::Unsupported(format!(
+        let path = &self.files.path;
+        if self.declared_edt || is_edt(path) {
+            return Err(Error::unsupported(format!(
                 "set `{}` is an EDT project, which is not read; export it to Designer XML and use that folder",
                 self.name
             )));
         }
-        let found = fs::metadata(&self.path).map_err(|error| unreadable_file(&self.path, error))?;
+        let found = fs::metadata(path).map_err(|error| Error::unreachable_file(path, error))?;
         match (found.is_dir(), self.role) {
-            (false, _) if describes_external_object(&self.path) => Ok(true),
-            (false, _) => Err(unusable(&self.path, "it does not describe an external report or data processor")),
+            (false, _) if describes_external_object(path) => Ok(true),
+            (false, _) => Err(Error::unusable_file(path, "it does not describe an external report or data processor")),
             (true, SetRole::External) => Ok(true),
-            _ if self.path.join(ROOT_FILE).is_file() => Ok(false),
-            (true, SetRole::Main) if holds_external_objects(&self.path) => Ok(true),
-            _ => Err(unusable(&self.path, format!("it holds no {ROOT_FILE}"))),
+            _ if path.join(ROOT_FILE).is_file() => Ok(false),
+            (true, SetRole::Main) if holds_external_objects(path) => Ok(true),
+            _ => Err(Error::unusable_file(path, format!("it holds no {ROOT_FILE}"))),
         }
-    }
-}
-
-/// The sets of `source`, the main one first.
-pub(super) fn plans(source: &Source) -> Result<Vec<Plan>> {
-    match source {
-        Source::Project(file) => read_project(file),
-        Source::Dump(path) | Source::Package(path) => {
-            let (name, path) = (MAIN.to_owned(), path.clone());
-            Ok(vec![Plan { name, role: SetRole::Main, path, location: String::new(), declared_edt: false }])
-        }
-        _ => Err(Error::InvalidSource(format!("a {} base is not a set of files", source.kind()))),
     }
 }
 
@@ -133,26 +125,27 @@ struct DeclaredSet {
     path: Option<String>,
 }
 
-fn read_project(file: &Path) -> Result<Vec<Plan>> {
-    let content = head(file, MAX_PROJECT_BYTES + 1).map_err(|error| unreadable_file(file, error))?;
+/// The sets of a project, the main one first.
+pub(super) fn read(file: &Path) -> Result<Vec<SetPath>> {
+    let content = head(file, MAX_PROJECT_BYTES + 1).map_err(|error| Error::unreachable_file(file, error))?;
     if content.len() as u64 > MAX_PROJECT_BYTES {
-        return Err(Error::TooLarge { what: PROJECT_FILE, limit: MAX_PROJECT_BYTES });
+        return Err(Error::too_large(PROJECT_FILE, MAX_PROJECT_BYTES, "Check that it is the project's file."));
     }
-    let text = str::from_utf8(&content).map_err(|_| unusable(file, "it is not in UTF-8"))?;
+    let text = str::from_utf8(&content).map_err(|_| Error::unusable_file(file, "it is not in UTF-8"))?;
     // The rest of the parser's message quotes the file, which may hold a password.
     let first_line = |error: serde_saphyr::Error| {
         let unseen = if text.contains('\u{a0}') { "; it holds no-break spaces, so type plain ones" } else { "" };
-        unusable(file, format!("{}{unseen}", error.to_string().lines().next().unwrap_or_default()))
+        Error::unusable_file(file, format!("{}{unseen}", error.to_string().lines().next().unwrap_or_default()))
     };
     let project: Project = serde_saphyr::from_str(text.trim_start_matches('\u{feff}')).map_err(first_line)?;
-    let plan = |set| plan(&project, set, &folder_of(file)).map_err(|cause| unusable(file, cause));
-    let mut plans: Vec<Plan> = project.sets.iter().map(plan).collect::<Result<_>>()?;
-    plans.sort_by_key(|plan| plan.role as u8);
-    check_sets(&plans).map_err(|cause| unusable(file, cause))?;
-    Ok(plans)
+    let located = |set| locate(&project, set, &folder_of(file)).map_err(|cause| Error::unusable_file(file, cause));
+    let mut sets: Vec<SetPath> = project.sets.iter().map(located).collect::<Result<_>>()?;
+    sets.sort_by_key(|set| set.role as u8);
+    check_sets(&sets).map_err(|cause| Error::unusable_file(file, cause))?;
+    Ok(sets)
 }
 
-fn plan(project: &Project, set: &DeclaredSet, folder: &Path) -> Result<Plan, String> {
+fn locate(project: &Project, set: &DeclaredSet, folder: &Path) -> Result<SetPath, String> {
     let name = set.name.trim();
     if name.is_empty() || name.contains([':', '.', '(', '{']) {
         return Err(format!("`{name}` cannot stand left of the colon in an address; rename the set"));
@@ -177,25 +170,24 @@ fn plan(project: &Project, set: &DeclaredSet, folder: &Path) -> Result<Plan, Str
     let relative: PathBuf =
         part(&project.base_path).join(part(&set.path)).components().filter(|each| each.as_os_str() != ".").collect();
     let name = if name.eq_ignore_ascii_case(MAIN) { MAIN } else { name }.to_owned();
-    Ok(Plan {
+    Ok(SetPath {
         name,
         role,
-        location: relative.to_string_lossy().replace('\\', "/"),
-        path: folder.join(relative),
+        files: SetFiles { path: folder.join(&relative), relative: relative.to_string_lossy().replace('\\', "/") },
         declared_edt,
     })
 }
 
-fn check_sets(plans: &[Plan]) -> Result<(), String> {
-    if plans.is_empty() {
+fn check_sets(sets: &[SetPath]) -> Result<(), String> {
+    if sets.is_empty() {
         return Err("it has no `source-set`".to_owned());
     }
-    for (index, plan) in plans.iter().enumerate().skip(1) {
-        let name = &plan.name;
-        if plans[..index].iter().any(|earlier| LooseName::same(&earlier.name, name)) {
+    for (index, set) in sets.iter().enumerate().skip(1) {
+        let name = &set.name;
+        if sets[..index].iter().any(|earlier| LooseName::same(&earlier.name, name)) {
             return Err(format!("two sets are called `{name}`"));
         }
-        if plan.role == SetRole::Main {
+        if set.role == SetRole::Main {
             return Err(format!("`{name}` is a second CONFIGURATION; serve it as a base of its own"));
         }
         if name == MAIN {

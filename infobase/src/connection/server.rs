@@ -7,8 +7,8 @@ use percent_encoding::percent_decode_str;
 use secrecy::SecretString;
 use url::Url;
 
-use super::{Origin, Source, ado, invalid, variable};
-use crate::{Error, Result};
+use super::{Named, Origin, ado, invalid, variable};
+use crate::{Database, Error, Result};
 
 #[derive(Debug, Clone, Default)]
 pub struct Server {
@@ -60,7 +60,7 @@ impl fmt::Display for Server {
     }
 }
 
-pub(super) fn from_url(text: &str, folder: &Path, origin: Origin) -> Result<Source> {
+pub(super) fn from_url(text: &str, folder: &Path, origin: Origin) -> Result<Named> {
     const ESCAPE: &str = "percent-encode @ / ? # \\ in the user and the password";
     let url = Url::parse(text).map_err(|error| invalid(format!("the URL is malformed ({error}); {ESCAPE}")))?;
     // An unescaped / ? or # in a password ends the authority early, and the rest would be shown as the database.
@@ -68,7 +68,7 @@ pub(super) fn from_url(text: &str, folder: &Path, origin: Origin) -> Result<Sour
         return Err(invalid(format!("the URL is malformed; {ESCAPE}")));
     }
     if matches!(url.scheme(), "http" | "https") {
-        return crate::agent::Endpoint::new(url, folder, origin == Origin::Variable).map(Source::Agent);
+        return Ok(Named::Web { url, may_hold_password: origin == Origin::Variable });
     }
     let mut builder = Builder { server: Server::default(), integrated: false, folder, origin };
     if let Some(password) = url.password() {
@@ -83,24 +83,24 @@ pub(super) fn from_url(text: &str, folder: &Path, origin: Origin) -> Result<Sour
     }
     match url.scheme() {
         "postgres" | "postgresql" => builder.finish_postgres(),
-        "mssql" | "sqlserver" => builder.finish().map(Source::MsSql),
+        "mssql" | "sqlserver" => builder.finish().map(Database::MsSql).map(Named::Server),
         _ => Err(invalid("a URL must start with postgres:// or mssql://, or for an agent with https://")),
     }
 }
 
-pub(super) fn from_connection_string(text: &str, folder: &Path, origin: Origin) -> Result<Source> {
+pub(super) fn from_connection_string(text: &str, folder: &Path, origin: Origin) -> Result<Named> {
     let pairs =
         ado::pairs(text).ok_or_else(|| invalid("the connection string is malformed; quote values that hold ;"))?;
     let mut builder = Builder { server: Server::default(), integrated: false, folder, origin };
     for (key, value) in pairs {
         // The first two are what 1C's list of bases shows.
         match key.to_lowercase().as_str() {
-            "file" => return Source::from_path(folder.join(value)),
+            "file" => return Ok(Named::Path(folder.join(value))),
             "srvr" => return Err(invalid("Srvr=… names a 1C cluster; name the database server behind it")),
             _ => builder.set(key, &value)?,
         }
     }
-    builder.finish().map(Source::MsSql)
+    builder.finish().map(Database::MsSql).map(Named::Server)
 }
 
 struct Builder<'a> {
@@ -172,11 +172,11 @@ impl Builder<'_> {
         };
     }
 
-    fn finish_postgres(self) -> Result<Source> {
+    fn finish_postgres(self) -> Result<Named> {
         if self.server.user.is_none() || self.server.instance.is_some() || self.integrated {
             return Err(invalid("PostgreSQL needs a user, and has no named instances or Windows authentication"));
         }
-        self.finish().map(Source::Postgres)
+        self.finish().map(Database::Postgres).map(Named::Server)
     }
 
     fn finish(self) -> Result<Server> {
@@ -199,12 +199,12 @@ impl Builder<'_> {
 const KEYS: &str = "the settings are password_env, password_file, sslmode (or encrypt), ca_file, \
                     trust_server_certificate, instance and integrated_security";
 
-pub(crate) fn decode(text: &str) -> Result<String> {
+pub fn decode(text: &str) -> Result<String> {
     let decoded = percent_decode_str(text).decode_utf8();
     decoded.map(Into::into).map_err(|_| invalid("the URL's percent-encoding is not UTF-8"))
 }
 
-pub(crate) fn flag(key: &str, value: &str) -> Result<bool> {
+pub fn flag(key: &str, value: &str) -> Result<bool> {
     match value.to_lowercase().as_str() {
         "true" | "yes" | "1" | "sspi" => Ok(true),
         "false" | "no" | "0" => Ok(false),
@@ -222,7 +222,7 @@ fn encryption(key: &str, value: &str) -> Result<Encryption> {
 }
 
 /// Editors add a BOM and a line end, and Windows's `echo` a space. None is part of the password.
-pub(crate) fn read_password(path: &Path) -> Result<SecretString> {
+pub fn read_password(path: &Path) -> Result<SecretString> {
     let text = std::fs::read_to_string(path)
         .map_err(|error| invalid(format!("cannot read the password file {} as UTF-8: {error}", path.display())))?;
     match text.trim_start_matches('\u{feff}').trim() {

@@ -1,0 +1,138 @@
+//! Keeps the sets of a dump, a project or a package listed.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use async_trait::async_trait;
+use onegate_infobase::{Identity, Probe, Token};
+use onegate_metadata::{Configuration, StorageMap};
+use parking_lot::Mutex;
+use tokio::task::spawn_blocking;
+
+use super::dump::Dump;
+use super::package::Package;
+use super::project::{self, SetPath};
+use crate::store::{Store, one_layer_probe};
+use crate::{Error, KnownSet, PartIndex, Result, SetParts};
+
+#[derive(Clone)]
+pub(crate) struct FileStore {
+    path: Arc<Path>,
+    kind: &'static str,
+    declared: fn(&Path) -> Result<Vec<SetPath>>,
+    listed: Arc<Mutex<Listed>>,
+}
+
+#[derive(Default)]
+struct Listed {
+    readers: Vec<(SetPath, Option<Reader>)>,
+    sets: Vec<SetParts>,
+    /// When the look that gave `sets` began.
+    looked: Option<Instant>,
+}
+
+enum Reader {
+    Dump(Box<Dump>),
+    Package(Package),
+}
+
+impl FileStore {
+    /// One dump or package.
+    pub fn of_set(path: &Path, kind: &'static str) -> Self {
+        let declared = |path: &Path| Ok(vec![SetPath::main(PathBuf::from(path))]);
+        Self { path: path.into(), kind, declared, listed: Arc::default() }
+    }
+
+    pub fn of_project(file: &Path) -> Self {
+        Self { path: file.into(), kind: "project", declared: project::read, listed: Arc::default() }
+    }
+
+    /// The sets as they are now. `rescan` does not trust the system's word on what changed.
+    pub async fn look(&self, rescan: bool) -> Result<Vec<SetParts>> {
+        let store = self.clone();
+        spawn_blocking(move || store.look_blocking(rescan)).await?
+    }
+
+    /// Calls that wait for the lock share the first look that begins after they asked.
+    fn look_blocking(&self, rescan: bool) -> Result<Vec<SetParts>> {
+        let asked = Instant::now();
+        let mut listed = self.listed.lock();
+        if rescan || listed.looked.is_none_or(|began| began <= asked) {
+            let began = Instant::now();
+            listed.renew((self.declared)(&self.path)?, rescan);
+            listed.looked = Some(began);
+        }
+        // Without its first set, a source has nothing to offer.
+        match listed.sets.first().and_then(|set| set.layers.as_ref().err()) {
+            Some(error) => Err(error.clone()),
+            None => Ok(listed.sets.clone()),
+        }
+    }
+}
+
+impl Listed {
+    fn renew(&mut self, declared: Vec<SetPath>, rescan: bool) {
+        let mut earlier = std::mem::take(&mut self.readers);
+        self.sets.clear();
+        for set in declared {
+            let mut reader = earlier.iter_mut().find(|(each, _)| *each == set).and_then(|(_, reader)| reader.take());
+            let parts = SetParts::of_one_layer(&set.name, set.role, index(&set, &mut reader, rescan));
+            let skipped = if let Some(Reader::Dump(dump)) = &reader { dump.skipped.clone() } else { Vec::new() };
+            self.sets.push(SetParts { on_disk: Some(set.files.clone()), skipped, ..parts });
+            self.readers.push((set, reader));
+        }
+    }
+}
+
+fn index(set: &SetPath, reader: &mut Option<Reader>, rescan: bool) -> Result<PartIndex> {
+    let (earlier, path) = (reader.take(), &set.files.path);
+    if project::is_package(path) {
+        let package = match earlier {
+            Some(Reader::Package(package)) if package.is_current(path) => package,
+            _ => Package::open(&set.files)?,
+        };
+        let index = package.index.clone();
+        *reader = Some(Reader::Package(package));
+        return Ok(index);
+    }
+    let external = set.is_external()?;
+    let mut dump = match earlier {
+        Some(Reader::Dump(dump)) if dump.external == external => dump,
+        _ => Box::new(Dump::new(&set.files, external)),
+    };
+    let index = dump.parts(rescan);
+    if dump.is_flat() {
+        return Err(Error::unusable_file(
+            path,
+            "it is a dump in the plain format; dump it with `-Format Hierarchical`",
+        ));
+    }
+    *reader = Some(Reader::Dump(dump));
+    Ok(index)
+}
+
+#[async_trait]
+impl Store for FileStore {
+    async fn probe(&self) -> Result<Probe> {
+        let sets = self.look(false).await?;
+        let states: Vec<_> = sets
+            .iter()
+            .map(|set| (&set.name, set.role, set.on_disk.as_ref().map(|files| &files.relative), set.active_token))
+            .collect();
+        Ok(one_layer_probe(Token::of(states), None))
+    }
+
+    async fn sets(&self, _: &Probe, known: Option<&[KnownSet<'_>]>) -> Result<Vec<SetParts>> {
+        self.look(known.is_none()).await
+    }
+
+    async fn storage_map(&self, _: Vec<Arc<Configuration>>) -> Result<StorageMap> {
+        Err(Error::unsupported(format!("a {} holds a configuration's sources, and has no tables or data", self.kind)))
+    }
+
+    async fn identity(&self) -> Result<String> {
+        let path = self.path.clone();
+        Ok(spawn_blocking(move || Identity::of_file(&path)).await??.key)
+    }
+}
