@@ -119,7 +119,7 @@ fn slow_searches_hold_up_no_other_call_and_stop_when_their_clients_leave() {
 
     base.save_module("CommonModule.Цены", "// Свежая правка\n");
     assert_eq!(gateway.call("code.search", json!({ "text": "свежая правка" }))["total"], 1);
-    assert_eq!(gateway.call("code.check", json!({ "at": "CommonModule.Цены" }))["errors"], 0);
+    assert_eq!(gateway.call("code.check", json!({ "text": "А = 1;" }))["errors"], 0);
     assert_eq!(metric(&gateway, "onegate_calls_running"), 3);
 
     drop(clients);
