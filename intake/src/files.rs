@@ -1,6 +1,6 @@
 //! Reads a file by what it is, and keeps the result so that later pages need no second upload.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8};
@@ -8,6 +8,7 @@ use image::ImageFormat;
 use onegate_base::{Code, Problem, Result};
 use onegate_snapshots::Structure;
 use onegate_work::compute;
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use uuid::Uuid;
 
@@ -91,7 +92,7 @@ impl KeptFiles {
 
     /// Built once for each version of a base's metadata.
     pub(super) fn names(&self, structure: &Arc<Structure>) -> Arc<Names> {
-        let mut known = self.names.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.names.lock();
         known.retain(|(owner, _)| owner.strong_count() > 0);
         if let Some((_, names)) = known.iter().find(|(owner, _)| owner.as_ptr() == Arc::as_ptr(structure)) {
             return names.clone();

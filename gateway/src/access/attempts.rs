@@ -1,10 +1,10 @@
 //! Slows the guessing of an approver's passphrase. Like the other limits, it holds within one process.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use onegate_base::{Code, Problem, Result};
+use parking_lot::Mutex;
 
 /// It doubles with each wrong passphrase in a row.
 const FIRST_WAIT: Duration = Duration::from_secs(2);
@@ -24,7 +24,7 @@ struct Failures {
 impl Attempts {
     /// An attempt counts as wrong until it is [`Self::forgive`]n, so neither parallel nor broken-off calls gain one.
     pub fn begin(&self, who: &Attempter, now: Instant) -> Result<()> {
-        let mut all = self.all();
+        let mut all = self.0.lock();
         let last = all.get(who);
         let left = last.map(|last| (last.since + last.wait).saturating_duration_since(now));
         if let Some(seconds) = left.filter(|left| !left.is_zero()).map(|left| left.as_secs() + 1) {
@@ -38,11 +38,7 @@ impl Attempts {
     }
 
     pub fn forgive(&self, who: &Attempter) {
-        self.all().remove(who);
-    }
-
-    fn all(&self) -> MutexGuard<'_, HashMap<Attempter, Failures>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().remove(who);
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::num::{NonZeroU16, NonZeroU32};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use onegate_base::{Code, Problem, Result};
+use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{Caller, Scope};
@@ -54,7 +55,7 @@ impl Limiter {
     }
 
     fn lane(&self, caller: &Caller, scope: Scope) -> Result<Lane> {
-        let mut callers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut callers = self.0.lock();
         let limit = caller.rights.concurrency;
         let usage = callers.entry(caller.name.clone()).or_insert_with(|| Usage::new(limit));
         if usage.limit != limit {
