@@ -14,12 +14,12 @@ type Params = Record<string, string | number | undefined>;
 
 type Failure = { code: string; message: string; hint: string; line?: number; column?: number };
 type Freshness = { config_version: string; checked_at: string; stale: boolean; unconfirmed?: string };
-type Standing = { freshness?: Freshness; not_read?: { total: number; items: { at: string; reason: string }[] } };
-type Page<T> = Standing & { items: T[]; total: number; next_cursor: string | null };
+type AnswerMeta = { freshness?: Freshness; not_read?: { total: number; items: { at: string; reason: string }[] } };
+type Page<T> = AnswerMeta & { items: T[]; total: number; next_cursor: string | null };
 
 type Unapplied = { present: boolean; objects: number; modules: number };
 type Extension = { name: string; version: string; purpose: string; active: boolean; unapplied_changes?: Unapplied };
-type Base = Standing & {
+type Base = AnswerMeta & {
   name: string;
   kind: string;
   production: boolean;
@@ -40,7 +40,7 @@ type Base = Standing & {
 
 type Part = { at?: string; name?: string; synonym?: string; activation_state?: string; [key: string]: unknown };
 type Listed = Part & { at: string; name: string };
-type Viewed = Part & Standing & { at: string; kind?: string; comment?: string; counts?: Record<string, number> };
+type Viewed = Part & AnswerMeta & { at: string; kind?: string; comment?: string; counts?: Record<string, number> };
 
 type Hit = {
   at: string;
@@ -53,7 +53,7 @@ type Hit = {
   activation_state: string;
 };
 type Routine = { name: string; signature: string; from_line: number; to_line: number };
-type Module = Standing & {
+type Module = AnswerMeta & {
   at: string;
   text: string;
   outline: Routine[];
@@ -102,7 +102,7 @@ type Handoff = {
 
 type Reference = { type: string; id: string; text?: string | null };
 type Cell = null | boolean | string | Exact | Reference | Cell[] | { [name: string]: Cell };
-type Result = Standing & {
+type Result = AnswerMeta & {
   columns: { name: string; type: string; field?: string }[];
   rows: Cell[][];
   truncated: boolean;
@@ -127,7 +127,7 @@ type AuditRecord = {
 
 interface Answers {
   "base.status": { bases: Base[] };
-  "snapshot.refresh": Standing;
+  "snapshot.refresh": AnswerMeta;
   "metadata.list": Page<Listed>;
   "metadata.view": Viewed;
   "metadata.resolve": Part;

@@ -57,7 +57,7 @@ export function refusal({ message, hint }) {
   return notice("bad", h("strong", "sentence", message), h("p", "", hint));
 }
 
-/** What an answer says of its own gaps. @param {Standing} answer */
+/** What an answer says of its own gaps. @param {AnswerMeta} answer */
 export function gaps({ freshness, not_read }) {
   const cause = freshness?.unconfirmed ?? "";
   return [

@@ -21,7 +21,7 @@ pub enum Body {
 /// What a pass over all modules asks of a body. It is kept in their list, because bodies lie far apart in memory and
 /// visiting 20,000 of them takes milliseconds.
 #[derive(Clone, Copy)]
-pub(crate) struct Glance {
+pub(crate) struct ModuleSummary {
     pub has_text: bool,
     pub is_blank: bool,
     pub routines: NameFilter,
@@ -59,8 +59,8 @@ impl Body {
     }
 }
 
-impl Glance {
-    pub fn at(body: &Body) -> Self {
+impl ModuleSummary {
+    pub fn of(body: &Body) -> Self {
         let routines = body.text().map(ModuleText::name_filter).unwrap_or_default();
         Self { has_text: body.text().is_some(), is_blank: body.is_blank(), routines }
     }

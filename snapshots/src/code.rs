@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use onegate_analysis::Facts;
 use onegate_metadata::{Address, Configuration, ModuleSlot};
 
-use crate::body::Glance;
+use crate::body::ModuleSummary;
 use crate::load::LayerBodies;
 use crate::{Activation, Body, ModuleText, Routine, RoutineName, Side, State, Structure};
 
@@ -35,15 +35,15 @@ pub struct Module {
     pub activation: Activation,
     /// Shared by every snapshot in which the module is unchanged.
     pub body: Arc<Body>,
-    glance: Glance,
-    /// The body's own, once they are built. They are at hand here for the same reason as the glance.
+    summary: ModuleSummary,
+    /// The body's own, once they are built. They are at hand here for the same reason as the summary.
     pub(crate) facts: OnceLock<Facts>,
 }
 
 impl Module {
-    pub(crate) fn new(configuration: Arc<Configuration>, slot: usize, body: Arc<Body>, glance: Glance) -> Self {
+    pub(crate) fn new(configuration: Arc<Configuration>, slot: usize, body: Arc<Body>, summary: ModuleSummary) -> Self {
         let (side, activation) = (Side::Active, Activation::Active);
-        Self { configuration, slot, side, activation, body, glance, facts: OnceLock::new() }
+        Self { configuration, slot, side, activation, body, summary, facts: OnceLock::new() }
     }
 
     pub fn slot(&self) -> &ModuleSlot {
@@ -66,13 +66,13 @@ impl Module {
     /// Quicker than [`Self::text`] in a pass over all modules.
     #[inline]
     pub fn has_text(&self) -> bool {
-        self.glance.has_text
+        self.summary.has_text
     }
 
     /// The routines of that name in any letter case, with `ё` as `е`.
     #[inline]
     pub fn routines_like<'a, 'n>(&'a self, name: &'n RoutineName) -> impl Iterator<Item = Routine<'a>> + use<'a, 'n> {
-        let text = self.glance.routines.may_have(name).then(|| self.text()).flatten();
+        let text = self.summary.routines.may_have(name).then(|| self.text()).flatten();
         text.into_iter().flat_map(move |text| text.routines_like(name))
     }
 

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::changes::LostEdits;
-use super::shared::Standing;
+use super::shared::AnswerMeta;
 use crate::access::Scope;
 use crate::api::{Call, Method};
 use crate::base::Base;
@@ -72,7 +72,7 @@ struct Contents {
     #[serde(flatten)]
     lost: LostEdits,
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -153,7 +153,7 @@ async fn contents(base: &Base, structure: &Served<Structure>, snapshot: Option<&
         sets: structure.sets().iter().filter(|set| !set.has_saved_layer).map(|set| set.name.clone()).collect(),
         extensions: structure.sets().iter().filter_map(|set| extension_status(set, snapshot)).collect(),
         lost: LostEdits::find(base, &structure.freshness, None).await,
-        standing: Standing::new(&structure.freshness)
+        meta: AnswerMeta::new(&structure.freshness)
             .without_code(structure.sets())
             .without_objects(structure.sets(), State::Working, |_| true)
             .without_modules(snapshot.into_iter().flat_map(|snapshot| snapshot.modules(State::Working))),

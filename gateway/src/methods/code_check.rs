@@ -9,7 +9,7 @@ use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, Area, Place, Standing};
+use super::shared::{self, AnswerMeta, Area, Place};
 use crate::access::Scope;
 use crate::api::{Budget, Call, Method, Pace, Page, Paging, Progress};
 use crate::jobs::{self, Outcome, Receipt};
@@ -48,7 +48,7 @@ pub struct Checked {
     errors: usize,
     warnings: usize,
     #[serde(flatten)]
-    standing: Option<Standing>,
+    meta: Option<AnswerMeta>,
 }
 
 impl Method for CodeCheck {
@@ -72,11 +72,11 @@ impl Method for CodeCheck {
                 let snapshot = if request.syntax_only { snapshot } else { snapshot.require_fresh()? };
                 let wait = request.wait;
                 let check = |progress| async move {
-                    let (findings, standing) = compute(|| match &request.text {
+                    let (findings, meta) = compute(|| match &request.text {
                         Some(text) => of_text(&snapshot, &request, text),
                         None => of_stored(&snapshot, &request, &progress),
                     })?;
-                    Ok(Checked::new(findings, Some(standing), window, budget))
+                    Ok(Checked::new(findings, Some(meta), window, budget))
                 };
                 jobs::run_or_hand_over(call, Self::NAME, wait, check).await?
             }
@@ -92,15 +92,15 @@ impl Method for CodeCheck {
 }
 
 impl Checked {
-    fn new(mut findings: Vec<Finding>, standing: Option<Standing>, window: Range<usize>, budget: Budget) -> Self {
+    fn new(mut findings: Vec<Finding>, meta: Option<AnswerMeta>, window: Range<usize>, budget: Budget) -> Self {
         findings.sort_by_key(|finding| finding.severity != Severity::Error);
         let (total, errors) = (findings.len(), findings.partition_point(|finding| finding.severity == Severity::Error));
         let shown = findings.into_iter().skip(window.start).take(window.len()).collect();
-        Self { page: Page::within(budget, window.start, shown, total), errors, warnings: total - errors, standing }
+        Self { page: Page::within(budget, window.start, shown, total), errors, warnings: total - errors, meta }
     }
 }
 
-fn of_text(snapshot: &Served<Snapshot>, request: &Request, text: &str) -> Result<(Vec<Finding>, Standing)> {
+fn of_text(snapshot: &Served<Snapshot>, request: &Request, text: &str) -> Result<(Vec<Finding>, AnswerMeta)> {
     let at = request.at.as_deref().map(|at| Address::parse_in(at, &snapshot.main().name)).transpose()?;
     let place = at.map(|at| Place::find(snapshot, &at, request.state)).transpose()?;
     let draft = match &place {
@@ -110,11 +110,15 @@ fn of_text(snapshot: &Served<Snapshot>, request: &Request, text: &str) -> Result
     };
     let view = View::new(snapshot, request.state);
     let findings = check_draft(&view.workspace(), draft, text);
-    let standing = Standing::new(&snapshot.freshness).without_objects(snapshot.sets(), request.state, |_| true);
-    Ok((findings, standing.without_each(view.gaps()?)))
+    let meta = AnswerMeta::new(&snapshot.freshness).without_objects(snapshot.sets(), request.state, |_| true);
+    Ok((findings, meta.without_each(view.gaps()?)))
 }
 
-fn of_stored(snapshot: &Served<Snapshot>, request: &Request, progress: &Progress) -> Result<(Vec<Finding>, Standing)> {
+fn of_stored(
+    snapshot: &Served<Snapshot>,
+    request: &Request,
+    progress: &Progress,
+) -> Result<(Vec<Finding>, AnswerMeta)> {
     let area = Area::new(snapshot, request.at.as_deref(), None, request.state)?;
     let views = [State::Working, State::Active].map(|state| View::new(snapshot, state));
     let [working, active] = views.each_ref().map(View::workspace);
@@ -130,10 +134,7 @@ fn of_stored(snapshot: &Served<Snapshot>, request: &Request, progress: &Progress
         in_area.map(|finding| finding.in_module(module.address()))
     });
     let holds_saved = area.modules.iter().any(|module| module.side == Side::Saved);
-    Ok((
-        findings,
-        area.standing().without_each(views[0].gaps()?).without_each(views[1].gaps()?).holding_saved(holds_saved),
-    ))
+    Ok((findings, area.meta().without_each(views[0].gaps()?).without_each(views[1].gaps()?).holding_saved(holds_saved)))
 }
 
 fn of_module(module: &Module, workspace: &Workspace<'_>, syntax_only: bool) -> Vec<Finding> {

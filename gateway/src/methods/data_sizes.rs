@@ -9,7 +9,7 @@ use onegate_snapshots::State;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, Place, Standing};
+use super::shared::{self, AnswerMeta, Place};
 use crate::access::Scope;
 use crate::api::{Call, Method, Page, Paging};
 use crate::base::Base;
@@ -32,7 +32,7 @@ pub struct Answer {
     /// Of all the items, not only this page.
     total_bytes: u64,
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -87,7 +87,7 @@ impl Method for DataSizes {
         Ok(Answer {
             total_bytes: items.iter().map(Item::bytes).sum(),
             page: request.paging.page(call, items, |item| item)?,
-            standing: Standing::new(&structure.freshness),
+            meta: AnswerMeta::new(&structure.freshness),
         })
     }
 }

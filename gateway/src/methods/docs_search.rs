@@ -5,7 +5,7 @@ use onegate_snapshots::indexes::{Document, DocumentSource, Indexes, Origin};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, Standing};
+use super::shared::{self, AnswerMeta};
 use crate::access::Scope;
 use crate::api::{Call, Method, Page, Paging};
 
@@ -37,7 +37,7 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     files_not_read: Option<UnreadFiles>,
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -96,8 +96,8 @@ impl Method for DocsSearch {
         let files_not_read = Some(UnreadFiles { total: library.unread_files.len(), items: unread.collect() })
             .filter(|files| files.total > 0);
         let paging = Paging { limit: request.paging.limit.or(Some(DEFAULT_LIMIT)), ..request.paging };
-        let standing = Standing::new(&structure.freshness).without_each(library.unread_help.clone());
-        Ok(Answer { page: paging.page(call, found, item)?, sources, files_not_read, standing })
+        let meta = AnswerMeta::new(&structure.freshness).without_each(library.unread_help.clone());
+        Ok(Answer { page: paging.page(call, found, item)?, sources, files_not_read, meta })
     }
 }
 

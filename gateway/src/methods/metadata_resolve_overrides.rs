@@ -6,7 +6,7 @@ use onegate_snapshots::{Set, Side, Snapshot, State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, Place, Standing, find_routine};
+use super::shared::{self, AnswerMeta, Place, find_routine};
 use crate::access::Scope;
 use crate::api::{Call, Method, Page, Paging};
 
@@ -43,7 +43,7 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<&'static str>,
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 /// What `at` and `event` ask about.
@@ -85,7 +85,7 @@ impl Method for ResolveOverrides {
                 .and_then(|module| snapshot.working_module(&module))
                 .is_some_and(|module| module.side == Side::Saved)
         };
-        let standing = Standing::new(&snapshot.freshness)
+        let meta = AnswerMeta::new(&snapshot.freshness)
             .without_objects(snapshot.sets(), state, |_| true)
             .without_each(view.gaps()?)
             .holding_saved(state == State::Working && runs.iter().any(is_saved));
@@ -101,7 +101,7 @@ impl Method for ResolveOverrides {
             added_total,
             disabled_extensions,
             hint: subject.hint(),
-            standing,
+            meta,
         })
     }
 }

@@ -6,7 +6,7 @@ use onegate_snapshots::{Activation, Module, ModuleText, Routine, Side, State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, Area, Standing};
+use super::shared::{self, AnswerMeta, Area};
 use crate::access::Scope;
 use crate::api::{Call, Method, Page, Paging};
 
@@ -37,7 +37,7 @@ pub struct Answer {
     #[serde(flatten)]
     page: Page<Item>,
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -117,7 +117,7 @@ impl Method for ModulesSearch {
                 request.paging.page(call, readable, |(module, text)| describe(module, text, None, None))?
             }
         };
-        Ok(Answer { page, standing: area.standing().holding_saved(holds_saved) })
+        Ok(Answer { page, meta: area.meta().holding_saved(holds_saved) })
     }
 }
 

@@ -2,7 +2,7 @@ use onegate_base::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, Area, Standing};
+use super::shared::{self, AnswerMeta, Area};
 use crate::access::Scope;
 use crate::api::{Call, Method};
 
@@ -14,7 +14,7 @@ pub struct Request {}
 #[derive(Serialize, JsonSchema)]
 pub struct Answer {
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 impl Method for SnapshotRefresh {
@@ -28,6 +28,6 @@ impl Method for SnapshotRefresh {
     async fn run(call: &Call, _: Request) -> Result<Answer> {
         call.base()?.guards.forget();
         let snapshot = shared::snapshot_or_reread(call, true).await?;
-        Ok(Answer { standing: Area::new(&snapshot, None, None, Default::default())?.standing() })
+        Ok(Answer { meta: Area::new(&snapshot, None, None, Default::default())?.meta() })
     }
 }

@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::shared::{self, Standing};
+use super::shared::{self, AnswerMeta};
 use crate::access::Scope;
 use crate::api::{Audience, Call, Method, Page, Paging};
 
@@ -54,7 +54,7 @@ pub struct Answer {
     #[serde(flatten)]
     page: Page<Item>,
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -113,9 +113,8 @@ impl Method for TaskIntake {
                 Material::Screen(screen) => (Kind::Image, linker.screen(screen)?, Vec::new()),
                 Material::Text(text) => (text.kind.into(), linker.text(text)?, Vec::new()),
             };
-            let standing =
-                Standing::new(&snapshot.freshness).without_objects(snapshot.sets(), State::Working, |_| true);
-            let standing = standing.without_each(std::mem::take(&mut facts.gaps));
+            let meta = AnswerMeta::new(&snapshot.freshness).without_objects(snapshot.sets(), State::Working, |_| true);
+            let meta = meta.without_each(std::mem::take(&mut facts.gaps));
             let call = call.within(call.budget.beside(&(&facts, &sheets)));
             let page = match &*material {
                 Material::Workbook(workbook) => workbook_page(&call, &request, &linker, workbook)?,
@@ -126,7 +125,7 @@ impl Method for TaskIntake {
                         .page(&call, frames.chain(facts.findings.drain(..).map(Item::Finding)), |item| item)?
                 }
             };
-            Ok(Answer { kind, file_id, sheets, facts, page, standing })
+            Ok(Answer { kind, file_id, sheets, facts, page, meta })
         })
     }
 }

@@ -7,7 +7,7 @@ use onegate_infobase::Token;
 use onegate_sources::{Content, Part, Source};
 
 use super::{Counter, Depth};
-use crate::body::Glance;
+use crate::body::ModuleSummary;
 use crate::code::SetModules;
 use crate::{Body, Layer, Module, Result, Snapshot, Structure};
 
@@ -26,7 +26,7 @@ struct StoredBody {
     /// decoded twice.
     token: Option<Token>,
     body: Arc<Body>,
-    glance: Glance,
+    summary: ModuleSummary,
 }
 
 pub async fn load(
@@ -131,7 +131,7 @@ impl Reader<'_> {
 
 impl StoredBody {
     fn new(token: Option<Token>, body: Body) -> Self {
-        Self { token, glance: Glance::at(&body), body: Arc::new(body) }
+        Self { token, summary: ModuleSummary::of(&body), body: Arc::new(body) }
     }
 
     /// A part that gave no bytes is tried again by the next load.
@@ -159,8 +159,8 @@ impl LayerBodies {
         let module = |&slot: &usize| {
             let is_supplied = self.layer.supplies(&slots[slot].row);
             let stored = if is_supplied { self.by_slot[slot].as_ref()? } else { &not_supplied };
-            (!stored.glance.is_blank)
-                .then(|| Module::new(configuration.clone(), slot, stored.body.clone(), stored.glance))
+            (!stored.summary.is_blank)
+                .then(|| Module::new(configuration.clone(), slot, stored.body.clone(), stored.summary))
         };
         self.order.iter().filter_map(module).collect()
     }

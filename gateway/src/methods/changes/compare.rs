@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::access::Scope;
 use crate::api::{Call, Method, Page, Paging};
-use crate::methods::shared::{self, Standing};
+use crate::methods::shared::{self, AnswerMeta};
 
 pub struct ChangesCompare;
 
@@ -34,7 +34,7 @@ pub struct Answer {
     not_compared: Vec<String>,
     /// With two addresses, of the right one's base.
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 impl Method for ChangesCompare {
@@ -49,13 +49,13 @@ impl Method for ChangesCompare {
         let has_ends = request.left_base.is_some()
             || request.right_base.is_some()
             || request.left_state.or(request.right_state).is_some();
-        let (comparison, standing) = match (&request.at, &request.left, &request.right) {
+        let (comparison, meta) = match (&request.at, &request.left, &request.right) {
             (at, None, None) if !has_ends => {
                 call.base()?.changes.require_saved_layer()?;
                 let snapshot = shared::snapshot(call).await?;
                 let comparison = compare::saved_against_active(&snapshot, at.as_ref()).await?;
-                let standing = Standing::new(&snapshot.freshness).holding_saved(!comparison.items.is_empty());
-                (comparison, standing)
+                let meta = AnswerMeta::new(&snapshot.freshness).holding_saved(!comparison.items.is_empty());
+                (comparison, meta)
             }
             (None, Some(left), Some(right)) => two_addresses(call, &request, left, right).await?,
             _ => {
@@ -68,7 +68,7 @@ impl Method for ChangesCompare {
         Ok(Answer {
             page: request.paging.page(call, &comparison.items, |item| item.report())?,
             not_compared: comparison.not_compared,
-            standing,
+            meta,
         })
     }
 }
@@ -78,7 +78,7 @@ async fn two_addresses(
     request: &Request,
     left: &Address,
     right: &Address,
-) -> Result<(Comparison, Standing)> {
+) -> Result<(Comparison, AnswerMeta)> {
     let of = |base: &Option<String>| base.as_ref().map(|base| format!(" of {base}")).unwrap_or_default();
     call.trace.subject(&format!("{left}{}, {right}{}", of(&request.left_base), of(&request.right_base)));
     let (old, new) = (snapshot_of(call, &request.left_base).await?, snapshot_of(call, &request.right_base).await?);
@@ -90,7 +90,7 @@ async fn two_addresses(
             .not_compared
             .push(format!("The left base is stale: it was last confirmed at {}.", old.freshness.checked_at));
     }
-    Ok((comparison, Standing::new(&new.freshness)))
+    Ok((comparison, AnswerMeta::new(&new.freshness)))
 }
 
 async fn snapshot_of(call: &Call, base: &Option<String>) -> Result<Served<Snapshot>> {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use self::excerpt::{Excerpt, Wanted};
 use super::changes::{LostEdits, note_read};
-use super::shared::{self, Place, Standing};
+use super::shared::{self, AnswerMeta, Place};
 use crate::access::Scope;
 use crate::api::{Budget, Call, Method, Pace};
 
@@ -54,7 +54,7 @@ pub struct Answer {
     #[serde(flatten)]
     lost: LostEdits,
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
@@ -115,7 +115,7 @@ impl Method for CodeRead {
             excerpt,
             activation_state: activation,
             text_source: source,
-            standing: Standing::new(&snapshot.freshness).holding_saved(source == TextSource::SavedState),
+            meta: AnswerMeta::new(&snapshot.freshness).holding_saved(source == TextSource::SavedState),
         })
     }
 }

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::questions::Question;
-use super::shared::{self, Area, Standing};
+use super::shared::{self, AnswerMeta, Area};
 use crate::access::Scope;
 use crate::api::{Call, Method, Pace, Page, Paging};
 
@@ -63,7 +63,7 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     nearest: Vec<String>,
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -132,10 +132,10 @@ impl Method for CodeSearch {
                 return asked.answer(question, typed).await;
             }
         };
-        let standing = area.standing().holding_saved(hits.iter().any(|hit| hit.module.side == Side::Saved));
+        let meta = area.meta().holding_saved(hits.iter().any(|hit| hit.module.side == Side::Saved));
         let items = hits.into_iter().map(|hit| item(hit, request.state)).collect();
         let page = Page::new(call, window.start, items, counts.saved_matches + counts.active_matches);
-        Ok(Answer { page, counts: (request.state == State::Both).then_some(counts), summary: None, nearest, standing })
+        Ok(Answer { page, counts: (request.state == State::Both).then_some(counts), summary: None, nearest, meta })
     }
 }
 

@@ -90,7 +90,7 @@ impl Asked<'_> {
         gaps: Gaps,
     ) -> Answer {
         let mut placed: Vec<_> =
-            usages.into_iter().filter_map(|usage| Some((self.standing_of(&usage.site, modules)?, usage))).collect();
+            usages.into_iter().filter_map(|usage| Some((self.labels_of(&usage.site, modules)?, usage))).collect();
         if self.state == State::Both {
             placed.sort_by_key(|((side, _), _)| *side != Side::Saved);
         }
@@ -99,18 +99,18 @@ impl Asked<'_> {
         placed.iter().for_each(|((side, _), _)| counts.add(*side, 1));
         let shown: Vec<_> = placed.into_iter().skip(self.window.start).take(self.window.len()).collect();
         let holds_saved = shown.iter().any(|((side, _), _)| *side == Side::Saved);
-        let items = shown.into_iter().map(|(standing, usage)| self.item(usage, standing, modules)).collect();
+        let items = shown.into_iter().map(|(labels, usage)| self.item(usage, labels, modules)).collect();
         Answer {
             page: Page::new(self.call, self.window.start, items, total),
             counts: (self.state == State::Both).then_some(counts),
             summary: Some(Summary { subject, sure, possible: total - sure, hint }),
             nearest: Vec::new(),
-            standing: self.area.standing().without_each(gaps).holding_saved(holds_saved),
+            meta: self.area.meta().without_each(gaps).holding_saved(holds_saved),
         }
     }
 
     /// The layer and the state of a site, unless it lies outside what was asked for.
-    fn standing_of(&self, site: &Site, modules: &[Indexed<'_>]) -> Option<(Side, Activation)> {
+    fn labels_of(&self, site: &Site, modules: &[Indexed<'_>]) -> Option<(Side, Activation)> {
         match site {
             Site::Line { module, line } => {
                 let module = modules[*module].module;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use self::files::Files;
 use self::tables::Storage;
-use super::shared::{self, Place, Standing};
+use super::shared::{self, AnswerMeta, Place};
 use crate::access::Scope;
 use crate::api::{Call, Method, Paging};
 
@@ -43,7 +43,7 @@ pub struct Answer {
     #[serde(flatten)]
     files: Option<Files>,
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 impl Method for MetadataResolve {
@@ -55,7 +55,7 @@ impl Method for MetadataResolve {
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let structure = shared::structure(call).await?;
-        let standing = Standing::new(&structure.freshness);
+        let meta = AnswerMeta::new(&structure.freshness);
         let at = match (&request.at, &request.table, &request.column, &request.path) {
             (Some(at), None, None, None) => at.clone(),
             (None, None, None, Some(path)) => files::address_of(&structure, path)?,
@@ -68,7 +68,7 @@ impl Method for MetadataResolve {
                     activation_state: None,
                     storage: Some(storage),
                     files: None,
-                    standing,
+                    meta,
                 });
             }
             _ => {
@@ -92,7 +92,7 @@ impl Method for MetadataResolve {
             activation_state: Some(activation),
             storage,
             files,
-            standing: standing.holding_saved(request.state != State::Active && activation.is_saved()),
+            meta: meta.holding_saved(request.state != State::Active && activation.is_saved()),
         })
     }
 }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use self::entry::Entry;
 use self::reader::{Part, Reader, Reading, Subject, shows_list};
 use self::render::{Shape, View};
-use super::shared::{self, Place, Standing};
+use super::shared::{self, AnswerMeta, Place};
 use crate::access::Scope;
 use crate::api::{Call, Method, Page, Paging, json_chars};
 
@@ -41,7 +41,7 @@ pub struct Answer {
     #[serde(flatten)]
     relations: Relations,
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -113,17 +113,17 @@ impl Method for MetadataView {
         relations.support = support.unwrap_or_default();
         let holds_saved = request.state != State::Active
             && versions.working.as_ref().is_some_and(|subject| subject.part.holds(&Activation::is_saved));
-        let standing = Standing::new(&structure.freshness)
+        let meta = AnswerMeta::new(&structure.freshness)
             .holding_saved(holds_saved)
             .without_objects([place.set], request.state, |branch| at.contains(branch))
             .without(&at, versions.unread.take())
             .without(&at, unread_support);
-        let beside = ENVELOPE_CHARS + json_chars(&relations) + json_chars(&standing);
+        let beside = ENVELOPE_CHARS + json_chars(&relations) + json_chars(&meta);
         let room = call.budget.less(beside).chars().unwrap_or(usize::MAX);
         let is_branch = request.at.name().is_none() && !matches!(request.at.kind(), Kind::Configuration | Kind::Query);
         let shown =
             if is_branch { versions.branch(call, &request, room)? } else { versions.one(call, &request, room)? };
-        Ok(Answer { shown, relations, standing })
+        Ok(Answer { shown, relations, meta })
     }
 }
 

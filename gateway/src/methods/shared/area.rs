@@ -7,7 +7,7 @@ use onegate_metadata::{Address, MAIN, Target};
 use onegate_snapshots::{Module, Served, Set, Snapshot, State};
 use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 
-use super::{Place, Standing, find_routine, find_set};
+use super::{AnswerMeta, Place, find_routine, find_set};
 
 pub struct Area<'a> {
     snapshot: &'a Served<Snapshot>,
@@ -74,9 +74,9 @@ impl<'a> Area<'a> {
     }
 
     /// The freshness, with what in the area could not be read.
-    pub fn standing(&self) -> Standing {
+    pub fn meta(&self) -> AnswerMeta {
         let overlaps = |branch: &Address| self.under.as_ref().is_none_or(|under| under.contains(branch));
-        Standing::new(&self.snapshot.freshness)
+        AnswerMeta::new(&self.snapshot.freshness)
             .without_code(self.sets.iter().copied())
             .without_objects(self.sets.iter().copied(), self.state, overlaps)
             .without_modules(self.modules.iter().copied())

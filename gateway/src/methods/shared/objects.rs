@@ -6,7 +6,7 @@ use onegate_snapshots::{Listing, SavedChanges, Served, Set, Side, State, Structu
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Standing;
+use super::AnswerMeta;
 use crate::api::{Call, Page, Paging};
 
 /// Goes into a request with `#[serde(flatten)]`.
@@ -26,7 +26,7 @@ pub struct FoundObjects<Item> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     nearest: Vec<String>,
     #[serde(flatten)]
-    standing: Standing,
+    meta: AnswerMeta,
 }
 
 /// Where to look, and which page to give.
@@ -69,11 +69,11 @@ impl ObjectSearch<'_> {
         let matters = |branch: &Address| {
             branch.steps.is_empty() || kind.is_none_or(|kind| !kind.is_top_level() || kind == branch.kind())
         };
-        let standing = Standing::new(&self.structure.freshness).holding_saved(holds_saved);
+        let meta = AnswerMeta::new(&self.structure.freshness).holding_saved(holds_saved);
         Ok(FoundObjects {
             page,
             nearest: nearest_names(name, others.iter().map(|listing| &listing.object.name)),
-            standing: standing.without_objects(self.sets.iter().copied(), self.state, matters),
+            meta: meta.without_objects(self.sets.iter().copied(), self.state, matters),
         })
     }
 

@@ -10,7 +10,7 @@ const MAX_NAMED_GAPS: usize = 10;
 
 /// Goes into an answer with `#[serde(flatten)]`.
 #[derive(Serialize, JsonSchema)]
-pub struct Standing {
+pub struct AnswerMeta {
     /// Present when the answer holds something that is saved and not applied.
     #[serde(skip_serializing_if = "Option::is_none")]
     current_state: Option<NotActivated>,
@@ -44,7 +44,7 @@ impl Gaps {
     }
 }
 
-impl Standing {
+impl AnswerMeta {
     pub fn new(freshness: &Freshness) -> Self {
         Self { current_state: None, not_read: Gaps::default(), freshness: freshness.clone() }
     }
