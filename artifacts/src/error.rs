@@ -24,7 +24,7 @@ pub(crate) fn conflict(message: String, hint: &str) -> Problem {
 /// `errors` is not empty.
 pub(crate) fn wrong_query(errors: Vec<onegate_query::Error>) -> Problem {
     let first = &errors[0];
-    let code = if first.kind == onegate_query::ErrorKind::UnknownName { Code::NotFound } else { Code::SyntaxError };
+    let code = Problem::from(first.clone()).code;
     let listed = errors.iter().take(MAX_LISTED).map(|error| {
         let (line, column) = error.position.map(|at| (at.line, at.column)).unzip();
         json!({ "line": line, "column": column, "message": error.message, "nearest": error.nearest })

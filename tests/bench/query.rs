@@ -64,8 +64,10 @@ fn file_base(path: &Path, movements: usize, report: &mut Report) {
 }
 
 fn compiling(path: &Path, report: &mut Report) {
-    let (compiler, params) =
-        (compiler::Compiler::open(path), serde_json::from_value(json!({"Дата": "2026-06-01"})).unwrap());
+    let (compiler, params) = (
+        compiler::Compiler::open(path),
+        onegate_base::Parameters::from_json(json!({"Дата": "2026-06-01"}).as_object().unwrap()).unwrap(),
+    );
     let mut tape = compiler.recorder();
     compiler
         .with(Engine::Embedded, &FullAccess, |base| onegate_query::explain(TYPICAL, &params, base, &mut tape))

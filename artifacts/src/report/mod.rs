@@ -23,12 +23,11 @@ pub(super) fn make(draft: &mut Draft) -> Result<()> {
     let query = query::check(draft, text)?;
     let layout = layout::Layout::of(spec, &query.fields)?;
     let parameters = parameters::declare(draft, &query.parameters)?;
-    let registers = registers::Registers::of(&query.statements);
-    registers.require_sound_totals(&layout)?;
+    query.registers.require_sound_totals(&layout)?;
     // Braces can give a table a period of its own, and the parser skips them.
     if !query.text.contains('{') {
         let declared = spec.parameters.iter().map(|given| &given.name);
-        registers.require_own_periods(&Vec::from_iter(declared.chain(&query.parameters).map(String::as_str)))?;
+        query.registers.require_own_periods(&Vec::from_iter(declared.chain(&query.parameters).map(String::as_str)))?;
     }
     let mut module = given_module(spec.module.as_deref())?;
     if let Some(registration) = &spec.registration {

@@ -124,7 +124,7 @@ fn first_value(draft: &Draft, given: &Parameter, types: &[Type]) -> Result<Optio
     if kind.object().is_none() {
         return Ok(Some(FirstValue::Plain(xml_name(kind), text)));
     }
-    match query::names(draft.snapshot, State::Working, &format!("ВЫБРАТЬ ЗНАЧЕНИЕ({text})"))?.errors.pop()
+    match query::bound(draft.snapshot, State::Working, &format!("ВЫБРАТЬ ЗНАЧЕНИЕ({text})"))?.errors.pop()
     {
         Some(error) => Err(error::not_found(format!("`{}`: {}", given.name, error.message), &error.nearest)),
         None => Ok(Some(FirstValue::Plain("dcscor:DesignTimeValue".into(), text))),

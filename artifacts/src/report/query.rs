@@ -4,116 +4,72 @@ use std::collections::BTreeSet;
 
 use onegate_analysis::Sources;
 use onegate_base::{LooseName, Problem, Result};
-use onegate_metadata::{Configuration, Object};
-use onegate_query::syntax::ast::{Expr, ExprKind, Item, Query, Set, Source, Statement, Table};
-use onegate_query::{Checked, check_names, syntax};
+use onegate_metadata::Object;
+use onegate_query::tree::{Batch, Destination, Node, Relation, Source};
+use onegate_query::{Checked, ErrorKind};
 use onegate_snapshots::indexes::View;
 use onegate_snapshots::{Snapshot, State};
 
+use super::registers::Registers;
 use crate::{Draft, error};
 
 pub(super) struct CheckedQuery {
     pub text: String,
-    pub statements: Vec<Statement>,
+    pub registers: Registers,
     pub fields: Vec<String>,
     /// Without their `&`, as they are first spelled.
     pub parameters: Vec<String>,
 }
 
-pub(super) fn names(snapshot: &Snapshot, state: State, text: &str) -> Result<Checked> {
-    let layers = snapshot.sets().iter().filter_map(|set| set.layers(state).next());
-    let configurations: Vec<&Configuration> = layers.map(|layer| &*layer.configuration).collect();
-    let view = View::new(snapshot, state);
-    let predefined =
-        |object: &Object| view.predefined(&configurations.iter().find_map(|it| it.address_of(object.uuid))?);
-    let checked = check_names(text, &configurations, &predefined);
-    Ok(view.gaps().map(|_| checked)?)
+pub(super) fn bound<'a>(snapshot: &'a Snapshot, state: State, text: &str) -> Result<Checked<'a>> {
+    let (schema, view) = (snapshot.schema(state), View::new(snapshot, state));
+    let predefined = |object: &Object| view.predefined(&schema.sets().find_map(|set| set.address_of(object.uuid))?);
+    let checked = onegate_query::check(text, schema, &predefined);
+    view.gaps()?;
+    Ok(checked)
 }
 
 pub(super) fn check(draft: &mut Draft, text: &str) -> Result<CheckedQuery> {
-    let checked = names(draft.snapshot, State::Working, text)?;
-    if !checked.errors.is_empty() {
-        return Err(error::wrong_query(checked.errors));
+    let Checked { errors, columns, batch } = bound(draft.snapshot, State::Working, text)?;
+    if !errors.is_empty() {
+        return Err(error::wrong_query(errors));
     }
-    let statements = syntax::parse(text).map_err(|error| error::wrong_query(vec![error]))?;
-    require_whole(&statements)?;
-    let fields = checked.columns.ok_or_else(|| {
+    require_whole(&batch)?;
+    let fields = columns.ok_or_else(|| {
         Problem::invalid("the gateway cannot tell which fields the query gives", "List them in place of `*`.")
     })?;
-    if let Some(error) = names(draft.snapshot, State::Active, text)?.errors.first() {
+    if let Some(error) = bound(draft.snapshot, State::Active, text)?.errors.first() {
         draft.warnings.push(format!("The query needs changes that are saved and not applied yet: {error}"));
     }
     let (text, parameters) = scan(text);
-    Ok(CheckedQuery { text, statements, fields, parameters })
+    Ok(CheckedQuery { text, registers: Registers::of(&batch), fields, parameters })
 }
 
-fn require_whole(statements: &[Statement]) -> Result<()> {
-    let mut temporary = BTreeSet::new();
-    for statement in statements {
-        let Statement::Query(query) = statement else { continue };
-        if query.totals.is_some() {
-            return Err(Problem::invalid("a composition takes no ИТОГИ in its query", "Use `groupings` and `totals`."));
-        }
-        let mut tables = Vec::new();
-        tables_of_query(query, &mut tables);
-        if let Some(table) = tables.iter().find(|table| !temporary.contains(&LooseName::new(table))) {
-            return Err(error::unknown(
-                "the query reads, but does not make, the table",
-                table,
-                temporary.iter().map(LooseName::as_str),
-            ));
-        }
-        temporary.extend(query.first.into.iter().map(|into| LooseName::new(&into.name.text)));
+fn require_whole(batch: &Batch) -> Result<()> {
+    if batch.statements.iter().any(|statement| statement.query.totals.is_some()) {
+        return Err(Problem::invalid("a composition takes no ИТОГИ in its query", "Use `groupings` and `totals`."));
     }
-    match statements.last() {
-        Some(Statement::Query(last)) if last.first.into.is_none() => Ok(()),
+    let is_fatal = |kind| matches!(kind, ErrorKind::UnknownTemporaryTable | ErrorKind::Limit);
+    if let Some(error) = batch.errors.iter().find(|error| is_fatal(error.kind)) {
+        return Err(error.clone().into());
+    }
+    let mut given = None;
+    for statement in &batch.statements {
+        statement.query.walk(&mut |node| {
+            if let Node::Source(Source { relation: Relation::Parameter(name, _), .. }) = node {
+                given.get_or_insert(name);
+            }
+        });
+    }
+    if let Some(name) = given {
+        return Err(error::not_found(format!("the query reads, but does not make, the table `&{name}`"), &[]));
+    }
+    match batch.statements.last() {
+        Some(last) if last.destination == Destination::Answer => Ok(()),
         _ => Err(Problem::invalid(
             "the last query of the batch gives no rows",
             "End it with a ВЫБРАТЬ that has no ПОМЕСТИТЬ.",
         )),
-    }
-}
-
-/// Collects the temporary and parameter tables that a query reads.
-fn tables_of_query(query: &Query, found: &mut Vec<String>) {
-    for select in [&query.first].into_iter().chain(query.unions.iter().map(|union| &union.select)) {
-        select.from.iter().for_each(|source| tables_of_source(source, found));
-        let items =
-            select.items.iter().filter_map(|item| if let Item::Expr { expr, .. } = item { Some(expr) } else { None });
-        items.chain(&select.filter).chain(&select.having).for_each(|expr| tables_of_condition(expr, found));
-    }
-}
-
-fn tables_of_source(source: &Source, found: &mut Vec<String>) {
-    match &source.table {
-        Table::Named { path, .. }
-            if path.len() == 1 && !["константы", "constants"].contains(&LooseName::new(&path[0].text).as_str()) =>
-        {
-            found.push(path[0].text.clone());
-        }
-        Table::Named { arguments, .. } => arguments.iter().flatten().for_each(|expr| tables_of_condition(expr, found)),
-        Table::Parameter(name) => found.push(format!("&{}", name.text)),
-        Table::Query(query) => tables_of_query(query, found),
-        Table::Group(inner) => tables_of_source(inner, found),
-    }
-    for join in &source.joins {
-        tables_of_source(&join.source, found);
-        tables_of_condition(&join.on, found);
-    }
-}
-
-fn tables_of_condition(expr: &Expr, found: &mut Vec<String>) {
-    match &expr.kind {
-        ExprKind::In { set: Set::Query(query), .. } => tables_of_query(query, found),
-        ExprKind::Not(inner) => tables_of_condition(inner, found),
-        ExprKind::And(parts) | ExprKind::Or(parts) | ExprKind::Call { arguments: parts, .. } => {
-            parts.iter().for_each(|part| tables_of_condition(part, found));
-        }
-        ExprKind::Case { branches, otherwise, .. } => {
-            let parts = branches.iter().flat_map(|(when, then)| [when, then]).chain(otherwise.as_deref());
-            parts.for_each(|part| tables_of_condition(part, found));
-        }
-        _ => {}
     }
 }
 

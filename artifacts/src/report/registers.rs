@@ -2,93 +2,59 @@
 
 use std::collections::BTreeSet;
 
-use onegate_base::{LooseName, Problem, Result};
-use onegate_query::syntax::ast::{Expr, ExprKind, Item, Name, Query, Source, Statement, Table, dotted};
+use onegate_base::{ExactName, Problem, Result};
+use onegate_query::tree::{
+    Argument, Batch, Destination, Expr, Field, Node, Op, Query, Relation, Select, Source, VirtualTable,
+};
 
 use super::layout::Layout;
 
-const AT_A_MOMENT: &str = "остатки срезпоследних срезпервых balance slicelast slicefirst";
-const WITH_BALANCES: &str = "остаткииобороты balanceandturnovers";
-const OVER_A_SPAN: &str = "обороты оборотыдткт движенияссубконто turnovers drcrturnovers recordswithextdimensions";
-/// The parameters that a composition puts into those tables' first arguments.
-const MOMENT: &[&str] = &["период period"];
-const SPAN: &[&str] = &["началопериода beginofperiod", "конецпериода endofperiod"];
-/// A resource's name goes on with one of these.
-const BALANCE_PARTS: &str = "начальныйостаток конечныйостаток начальныйразвернутый конечныйразвернутый \
-                             openingbalance closingbalance openingsplitted closingsplitted";
-const PERIODICITY_ARGUMENT: usize = 2;
+/// The parameters that a composition puts into the arguments of virtual tables, in Russian and in English.
+const STANDARD_PARAMETERS: [(Argument, [&str; 2]); 3] = [
+    (Argument::Period, ["Период", "Period"]),
+    (Argument::Begin, ["НачалоПериода", "BeginOfPeriod"]),
+    (Argument::End, ["КонецПериода", "EndOfPeriod"]),
+];
 
-fn is_among(name: &str, words: &str) -> bool {
-    words.split(' ').any(|word| LooseName::same(word, name))
+/// A period among the arguments of a virtual table.
+struct Period {
+    table: String,
+    standard_names: [&'static str; 2],
+    /// The parameter that the text has there.
+    given: Option<ExactName>,
 }
 
-#[derive(Default)]
-pub(super) struct Registers<'a> {
-    /// The virtual tables, with their arguments.
-    tables: Vec<(&'a [Name], &'a [Option<Expr>])>,
-    /// The folded aliases of opening and closing balances.
-    balances: BTreeSet<LooseName>,
+pub(super) struct Registers {
+    periods: Vec<Period>,
+    /// The fields of the answer that are the balances of each of several periods.
+    running_balances: BTreeSet<ExactName>,
 }
 
-impl<'a> Registers<'a> {
-    pub fn of(statements: &'a [Statement]) -> Self {
-        let mut found = Self::default();
-        for statement in statements {
-            if let Statement::Query(query) = statement {
-                found.add_query(query);
-            }
-        }
-        found
-    }
-
-    fn add_query(&mut self, query: &'a Query) {
-        for select in [&query.first].into_iter().chain(query.unions.iter().map(|union| &union.select)) {
-            select.from.iter().for_each(|source| self.add_source(source));
-            for (named, item) in query.first.items.iter().zip(&select.items) {
-                if let (Item::Expr { alias: Some(alias), .. }, Item::Expr { expr, .. }) = (named, item)
-                    && self.holds_balance(expr)
-                {
-                    self.balances.insert(LooseName::new(&alias.text));
+impl Registers {
+    pub fn of(batch: &Batch) -> Self {
+        let (mut periods, mut results) = (Vec::new(), Vec::<Vec<bool>>::new());
+        for statement in &batch.statements {
+            statement.query.walk(&mut |node| {
+                if let Node::Source(Source { relation: Relation::Virtual(table), .. }) = node {
+                    periods.extend(periods_of(table));
                 }
+            });
+            let mut columns = running_columns(&statement.query, &results);
+            if let Destination::Table(earlier) = statement.destination {
+                columns = either(results[earlier].clone(), columns);
             }
+            results.push(columns);
         }
-    }
-
-    fn add_source(&mut self, source: &'a Source) {
-        match &source.table {
-            Table::Named { path, arguments } if path.len() == 3 => self.tables.push((path, arguments)),
-            Table::Query(query) => self.add_query(query),
-            Table::Group(inner) => self.add_source(inner),
-            Table::Named { .. } | Table::Parameter(_) => {}
-        }
-        source.joins.iter().for_each(|join| self.add_source(&join.source));
-    }
-
-    /// `ВЫБОР` is not followed, since that is how an author keeps the balance of one period.
-    fn holds_balance(&self, expr: &Expr) -> bool {
-        match &expr.kind {
-            ExprKind::Path(path) => path.last().is_some_and(|name| self.is_balance(&name.text)),
-            ExprKind::Negate(inner) | ExprKind::Cast { value: inner, .. } => self.holds_balance(inner),
-            ExprKind::Arithmetic(_, left, right) => self.holds_balance(left) || self.holds_balance(right),
-            ExprKind::Call { arguments, .. } => arguments.iter().any(|argument| self.holds_balance(argument)),
-            _ => false,
-        }
-    }
-
-    fn is_balance(&self, name: &str) -> bool {
-        let name = LooseName::new(name);
-        BALANCE_PARTS.split_whitespace().any(|part| name.contains(part)) || self.balances.contains(&name)
+        let answer = batch.statements.last().into_iter().flat_map(|last| last.query.columns());
+        let running = answer.zip(results.pop().unwrap_or_default()).filter(|(_, is_running)| *is_running);
+        Self { periods, running_balances: running.map(|(column, _)| ExactName::new(&column.name)).collect() }
     }
 
     /// The schema gives its fields no roles, so it would add each period's balance to the next one's.
     pub fn require_sound_totals(&self, layout: &Layout) -> Result<()> {
-        let by_periods = |(path, arguments): &(&[Name], &[Option<Expr>])| {
-            let is_whole = |given: &Expr| matches!(&given.kind, ExprKind::Path(it) if is_among(&dotted(it), MOMENT[0]));
-            let periodicity = arguments.get(PERIODICITY_ARGUMENT).and_then(Option::as_ref);
-            is_among(&path[2].text, WITH_BALANCES) && periodicity.is_some_and(|given| !is_whole(given))
-        };
-        let summed = layout.totals.iter().find(|(field, total)| total.starts_with("Сумма(") && self.is_balance(field));
-        summed.filter(|_| self.tables.iter().any(by_periods)).map_or(Ok(()), |(field, _)| {
+        let is_running = |field: &str| self.running_balances.contains(&ExactName::new(field));
+        let summed = layout.totals.iter().find(|(field, total)| total.starts_with("Сумма(") && is_running(field));
+        summed.map_or(Ok(()), |(field, _)| {
             let hint = "Show it among `columns` with no total, or leave the periodicity out of ОстаткиИОбороты.";
             Err(Problem::invalid(format!("the total of `{field}` would add up the balances of all periods"), hint))
         })
@@ -96,23 +62,66 @@ impl<'a> Registers<'a> {
 
     /// A composition puts parameters with the standard names into every virtual table, over what the text has there.
     pub fn require_own_periods(&self, parameters: &[&str]) -> Result<()> {
-        for (path, arguments) in &self.tables {
-            let standard = match &path[2].text {
-                name if is_among(name, AT_A_MOMENT) => MOMENT,
-                name if is_among(name, OVER_A_SPAN) || is_among(name, WITH_BALANCES) => SPAN,
-                _ => continue,
-            };
-            for (place, names) in standard.iter().enumerate() {
-                let Some(name) = parameters.iter().find(|name| is_among(name, names)) else { continue };
-                let given = arguments.get(place).and_then(Option::as_ref).map(|given| &given.kind);
-                if !matches!(given, Some(ExprKind::Parameter(given)) if LooseName::same(given, name)) {
-                    return Err(Problem::invalid(
-                        format!("a composition would put `{name}` into {}, whatever the query says", dotted(path)),
-                        format!("Give `{name}` another name, or name that table's own period in braces: {{&Другой}}."),
-                    ));
-                }
+        for Period { table, standard_names, given } in &self.periods {
+            let is_standard = |name: &&&str| standard_names.iter().any(|standard| ExactName::same(standard, name));
+            if let Some(name) = parameters.iter().find(is_standard)
+                && *given != Some(ExactName::new(name))
+            {
+                return Err(Problem::invalid(
+                    format!("a composition would put `{name}` into {table}, whatever the query says"),
+                    format!("Give `{name}` another name, or name that table's own period in braces: {{&Другой}}."),
+                ));
             }
         }
         Ok(())
+    }
+}
+
+fn periods_of(table: &VirtualTable) -> Vec<Period> {
+    let taken = STANDARD_PARAMETERS.into_iter().filter(|(argument, _)| table.kind.periods().contains(argument));
+    let period = |(argument, standard_names)| Period {
+        table: table.title(),
+        standard_names,
+        given: match table.argument(argument).map(|given| &given.op) {
+            Some(Op::Parameter(name, _)) => Some(ExactName::new(name)),
+            _ => None,
+        },
+    };
+    taken.map(period).collect()
+}
+
+fn either(mut first: Vec<bool>, second: Vec<bool>) -> Vec<bool> {
+    first.iter_mut().zip(second).for_each(|(own, other)| *own |= other);
+    first
+}
+
+/// For each column, whether it is the balance of each of several periods. `earlier` has that for each earlier statement.
+fn running_columns(query: &Query, earlier: &[Vec<bool>]) -> Vec<bool> {
+    let of_select = |select: &Select| {
+        let running_fields = |source: &Source| match &source.relation {
+            Relation::Virtual(table) => (0..table.fields.len()).map(|field| table.is_running_balance(field)).collect(),
+            Relation::Query(inner) => running_columns(inner, earlier),
+            Relation::Temporary(statement) => earlier[*statement].clone(),
+            _ => Vec::new(),
+        };
+        let sources: Vec<_> = select.sources().into_iter().map(|source| (source.id, running_fields(source))).collect();
+        let is_running = |op: &Op| match op {
+            Op::Field(id, Field::Virtual(index, _) | Field::Column(index)) => {
+                sources.iter().any(|(source, fields)| source == id && fields.get(*index) == Some(&true))
+            }
+            _ => false,
+        };
+        select.columns.iter().map(|column| is_computed_from(&column.expr, &is_running)).collect()
+    };
+    query.selects.iter().map(of_select).reduce(either).unwrap_or_default()
+}
+
+/// `ВЫБОР` is not followed, since that is how an author keeps the balance of one period.
+fn is_computed_from(expr: &Expr, is_field: &dyn Fn(&Op) -> bool) -> bool {
+    match expr.op {
+        Op::Negate | Op::Cast(_) | Op::Arithmetic(_) | Op::Call(..) | Op::Aggregate { .. } => {
+            expr.args.iter().any(|arg| is_computed_from(arg, is_field))
+        }
+        _ => is_field(&expr.op),
     }
 }

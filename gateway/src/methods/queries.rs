@@ -6,7 +6,6 @@ use std::time::Duration;
 use chrono::{SubsecRound, Utc};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use onegate_base::{Code, Problem, Result, find_named, nearest_names};
-use onegate_query::Parameters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -16,6 +15,7 @@ use crate::access::{Caller, PersonalData, Scope};
 use crate::api::{Audience, Budget, Call, Method, Page, Paging, Params, Reply};
 use crate::base::Base;
 use crate::gateway::Gateway;
+use crate::named_queries::Parameters;
 use crate::named_queries::{FORMAT, Key, NamedQuery, Outcome, Parameter};
 use crate::table::{Format, MAX_ANSWER_BYTES, Table};
 

@@ -4,13 +4,15 @@ mod cache;
 mod parameter;
 
 use onegate_base::{LooseName, Problem, Result, nearest_names};
-use onegate_query::Parameters;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
 pub use self::cache::{Cache, Key, Outcome};
 pub use self::parameter::Parameter;
 use crate::api::Params;
+
+/// A query's parameters as a caller writes them.
+pub type Parameters = serde_json::Map<String, serde_json::Value>;
 
 /// A URL says with it how to write the answer, so no parameter can be called so.
 pub const FORMAT: &str = "format";

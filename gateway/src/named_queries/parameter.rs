@@ -3,10 +3,11 @@
 use chrono::{Local, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
 use onegate_base::{LooseName, Problem, Result};
 use onegate_metadata::{Facet, Kind, Type, Uuid};
-use onegate_query::Parameters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
+
+use crate::named_queries::Parameters;
 
 const MOMENT: &str = "%Y-%m-%dT%H:%M:%S";
 

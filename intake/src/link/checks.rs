@@ -34,7 +34,6 @@ impl Linker<'_> {
     pub(super) fn check(&self, fragment: &Fragment, facts: &mut Facts) -> Result<()> {
         let view = View::new(self.snapshot, State::Working);
         let schema = self.snapshot.schema(State::Working);
-        let sets = Vec::from_iter(schema.sets());
         let finding = |severity, line: u32, column, message, nearest| Finding {
             severity,
             line: line + fragment.lines_before,
@@ -44,13 +43,13 @@ impl Linker<'_> {
         };
         if fragment.kind == TextKind::Query {
             let predefined =
-                |object: &Object| view.predefined(&sets.iter().find_map(|set| set.address_of(object.uuid))?);
-            facts.findings.extend(
-                onegate_query::check_names(&fragment.text, &sets, &predefined).errors.into_iter().map(|error| {
+                |object: &Object| view.predefined(&schema.sets().find_map(|set| set.address_of(object.uuid))?);
+            facts.findings.extend(onegate_query::check(&fragment.text, schema, &predefined).errors.into_iter().map(
+                |error| {
                     let at = error.position.unwrap_or_default();
                     finding(Severity::Error, at.line, at.column, error.message, error.nearest)
-                }),
-            );
+                },
+            ));
         } else {
             let found = check_draft(&view.workspace(), Draft::Loose, &fragment.text).into_iter();
             facts

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::{Datelike, Local, NaiveDate};
+use onegate_artifacts::{Parameter, Specification};
 use onegate_base::LooseName;
 use onegate_metadata::{Address, Schema, Type};
 use schemars::JsonSchema;
@@ -12,7 +13,6 @@ use super::sources::{Catalogue, Field, Figure, Shape, Source};
 use super::{MIN_CONFIDENCE, period, rounded};
 use crate::words::{Phrase, split};
 use crate::workbook::{Role, Table, ValueType};
-use onegate_artifacts::{Parameter, Specification};
 
 const MAX_NAME_WORDS: usize = 5;
 /// A column called just `Приход` is most likely the register's first resource.
@@ -76,7 +76,7 @@ pub(super) fn draft(
     }
     let fields: Vec<&Field> = fit.iter().flatten().map(|(field, _)| field).collect();
     let query = query(&source, &fields);
-    if let Some(error) = onegate_query::check_names(&query, &Vec::from_iter(schema.sets()), &|_| None).errors.first() {
+    if let Some(error) = onegate_query::check(&query, schema, &|_| None).errors.first() {
         return Err(format!("the query on {} does not compile: {error}", source.at));
     }
     let mut draft = Draft {

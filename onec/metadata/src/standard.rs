@@ -72,10 +72,19 @@ impl Configuration {
     /// The standard attributes that `object` has with its present properties. An adopted object
     /// has those of the object that it extends.
     pub fn standard_attributes(&self, object: &Object) -> Vec<StandardAttribute> {
+        self.derive(object, true)
+    }
+
+    /// The same, with no types for a register's recorder, which take a pass over all documents to find.
+    pub fn standard_attributes_without_recorders(&self, object: &Object) -> Vec<StandardAttribute> {
+        self.derive(object, false)
+    }
+
+    fn derive(&self, object: &Object, with_recorders: bool) -> Vec<StandardAttribute> {
         if let (Some(main), Some(original)) = (self.main(), self.original(object)) {
-            return main.standard_attributes(original);
+            return main.derive(original, with_recorders);
         }
-        let mut list = Deriver { configuration: self, object, found: Vec::new() };
+        let mut list = Deriver { configuration: self, object, with_recorders, found: Vec::new() };
         list.derive();
         list.found
     }
@@ -91,6 +100,7 @@ impl Configuration {
 struct Deriver<'a> {
     configuration: &'a Configuration,
     object: &'a Object,
+    with_recorders: bool,
     found: Vec<StandardAttribute>,
 }
 
@@ -231,7 +241,8 @@ impl Deriver<'_> {
             self.add(Standard::Period, [MOMENT]);
         }
         if !information || object.is(Property::WriteMode, Choice::RecorderSubordinate) {
-            self.add(Standard::Recorder, self.configuration.recorders(object).map(reference));
+            let recorders = self.with_recorders.then(|| self.configuration.recorders(object));
+            self.add(Standard::Recorder, recorders.into_iter().flatten().map(reference));
             self.add(Standard::LineNumber, [Type::number(9, 0)]);
             self.add(Standard::Active, [Type::Boolean]);
         }

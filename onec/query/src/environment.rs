@@ -1,10 +1,11 @@
 //! What a query needs from its surroundings. This crate does no I/O of its own.
 
-use onegate_metadata::storage::{Field, Table};
-use onegate_metadata::{Configuration, Object, StorageMap, Uuid};
+use onegate_base::MASK;
+use onegate_metadata::storage::Table;
+use onegate_metadata::{Configuration, Object, Place, Schema, StorageMap, Uuid, Visibility};
+use onegate_sql::{Calendar, Datum, Dialect, Statement};
 
 use crate::Result;
-use crate::sql::{Calendar, Datum, Dialect, Statement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
@@ -16,8 +17,8 @@ pub enum Engine {
 
 #[derive(Clone, Copy)]
 pub struct Environment<'a> {
-    /// The active configuration, then its active extensions.
-    pub configurations: &'a [&'a Configuration],
+    /// Of the active layer.
+    pub schema: &'a Schema,
     pub storage: &'a StorageMap,
     pub engine: Engine,
     pub year_offset: u16,
@@ -50,11 +51,13 @@ pub trait Base {
     fn predefined(&mut self, set: &Configuration, object: &Object) -> Result<Option<Vec<(String, Uuid)>>>;
 }
 
-/// What the caller may read. It is asked about every table and field, however the query reaches them.
+/// What the caller may read.
 pub trait Access {
-    fn allows_table(&self, table: &Table) -> bool;
+    /// It is asked about every table and field that the query reads, however it reaches them, before any SQL is made.
+    fn visibility(&self, place: Place) -> Visibility;
 
-    fn field(&self, table: &Table, field: &Field) -> Verdict;
+    /// It is asked about every physical table that the SQL reads: totals and settings too, which no query names.
+    fn allows_table(&self, table: &Table) -> bool;
 
     /// What stands for a masked value, which is given as text. Equal values have equal texts.
     fn substitute(&self, _value: &str) -> String {
@@ -62,18 +65,6 @@ pub trait Access {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Allowed,
-    /// It may stand alone in the final select list, where it gives its substitute, and nowhere else.
-    Masked,
-    Denied,
-}
-
-/// Stands for a masked value that has no substitute of its own.
-pub const MASK: &str = "***";
-/// The type of a column of substitutes.
-pub const MASKED_TYPE: &str = "Masked";
 pub const MASKED_HINT: &str = "A masked field can only stand by itself in the last query's select list, with no \
     РАЗЛИЧНЫЕ or ОБЪЕДИНИТЬ. Filter, group and sort by Ссылка, and select the field through a dot at the end.";
 
@@ -85,7 +76,7 @@ impl Access for FullAccess {
         true
     }
 
-    fn field(&self, _: &Table, _: &Field) -> Verdict {
-        Verdict::Allowed
+    fn visibility(&self, _: Place) -> Visibility {
+        Visibility::Open
     }
 }

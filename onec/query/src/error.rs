@@ -2,25 +2,29 @@
 
 use onegate_base::{Code, Problem};
 
-/// What kind of fault an [`Error`] is; the gateway maps it to an API code.
+/// The kinds of faults that code tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// The text is not a query.
     Syntax,
-    /// No such table, field, value or function.
+    /// No such object, field, value or function.
     UnknownName,
-    /// The names exist, but the query misuses them.
+    /// A table that the batch does not make. In code, another query may have made it.
+    UnknownTemporaryTable,
+    /// A name with `ё` for `е`, or the reverse. The gateway runs it, and the platform does not.
+    Misspelled,
+    /// A field that is neither a key of the grouping nor aggregated.
+    Ungrouped,
+    /// Any other misuse of a name, a type or a parameter.
     Invalid,
-    /// A parameter is missing or does not fit where it is used.
-    Parameter,
-    /// Legal in 1C or PostgreSQL, but it cannot be run exactly here.
+    /// Legal in 1C, but it cannot be run exactly here.
     Unsupported,
     /// The caller may not read this.
     Denied,
     /// Past one of the caps.
     Limit,
-    /// The database failed or returned something that cannot be decoded.
-    Database,
+    /// A problem from outside the compiler.
+    Other(Code),
 }
 
 /// A place in the query text. Both numbers count from 1, the column in characters.
@@ -38,7 +42,7 @@ pub struct Error {
     pub position: Option<Position>,
     /// The next step, where there is one.
     pub hint: Option<String>,
-    /// For [`ErrorKind::UnknownName`]: the real names that are closest.
+    /// For a name that does not exist: the real names that are closest.
     pub nearest: Vec<String>,
 }
 
@@ -46,18 +50,42 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl From<Problem> for Error {
     fn from(problem: Problem) -> Self {
-        let kind = match problem.code {
-            Code::TooLarge => ErrorKind::Limit,
-            Code::Unsupported => ErrorKind::Unsupported,
-            _ => ErrorKind::Invalid,
+        Self::new(ErrorKind::Other(problem.code), problem.message).hint(problem.hint)
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let (code, usual_hint) = match error.kind {
+            ErrorKind::Syntax => (Code::SyntaxError, "Fix the text there; docs/query-language.md has the grammar."),
+            ErrorKind::UnknownName | ErrorKind::UnknownTemporaryTable | ErrorKind::Misspelled => {
+                (Code::NotFound, "metadata.list and metadata.view show what exists.")
+            }
+            ErrorKind::Ungrouped | ErrorKind::Invalid => (Code::InvalidRequest, "See docs/query-language.md."),
+            ErrorKind::Unsupported => (Code::Unsupported, "docs/query-language.md lists what is refused, and why."),
+            ErrorKind::Denied => (Code::PolicyDenied, "Ask the gateway's operator to allow it."),
+            ErrorKind::Limit => (Code::TooLarge, "Split the query, or use temporary tables."),
+            ErrorKind::Other(code) => (code, "Try again."),
         };
-        Self::new(kind, problem.message).hint(problem.hint)
+        let mut problem = Self::new(code, &error, error.hint.as_deref().unwrap_or(usual_hint));
+        if !error.nearest.is_empty() {
+            problem = problem.with("nearest", &error.nearest);
+        }
+        match error.position {
+            Some(at) => problem.with("line", at.line).with("column", at.column),
+            None => problem,
+        }
     }
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), position: None, hint: None, nearest: Vec::new() }
+    }
+
+    /// The database failed, or returned what cannot be decoded.
+    pub fn database(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Other(Code::QueryFailed), message)
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -81,7 +109,7 @@ impl Error {
         Self::new(ErrorKind::UnknownName, message).suggesting(nearest)
     }
 
-    fn suggesting(self, nearest: Vec<String>) -> Self {
+    pub(crate) fn suggesting(self, nearest: Vec<String>) -> Self {
         let hint = (!nearest.is_empty()).then(|| format!("Nearest names: {}.", nearest.join(", ")));
         Self { hint, nearest, ..self }
     }
@@ -96,6 +124,11 @@ impl Error {
     pub(crate) fn at(mut self, position: Position) -> Self {
         self.position.get_or_insert(position);
         self
+    }
+
+    /// Keeps a hint that is already there.
+    pub(crate) fn or_hint(self, hint: impl Into<String>) -> Self {
+        if self.hint.is_some() { self } else { self.hint(hint) }
     }
 
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {

@@ -1,26 +1,26 @@
-//! The 1C query language: parser, typed form and SQL for each engine.
+//! The 1C query language: syntax → bind → lower.
 //!
-//! [`run`] takes a text through [`syntax`], `resolve` (names to tables and typed values) to typed SQL, and
+//! [`syntax`] parses a text. [`bind`] gives its names their meaning in a configuration, and makes the [`tree`] that
+//! [`check`], [`reads`] and reports read. [`run`] asks the caller's rules about that tree, lowers it to typed SQL and
 //! decodes the rows. It reaches the database only through [`Base`].
 
+mod access;
 mod answer;
+mod bind;
 mod check;
 mod environment;
 mod error;
-mod reach;
-mod resolve;
-mod schema;
+mod lower;
 pub mod syntax;
-mod value;
+mod tables;
+pub mod tree;
+mod types;
 
+pub use access::{Reads, Shown, reads};
 pub use answer::{Answer, Column, Explanation, MAX_ROWS, explain, run};
-pub use check::{Checked, PredefinedNames, check_names};
-pub use environment::{Access, Base, Engine, Environment, FullAccess, MASK, MASKED_HINT, MASKED_TYPE, Verdict};
+pub use bind::{Predefined, Purpose, bind};
+pub use check::{Checked, PredefinedNames, check};
+pub use environment::{Access, Base, Engine, Environment, FullAccess, MASKED_HINT};
 pub use error::{Error, ErrorKind, Position, Result};
-use onegate_sql as sql;
-pub use onegate_sql::{Datum, Digits, Statement, Ty};
-pub use reach::{Reach, Reached, Shown, reach};
-pub use resolve::{MAX_DOT_JOINS, MAX_PARAMETER_VALUES};
-
-/// A query's parameters by name.
-pub type Parameters = serde_json::Map<String, serde_json::Value>;
+pub use lower::MAX_DOT_JOINS;
+pub use onegate_sql::{Datum, Statement};

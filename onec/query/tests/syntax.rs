@@ -1,8 +1,9 @@
 //! The parser: what it accepts, where it says an error is, and that no text makes it panic.
 
+use onegate_metadata::Schema;
 use onegate_query::syntax::ast::{Arithmetic, ExprKind, Item, Statement};
 use onegate_query::syntax::parse;
-use onegate_query::{ErrorKind, check_names};
+use onegate_query::{ErrorKind, check};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -87,8 +88,10 @@ fn every_way_to_nest_is_capped() {
         let text = format!("ВЫБРАТЬ {}1{}", open.repeat(10_000), close.repeat(10_000));
         assert_eq!(parse(&text).unwrap_err().kind, ErrorKind::Limit, "{open}");
     }
-    // Each МЕЖДУ resolves its left side twice.
-    assert!(check_names(&format!("ВЫБРАТЬ NULL{}", " МЕЖДУ 1 И 2".repeat(100)), &[], &|_| None).errors.is_empty());
+    // Each МЕЖДУ binds its left side twice.
+    assert!(
+        check(&format!("ВЫБРАТЬ NULL{}", " МЕЖДУ 1 И 2".repeat(100)), &Schema::default(), &|_| None).errors.is_empty()
+    );
 }
 
 proptest! {
@@ -102,7 +105,7 @@ proptest! {
             *place.get_mut(&mut words) = *word.get(&all);
         }
         let text = words.concat();
-        for error in check_names(&text, &[], &|_| None).errors {
+        for error in check(&text, &Schema::default(), &|_| None).errors {
             prop_assert!(error.position.is_some_and(|at| at.line as usize <= text.matches(['\r', '\n']).count() + 1), "{error}");
         }
     }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use onegate_base::{Code, Problem};
-use onegate_metadata::{Address, Kind, Place, PlacePart, Schema, Standard, Type, Visibility};
-use onegate_query::{ErrorKind, MASKED_HINT, Reached};
+use onegate_base::Problem;
+use onegate_metadata::{Address, Kind, MAIN, Place, PlacePart, Schema, Type, Visibility};
+use onegate_query::MASKED_HINT;
 
 use super::{DataAccess, Decision};
 use crate::sensitive::is_secure_storage;
@@ -61,25 +61,26 @@ impl DataAccess {
         let schema =
             self.policy.schema().ok_or_else(|| Problem::internal("a query was judged with no configuration"))?;
         let text = plain_lines(text)?;
-        let reads = onegate_query::reach(&text, &Vec::from_iter(schema.sets()), parameters)
+        let reads = onegate_query::reads(&text, schema, parameters)
             .map_err(|error| unchecked(error.suggesting_only(|name| self.policy.may_suggest(name))))?;
         let mut objects = BTreeSet::new();
-        let mut admit = |read: &Reached, is_shown: bool| {
-            let decision = place(schema, &read.at).map_or(Decision::Unexplained, |place| self.decide(place));
+        let mut admit = |place: &Place, is_shown: bool| {
+            let decision = self.decide(*place);
             let hint = match decision.visibility() {
                 Visibility::Hidden => format!("{HIDDEN_HINT} {}", decision.remedy()),
                 Visibility::Masked if !is_shown => format!("{MASKED_HINT} {AGENT_HINT} {}", decision.remedy()),
                 visibility => {
-                    objects.insert(Address { steps: read.at.steps[..1].to_vec(), ..read.at.clone() }.path());
+                    objects.insert(place.object);
                     return Ok(visibility);
                 }
             };
-            Err(Refusal::new(RefusalKind::Column, format!("{} {}", read.at.path(), decision.reason()), hint))
+            let message = format!("{} {}", address(schema, *place).path(), decision.reason());
+            Err(Refusal::new(RefusalKind::Column, message, hint))
         };
-        reads.used.iter().try_for_each(|read| admit(read, false).map(drop))?;
+        reads.used.iter().try_for_each(|place| admit(place, false).map(drop))?;
         let mut columns = Vec::new();
         for column in &reads.columns {
-            let fields = column.fields.iter().map(|read| admit(read, true)).collect::<Result<Vec<_>, _>>()?;
+            let fields = column.places.iter().map(|place| admit(place, true)).collect::<Result<Vec<_>, _>>()?;
             columns.push(if !fields.contains(&Visibility::Masked) {
                 ColumnMasking::Plain
             } else if column.may_be_derived || fields.contains(&Visibility::Open) {
@@ -91,6 +92,7 @@ impl DataAccess {
         if columns.iter().all(|column| *column == ColumnMasking::Plain) {
             columns.clear();
         }
+        let objects = objects.into_iter().map(|object| address(schema, Place::rows(object)).path()).collect();
         Ok(ApprovedQuery { text, columns, objects })
     }
 
@@ -136,23 +138,21 @@ impl DataAccess {
     }
 }
 
-fn place(schema: &Schema, at: &Address) -> Option<Place> {
-    let (first, below) = at.steps.split_first()?;
-    let mut owner = schema.object(first.kind, first.name.as_deref()?)?;
-    let mut place = schema.place_of(owner)?;
-    for step in below {
-        let name = step.name.as_deref()?;
-        match step.kind {
-            Kind::StandardAttribute if name == "Presentation" => place.part = PlacePart::Presentation,
-            Kind::StandardAttribute => place.part = PlacePart::Standard(Standard::parse(name)?),
-            Kind::CommonAttribute => place.part = PlacePart::Declared(schema.object(step.kind, name)?.id()),
-            kind => {
-                owner = schema.child(owner, kind, name)?;
-                place = schema.place_of(owner)?;
-            }
+/// The address of a place, for messages.
+fn address(schema: &Schema, place: Place) -> Address {
+    let owner = schema.by_id(place.section.unwrap_or(place.object));
+    let owner = owner.map_or_else(|| Address::root(MAIN), |owner| schema.address(owner));
+    match place.part {
+        PlacePart::Standard(standard) => owner.child(Kind::StandardAttribute, standard.english()),
+        PlacePart::Presentation => owner.child(Kind::StandardAttribute, "Presentation"),
+        PlacePart::Declared(id)
+            if id != place.object
+                && let Some(field) = schema.by_id(id) =>
+        {
+            owner.child(field.object.kind, &field.object.name)
         }
+        _ => owner,
     }
-    Some(place)
 }
 
 /// 1C might end a comment elsewhere than the gateway does, and so run what the gateway did not see.
@@ -171,16 +171,11 @@ fn plain_lines(text: &str) -> Result<String, Problem> {
 }
 
 fn unchecked(error: onegate_query::Error) -> Problem {
-    let code = match error.kind {
-        ErrorKind::Syntax => Code::SyntaxError,
-        ErrorKind::UnknownName => Code::NotFound,
-        ErrorKind::Limit => Code::TooLarge,
-        _ => Code::Unsupported,
-    };
-    let hint = error.hint.as_deref().unwrap_or("1C is sent only what the gateway can check against its own rules.");
-    let mut problem = Problem::new(code, &error, hint);
-    if !error.nearest.is_empty() {
-        problem = problem.with("nearest", &error.nearest);
+    let has_hint = error.hint.is_some();
+    let problem = Problem::from(error);
+    if has_hint {
+        problem
+    } else {
+        problem.with_hint("1C is sent only what the gateway can check against its own rules.")
     }
-    error.position.into_iter().fold(problem, |problem, at| problem.with("line", at.line).with("column", at.column))
 }

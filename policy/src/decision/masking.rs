@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hmac::{Hmac, KeyInit, Mac};
-use onegate_metadata::storage::{Field, Table};
+use onegate_base::MASK;
+use onegate_metadata::storage::Table;
 use onegate_metadata::{Place, Visibility};
-use onegate_query::{MASK, Verdict};
 use parking_lot::Mutex;
 use sha2::Sha256;
 
@@ -74,12 +74,8 @@ impl onegate_query::Access for DataAccess {
         self.policy.shows_table(table)
     }
 
-    fn field(&self, table: &Table, field: &Field) -> Verdict {
-        match self.noted(self.policy.decide_field(table, field)).visibility() {
-            Visibility::Open => Verdict::Allowed,
-            Visibility::Masked => Verdict::Masked,
-            Visibility::Hidden => Verdict::Denied,
-        }
+    fn visibility(&self, place: Place) -> Visibility {
+        self.decide(place).visibility()
     }
 
     fn substitute(&self, value: &str) -> String {

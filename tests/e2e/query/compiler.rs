@@ -1,13 +1,14 @@
-//! The compiler in this process, over a file base, for what no server here can show: T-SQL, masking and its speed.
+//! The compiler in this process, over a file base, for what no server here can show: T-SQL and its speed.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use onegate_base::Parameters;
 use onegate_infobase::{Cell, Column, Database, Flow, Infobase, Limits, RowSink};
 use onegate_metadata::{Configuration, Object, StorageMap, Uuid};
 use onegate_policy::{Dialect, Guard, Policy, SqlRules};
-use onegate_query::{Access, Base, Datum, Engine, Environment, FullAccess, Parameters, Statement};
+use onegate_query::{Access, Base, Datum, Engine, Environment, FullAccess, Statement};
 use onegate_snapshots::{Snapshots, State, Structure};
 use onegate_sources::{Location, Settings, Source};
 
@@ -38,7 +39,7 @@ impl Compiler {
     pub fn with<T>(&self, engine: Engine, access: &dyn Access, work: impl FnOnce(Environment) -> T) -> T {
         let year_offset = if engine == Engine::MsSql { 2000 } else { 0 };
         work(Environment {
-            configurations: &active(&self.structure),
+            schema: self.structure.schema(State::Active),
             storage: &self.storage,
             engine,
             year_offset,
@@ -64,10 +65,6 @@ impl Compiler {
         })?;
         Ok(tape.replayed.unwrap_or_default())
     }
-}
-
-fn active(structure: &Structure) -> Vec<&Configuration> {
-    structure.sets().iter().map(|set| &*set.active.configuration).collect()
 }
 
 pub struct Tape<'a> {

@@ -1,6 +1,7 @@
 //! Limits on queries that the tests of the parser do not reach.
 
-use onegate_query::{Engine, ErrorKind};
+use onegate_base::{Code, Problem, Value};
+use onegate_query::Engine;
 use onegate_test_support::{Gateway, Options, PostgresBase, demo};
 use serde_json::json;
 
@@ -39,11 +40,13 @@ fn sql_server_gets_no_more_values_than_it_can_bind() {
     let launch = onegate();
     let compiler = Compiler::open(&write_file(&demo::build(&Options::default()), launch.folder()));
     let compile = |count| {
-        let params = [("С".to_owned(), (0..count).map(|number| format!("к{number}")).collect())].into_iter().collect();
+        let params = [("С".to_owned(), Value::List((0..count).map(|it| Value::String(format!("к{it}"))).collect()))]
+            .into_iter()
+            .collect();
         compiler.statements("ВЫБРАТЬ 1 ИЗ Справочник.Товары ГДЕ Артикул В (&С)", &params, Engine::MsSql)
     };
     assert!(compile(2000).is_ok());
-    assert_eq!(compile(2001).unwrap_err().kind, ErrorKind::Limit);
+    assert_eq!(Problem::from(compile(2001).unwrap_err()).code, Code::TooLarge);
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! Seeded random queries. `ONEGATE_RANDOM_QUERIES` sets how many run, and `tests/full/query-dialects` runs more of
 //! them and has ScriptDom parse their T-SQL, which is written to the file that `ONEGATE_TSQL_FILE` names.
 
-use onegate_metadata::storage::{Field, Table};
+use onegate_base::Parameters;
 use onegate_policy::Dialect;
-use onegate_query::{Access, Engine, ErrorKind, Parameters, Verdict};
+use onegate_query::Engine;
 use onegate_test_support::demo;
 use serde_json::json;
 
@@ -16,8 +16,8 @@ fn queries() -> impl Iterator<Item = String> {
     (0..count).map(|seed| Generator::new(seed).query())
 }
 
-fn params() -> Parameters {
-    serde_json::from_value(json!({"Дата": "2026-06-15T12:00:00", "Число": 12.75, "Строка": "кр-00"})).unwrap()
+fn params() -> serde_json::Value {
+    json!({"Дата": "2026-06-15T12:00:00", "Число": 12.75, "Строка": "кр-00"})
 }
 
 /// The generator does not track types well enough to avoid comparing a parameter with a value of another type.
@@ -66,7 +66,8 @@ fn the_t_sql_of_every_query_passes_the_guard() {
     let compiler = Compiler::open(&write_file(&demo::build(&all_kinds()), launch.folder()));
     let mut written = std::collections::BTreeSet::new();
     for text in queries().chain(OTHER_QUERIES.map(String::from)) {
-        match compiler.statements(&text, &params(), Engine::MsSql) {
+        match compiler.statements(&text, &Parameters::from_json(params().as_object().unwrap()).unwrap(), Engine::MsSql)
+        {
             Err(error) => assert!(error.message.contains(PARAMETER_MISFIT), "{text}\n{error}"),
             Ok(statements) => {
                 for sql in statements.into_iter().map(|statement| statement.sql) {
@@ -82,40 +83,5 @@ fn the_t_sql_of_every_query_passes_the_guard() {
     assert!(written.iter().any(|sql| sql.contains("5999-11-01")), "current totals are read at the shifted date");
     if let Ok(path) = std::env::var("ONEGATE_TSQL_FILE") {
         std::fs::write(path, String::from_iter(written)).unwrap();
-    }
-}
-
-struct MaskedSalary;
-
-impl Access for MaskedSalary {
-    fn allows_table(&self, _: &Table) -> bool {
-        true
-    }
-
-    fn field(&self, _: &Table, field: &Field) -> Verdict {
-        if field.name == "Оклад" { Verdict::Masked } else { Verdict::Allowed }
-    }
-}
-
-#[test]
-fn a_masked_field_can_be_selected_and_nothing_else() {
-    let launch = crate::onegate();
-    let compiler = Compiler::open(&write_file(&demo::build(&all_kinds()), launch.folder()));
-    let run = |text: &str| {
-        compiler.with(Engine::Embedded, &MaskedSalary, |base| {
-            onegate_query::run(text, &params(), None, base, &mut compiler.recorder())
-        })
-    };
-    for text in ["ВЫБРАТЬ Оклад ИЗ Справочник.Сотрудники", "ВЫБРАТЬ Ответственный.Оклад ИЗ Справочник.Склады"]
-    {
-        assert_eq!(run(text).unwrap().rows().next(), Some(vec![json!("***")]));
-    }
-    for text in [
-        "ВЫБРАТЬ Оклад + 0 ИЗ Справочник.Сотрудники",
-        "ВЫБРАТЬ Код ИЗ Справочник.Сотрудники УПОРЯДОЧИТЬ ПО Оклад",
-        "ВЫБРАТЬ 1 ИЗ Справочник.Склады ГДЕ Ответственный.Оклад > 1",
-        "ВЫБРАТЬ * ИЗ (ВЫБРАТЬ Оклад ИЗ Справочник.Сотрудники) КАК Т",
-    ] {
-        assert_eq!(run(text).unwrap_err().kind, ErrorKind::Denied, "{text}");
     }
 }

@@ -5,11 +5,11 @@ use std::sync::{Arc, LazyLock};
 
 use onegate_formats::onecd::{Database, Value};
 use onegate_formats::{row, service};
-use onegate_metadata::storage::{DbNames, LiveTable, Schema};
-use onegate_metadata::{Configuration, Listed, MAIN, Format, RootDescriptor, StorageMap, rows};
+use onegate_metadata::storage::{DbNames, DbSchema, LiveTable};
+use onegate_metadata::{Configuration, Format, Listed, MAIN, RootDescriptor, Schema, StorageMap, rows};
 
 pub struct Demo {
-    pub configuration: Configuration,
+    pub schema: Schema,
     pub storage: StorageMap,
 }
 
@@ -24,13 +24,13 @@ pub static DEMO: LazyLock<Demo> = LazyLock::new(|| {
     let configuration = Configuration::link(top, decode);
 
     let names = DbNames::parse(&blobs(&database, "Params")["DBNames"]).unwrap();
-    let schema = Schema::parse(&blobs(&database, "DBSchema")[""]).unwrap();
+    let schema = DbSchema::parse(&blobs(&database, "DBSchema")[""]).unwrap();
     let live = database.tables().iter().map(|table| LiveTable {
         name: table.name.clone(),
         columns: table.fields.iter().map(|field| field.name.clone()).collect(),
     });
     let storage = StorageMap::link(&[names], &[schema], &Vec::from_iter(live), &[&configuration]);
-    Demo { configuration, storage }
+    Demo { schema: Schema::new([Arc::new(configuration)]), storage }
 });
 
 /// The content of each record's binary value, by the record's file name if it has one.

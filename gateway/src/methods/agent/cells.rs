@@ -1,10 +1,9 @@
 //! The agent's result in the cells that `data.query` gives from the database.
 
-use onegate_base::{Code, Problem, Result};
+use onegate_base::{Code, MASK, MASKED_TYPE, Problem, Result};
 use onegate_infobase::{Cell, Column};
 use onegate_metadata::{Facet, Kind, Type};
 use onegate_policy::{ColumnMasking, DataAccess};
-use onegate_query::{MASK, MASKED_TYPE};
 use onegate_sources::agent::wire::{self, Typed, Value};
 use serde_json::{Value as Json, json};
 

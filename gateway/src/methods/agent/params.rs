@@ -1,11 +1,12 @@
 //! A query's parameters as the agent takes them. 1C does not convert a parameter, so each must carry its own type.
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
-use onegate_base::{Problem, Result};
+use onegate_base::{MAX_PARAMETER_VALUES, Problem, Result};
 use onegate_metadata::{Configuration, Facet, Kind, Type, Uuid};
-use onegate_query::{MAX_PARAMETER_VALUES, Parameters};
 use onegate_sources::agent::wire::{Parameter, Typed, Value};
 use serde_json::{Map, Value as Json};
+
+use crate::named_queries::Parameters;
 
 const FORMS: &str = "Through the agent, a reference is {\"type\": \"CatalogRef.Имя\", \"id\": \"…\"}, an enum value is \
                      {\"type\": \"EnumRef.Имя\", \"name\": \"…\"}, and a string that looks like a date or an id is \

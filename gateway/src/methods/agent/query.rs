@@ -5,7 +5,6 @@ use std::sync::Arc;
 use onegate_base::{Code, Problem, Result};
 use onegate_infobase::{Delivery, Limits, Outcome, RowSink};
 use onegate_policy::{ApprovedQuery, DataAccess};
-use onegate_query::Parameters;
 use onegate_snapshots::Freshness;
 use onegate_sources::agent::{Agent, MAX_ROWS, wire};
 use onegate_work::compute;
@@ -14,6 +13,7 @@ use serde::Serialize;
 use super::{cells, params};
 use crate::api::Call;
 use crate::methods::shared;
+use crate::named_queries::Parameters;
 use crate::table::{self, Format, RowSource, Table};
 
 pub async fn answer(

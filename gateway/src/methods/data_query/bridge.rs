@@ -4,17 +4,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use onegate_base::{Code, Problem, Result};
+use onegate_base::{Code, Parameters, Problem, Result};
 use onegate_infobase::{Cell, Column, Database, Flow, Limits, RowSink, datum};
 use onegate_metadata::{Configuration, Object, StorageMap, Uuid};
 use onegate_policy::DataAccess;
-use onegate_query::{Datum, Engine, Environment, ErrorKind, Parameters, Statement};
-use onegate_snapshots::Structure;
+use onegate_query::{Datum, Engine, Environment, Statement};
+use onegate_snapshots::{State, Structure};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::base::Base;
-use crate::methods::shared;
 use crate::observe::Trace;
 use crate::sql_guard::BaseGuard;
 
@@ -47,7 +46,7 @@ impl Asker {
     fn ask<T>(&self, question: impl FnOnce(oneshot::Sender<T>) -> Question) -> onegate_query::Result<T> {
         let (reply, answer) = oneshot::channel();
         let answer = self.0.blocking_send(question(reply)).ok().and_then(|()| answer.blocking_recv().ok());
-        answer.ok_or_else(|| onegate_query::Error::new(ErrorKind::Database, "the call has ended"))
+        answer.ok_or_else(|| onegate_query::Error::database("the call has ended"))
     }
 }
 
@@ -72,9 +71,8 @@ impl Prepared {
     ) -> Result<(T, bool)> {
         let (this, (asker, mut questions)) = (self.clone(), mpsc::channel(1));
         let worker = tokio::task::spawn_blocking(move || {
-            let active = shared::active(&this.structure);
             let environment = Environment {
-                configurations: &active,
+                schema: this.structure.schema(State::Active),
                 storage: &this.storage,
                 engine: this.engine(),
                 year_offset: this.guard.facts.year_offset,

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use onegate_base::{Problem, Result};
 use onegate_infobase::{Cell, Column, Delivery, Limits, Outcome, RowSink};
 use onegate_policy::Dialect;
-use onegate_query::{Datum, Parameters};
+use onegate_query::Datum;
 use onegate_snapshots::Freshness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,7 @@ use self::bridge::Prepared;
 use super::shared;
 use crate::access::Scope;
 use crate::api::{Answer, Call, Method};
+use crate::named_queries::Parameters;
 use crate::named_queries::Via;
 use crate::table::{self, Format, RowSource, Table};
 
@@ -65,7 +66,7 @@ impl Method for DataQuery {
             storage,
             structure: structure.value,
             text: request.text,
-            params: request.params,
+            params: onegate_base::Parameters::from_json(&request.params)?,
             trace: call.trace.clone(),
         });
         if request.explain {

@@ -32,6 +32,7 @@ pub enum Code {
     OutdatedCopy,
     UnknownInQuery,
     UnknownColumn,
+    UngroupedField,
     QuerySyntax,
 }
 

@@ -115,6 +115,8 @@ struct Checker<'c, 'a> {
     columns: HashMap<Span, Vec<String>>,
     /// The query literals that do not parse, with where and why. Most are only parts of a query.
     broken_queries: HashMap<Span, (Span, String)>,
+    /// The string literals that do not start as a query.
+    other_literals: Vec<Span>,
 }
 
 impl<'c, 'a> Checker<'c, 'a> {
@@ -130,6 +132,7 @@ impl<'c, 'a> Checker<'c, 'a> {
             variables: HashMap::default(),
             columns: HashMap::default(),
             broken_queries: HashMap::default(),
+            other_literals: Vec::new(),
         }
     }
 
@@ -171,7 +174,8 @@ impl<'c, 'a> Checker<'c, 'a> {
         onegate_work::checkpoint();
         let name = &suspect.finding.name;
         match suspect.finding.code {
-            Code::UnknownInQuery => {
+            Code::UngroupedField if self.builds_groupings() => true,
+            Code::UnknownInQuery | Code::UngroupedField => {
                 let name = ExactName::new(name);
                 let is_part = |placeholder: &str| placeholder.chars().count() > 3 && name.contains(placeholder);
                 self.placeholders

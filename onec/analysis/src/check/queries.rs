@@ -3,7 +3,7 @@
 use onegate_base::ExactName;
 use onegate_bsl::{Span, StringValue};
 use onegate_metadata::Object;
-use onegate_query::{ErrorKind, Position, check_names};
+use onegate_query::{ErrorKind, Position, check};
 
 use super::{Checker, Code, Severity};
 use crate::infer::{Call, Value};
@@ -13,19 +13,26 @@ use crate::workspace::ObjectName;
 
 impl<'a> Checker<'_, 'a> {
     pub(super) fn query(&mut self, literal: Span) {
-        if !spelled::is_query(self.text, literal) || !self.workspace.knows_all_objects() {
+        if !spelled::is_query(self.text, literal) {
+            return self.other_literals.push(literal);
+        }
+        if !self.workspace.knows_all_objects() {
             return;
         }
         let query = StringValue::read(self.text, literal);
         let predefined = |object: &Object| self.workspace.predefined(ObjectName::of(object));
-        let checked = check_names(&query.text, &Vec::from_iter(self.workspace.schema().sets()), &predefined);
+        let checked = check(&query.text, self.workspace.schema(), &predefined);
         for error in checked.errors {
             let at = error.position.map_or(literal, |position| word_at(&query, position));
             match error.kind {
                 ErrorKind::UnknownName if self.may_lie_in_another_part(literal, at) => {}
                 ErrorKind::UnknownName if self.may_come_from_inner_clause(literal, at) => {}
-                ErrorKind::UnknownName => {
+                ErrorKind::UnknownName | ErrorKind::Misspelled => {
                     _ = self.report(Code::UnknownInQuery, at, error.message, error.nearest).unless_dynamic()
+                }
+                ErrorKind::Ungrouped if self.may_gain_keys(literal) => {}
+                ErrorKind::Ungrouped => {
+                    _ = self.report(Code::UngroupedField, at, error.message, vec![]).unless_dynamic()
                 }
                 ErrorKind::Syntax => _ = self.broken_queries.insert(literal, (at, error.message)),
                 _ => {}
@@ -34,15 +41,31 @@ impl<'a> Checker<'_, 'a> {
         self.columns.extend(checked.columns.map(|columns| (literal, columns)));
     }
 
+    fn is_continued(&self, literal: Span) -> bool {
+        self.text[literal.end as usize..].trim_start().starts_with('+')
+    }
+
+    /// Code adds keys to a text by joining it to another, or by replacing a comment in it. A composition adds its own.
+    fn may_gain_keys(&self, literal: Span) -> bool {
+        let text = literal.of(self.text);
+        self.is_continued(literal) || text.contains('{') || text.contains("//")
+    }
+
+    /// Whether the module has a piece of a query that groups, which it may add to any of its texts.
+    pub(super) fn builds_groupings(&self) -> bool {
+        let mut pieces = self.other_literals.iter().chain(self.broken_queries.keys());
+        pieces.any(|piece| spelled::words(piece.of(self.text)).any(|word| is_any(word, &["СГРУППИРОВАТЬ", "GROUP"])))
+    }
+
     /// In a part of a query, an alias may be declared in another part, and the last name may be only the start of one.
     fn may_lie_in_another_part(&self, literal: Span, name: Span) -> bool {
-        let is_glued = self.text[literal.end as usize..].trim_start().starts_with('+');
+        let is_glued = self.is_continued(literal);
         let starts_path = !self.text[..name.start as usize].ends_with('.');
         let has_source = || spelled::words(literal.of(self.text)).any(|word| is_any(word, &["ИЗ", "FROM"]));
         (is_glued && name.end + 1 == literal.end) || (starts_path && (is_glued || !has_source()))
     }
 
-    /// Nested tables and joins in braces bring names that the resolver does not carry out of them.
+    /// Nested tables and joins in braces bring names that the binder does not carry out of them.
     /// A misspelling is unlikely to be written twice.
     fn may_come_from_inner_clause(&self, literal: Span, name: Span) -> bool {
         let (query, word) = (literal.of(self.text), name.of(self.text));

@@ -67,6 +67,7 @@ fn each_unknown_name_is_an_error_with_the_real_name() {
         (FORM, "А = Элементы.Состав.ТекущиеДанные.Ценна", UnknownAttribute, "Цена"),
         (FORM, "Элементы.СоставЦенна.Видимость = Ложь", UnknownFormItem, "СоставЦена"),
         (EVENTS, "Т = \"ВЫБРАТЬ Т.Артикль ИЗ Справочник.Товары КАК Т\"", UnknownInQuery, "Артикул"),
+        (EVENTS, "Т = \"ВЫБРАТЬ З.Проведён ИЗ Документ.Заказ КАК З\"", UnknownInQuery, "Проведен"),
         (EVENTS, "З = Новый Запрос(\"ВЫБРАТЬ 1 КАК Итог\"); А = З.Выполнить().Выбрать().Итоги", UnknownColumn, "Итог"),
     ] {
         let found = findings(at, body);
@@ -92,6 +93,27 @@ fn calls_must_fit_the_declaration() {
 fn a_finding_in_a_query_stands_at_its_word() {
     let found = findings(EVENTS, "Т = \"ВЫБРАТЬ \"\"а\"\" КАК Б\n// пояснение\n  |ИЗ Справочник.Товар КАК Т\"");
     assert_eq!(found.iter().map(|each| (each.line, each.column)).collect::<Vec<_>>(), [(4, 18)]);
+}
+
+#[test]
+fn a_field_outside_the_grouping_is_reported_unless_code_can_add_it() {
+    let count = "\"ВЫБРАТЬ Т.Артикул, КОЛИЧЕСТВО(*) ИЗ Справочник.Товары КАК Т";
+    let columns = |rest: &str| {
+        let found = findings(EVENTS, &format!("Т = {count}{rest}"));
+        found.iter().map(|each| (each.code, each.column)).collect::<Vec<_>>()
+    };
+    for rest in ["\"", " СГРУППИРОВАТЬ ПО Т.ПометкаУдаления\""] {
+        assert_eq!(columns(rest), [(UngroupedField, 14)], "{rest}");
+    }
+    for rest in [
+        " СГРУППИРОВАТЬ ПО Т.Ссылка\"",
+        " СГРУППИРОВАТЬ ПО &Поля\"",
+        " СГРУППИРОВАТЬ ПО Т.ПометкаУдаления\" + Параметр",
+        " СГРУППИРОВАТЬ ПО Т.ПометкаУдаления //ЕщеПоля\"",
+        "\"; Т = Т + \" СГРУППИРОВАТЬ ПО Т.Артикул\"",
+    ] {
+        assert_eq!(columns(rest), [], "{rest}");
+    }
 }
 
 #[test]

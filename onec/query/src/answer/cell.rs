@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use bigdecimal::{BigDecimal, ToPrimitive};
 use chrono::NaiveDateTime;
+use onegate_base::MASK;
 use onegate_formats::reference::to_uuid;
 use onegate_sql::embedded::text::Collated;
+use onegate_sql::{Calendar, Datum};
 
-use crate::sql::{Calendar, Datum};
-use crate::value::{Part, Special, SystemEnum, Tag, Value};
-use crate::{Access, MASK};
+use crate::Access;
+use crate::lower::value::{Part, SqlValue};
+use crate::types::{Special, SystemEnum, Tag};
 
 /// A reference as tables hold it.
 pub(super) type Id = [u8; 16];
@@ -37,7 +39,7 @@ pub(super) enum Cell {
 
 impl Cell {
     /// Takes the columns of `shape` from `row`. `None` means that they hold no value of its types.
-    pub fn decode(shape: &Value, row: &mut impl Iterator<Item = Datum>, calendar: Calendar) -> Option<Self> {
+    pub fn decode(shape: &SqlValue, row: &mut impl Iterator<Item = Datum>, calendar: Calendar) -> Option<Self> {
         let mut parts: [Datum; Part::ALL.len()] = std::array::from_fn(|_| Datum::Null);
         for part in shape.layout() {
             parts[part as usize] = row.next()?;

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::cell::{Cell, Id};
 use super::presentation::Names;
-use crate::value::Tag;
+use crate::types::Tag;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Column {

@@ -10,11 +10,13 @@ use std::sync::Arc;
 
 use self::cell::{Cell, Id};
 pub use self::json::{Answer, Column};
-use crate::resolve::{Nested, Output, Resolved, Resolver};
-use crate::schema::Schema;
-use crate::sql::{self, Calendar, Datum, Expr, Statement};
-use crate::syntax::{parse, with_stack};
-use crate::{Access, Base, Environment, Error, ErrorKind, MASKED_TYPE, Parameters, Result};
+use crate::access::permit;
+use crate::bind::{Purpose, bind};
+use crate::lower::{Lowered, Lowerer, Nested, Output, Storage};
+use crate::syntax::with_stack;
+use crate::{Access, Base, Environment, Error, ErrorKind, Result};
+use onegate_base::{MASKED_TYPE, Parameters};
+use onegate_sql::{self as sql, Calendar, Datum, Expr, Statement};
 
 /// The most rows that are held in memory: of an answer, under ИТОГИ, or in its nested tables.
 pub const MAX_ROWS: usize = 500_000;
@@ -37,9 +39,9 @@ pub fn explain(
     base: &mut dyn Base,
 ) -> Result<Explanation> {
     with_stack(text, || {
-        let (resolver, resolved) = compile(text, parameters, environment, base)?;
-        let statement = sql::render(&resolved.query, environment.dialect(), environment.calendar())?;
-        Ok(Explanation { statement, columns: columns(&resolver.schema, &resolved), notes: resolver.notes })
+        let (lowerer, lowered) = compile(text, parameters, environment, base)?;
+        let statement = sql::render(&lowered.query, environment.dialect(), environment.calendar())?;
+        Ok(Explanation { statement, columns: columns(&lowerer.storage, &lowered), notes: lowerer.notes })
     })
 }
 
@@ -52,75 +54,78 @@ pub fn run(
     base: &mut dyn Base,
 ) -> Result<Answer> {
     with_stack(text, || {
-        let (resolver, resolved) = compile(text, parameters, environment, base)?;
-        answer(resolver, resolved, limit, environment)
+        let (lowerer, lowered) = compile(text, parameters, environment, base)?;
+        answer(lowerer, lowered, limit, environment)
     })
 }
 
 fn answer<'a>(
-    resolver: Resolver<'a, '_>,
-    mut resolved: Resolved,
+    lowerer: Lowerer<'a, '_>,
+    mut lowered: Lowered,
     limit: Option<usize>,
     environment: Environment<'a>,
 ) -> Result<Answer> {
-    let columns = columns(&resolver.schema, &resolved);
-    let mut reader = Reader { resolver, calendar: environment.calendar(), access: environment.access };
+    let columns = columns(&lowerer.storage, &lowered);
+    let mut reader = Reader { lowerer, calendar: environment.calendar(), access: environment.access };
     let limit = limit.filter(|limit| *limit < MAX_ROWS);
-    let stored = match (limit, &resolved.totals) {
+    let stored = match (limit, &lowered.totals) {
         (Some(limit), None) => {
             // The database plans better when it knows how few rows are wanted.
-            if resolved.query.rest.is_empty() {
-                let top = &mut resolved.query.first.limit;
+            if lowered.query.rest.is_empty() {
+                let top = &mut lowered.query.first.limit;
                 *top = Some(top.unwrap_or(u64::MAX).min(limit as u64 + 1));
             }
-            let statement = sql::render(&resolved.query, environment.dialect(), environment.calendar())?;
-            reader.resolver.base().run(&statement, limit + 1)?
+            let statement = sql::render(&lowered.query, environment.dialect(), environment.calendar())?;
+            reader.lowerer.base.run(&statement, limit + 1)?
         }
-        _ => reader.resolver.fetch(&resolved.query, MAX_ROWS, "the answer")?,
+        _ => reader.lowerer.fetch(&lowered.query, MAX_ROWS, "the answer")?,
     };
-    let mut rows = stored.into_iter().map(|row| reader.decode(&resolved.outputs, row)).collect::<Result<Vec<_>>>()?;
-    if let Some(plan) = &resolved.totals {
-        rows = reader.with_totals(plan, resolved.outputs.len(), rows)?;
+    let mut rows = stored.into_iter().map(|row| reader.decode(&lowered.outputs, row)).collect::<Result<Vec<_>>>()?;
+    if let Some(plan) = &lowered.totals {
+        rows = reader.with_totals(plan, lowered.outputs.len(), rows)?;
     }
     let truncated = limit.is_some_and(|limit| rows.len() > limit);
     rows.truncate(limit.unwrap_or(usize::MAX));
-    for (column, output) in resolved.outputs.iter().enumerate() {
+    for (column, output) in lowered.outputs.iter().enumerate() {
         if let Some(nested) = &output.nested {
             reader.fill_nested(nested, column, &mut rows)?;
         }
     }
     let names = reader.presentations(&rows)?;
-    Ok(Answer { columns, truncated, notes: reader.resolver.notes, rows, names })
+    Ok(Answer { columns, truncated, notes: reader.lowerer.notes, rows, names })
 }
 
 fn compile<'a, 'b>(
     text: &str,
-    parameters: &'a Parameters,
+    parameters: &Parameters,
     environment: Environment<'a>,
     base: &'b mut dyn Base,
-) -> Result<(Resolver<'a, 'b>, Resolved)> {
-    let schema = Schema::new(environment.configurations, Some(environment.storage));
-    let mut resolver = Resolver::new(schema, Some(environment), base, parameters);
-    let resolved = resolver.batch(&parse(text)?)?.ok_or_else(|| Error::invalid("the batch has no query"))?;
-    Ok((resolver, resolved))
+) -> Result<(Lowerer<'a, 'b>, Lowered)> {
+    let batch = bind(text, environment.schema, Purpose::Compile(parameters), &mut |set, it| base.predefined(set, it))?;
+    if let Some(error) = batch.errors.iter().find(|error| error.kind != ErrorKind::Misspelled) {
+        return Err(error.clone());
+    }
+    let mut lowerer = Lowerer::new(environment, permit(&batch, environment.access)?, base);
+    let lowered = lowerer.batch(&batch)?;
+    Ok((lowerer, lowered))
 }
 
-fn columns(schema: &Schema, resolved: &Resolved) -> Vec<Column> {
+fn columns(storage: &Storage, lowered: &Lowered) -> Vec<Column> {
     let column = |output: &Output| Column {
         name: output.name.clone(),
         type_name: match output.nested {
             Some(_) => "Table".into(),
             None if output.value.masked => MASKED_TYPE.into(),
-            None => schema.type_names(&output.value.types),
+            None => storage.type_names(&output.value.types),
         },
     };
-    let level = resolved.totals.as_ref().map(|_| Column { name: "#level".into(), type_name: "Number".into() });
-    resolved.outputs.iter().map(column).chain(level).collect()
+    let level = lowered.totals.as_ref().map(|_| Column { name: "#level".into(), type_name: "Number".into() });
+    lowered.outputs.iter().map(column).chain(level).collect()
 }
 
 /// Reads what an answer needs beyond its own statement.
 struct Reader<'a, 'b> {
-    resolver: Resolver<'a, 'b>,
+    lowerer: Lowerer<'a, 'b>,
     calendar: Calendar,
     access: &'a dyn Access,
 }
@@ -135,11 +140,8 @@ impl Reader<'_, '_> {
         let cell = |output: &Output| {
             let cell = Cell::decode(&output.value, &mut row, self.calendar);
             cell.map(|cell| if output.value.masked { cell.masked(self.access) } else { cell }).ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Database,
-                    format!("the database returned a value that the field {} cannot have", output.name),
-                )
-                .hint("The base may have been restructured; call snapshot.refresh and try again.")
+                Error::database(format!("the database returned a value that the field {} cannot have", output.name))
+                    .hint("The base may have been restructured; call snapshot.refresh and try again.")
             })
         };
         outputs.iter().map(cell).collect()
@@ -153,7 +155,7 @@ impl Reader<'_, '_> {
         for batch in owners.chunks(BATCH) {
             let mut select = nested.select.clone().filtered(among(&nested.owner, batch));
             select.order_by([nested.line.clone()], sql::Direction::ASCENDING);
-            let fetched = self.resolver.fetch(
+            let fetched = self.lowerer.fetch(
                 &sql::Query { ctes: nested.ctes.clone(), ..select.into() },
                 room,
                 "a nested table",

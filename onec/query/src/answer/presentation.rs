@@ -8,9 +8,9 @@ use onegate_metadata::{Kind, Object, Standard};
 use super::cell::{Cell, Id};
 use super::json::plain_text;
 use super::{BATCH, Reader, among};
-use crate::resolve::{Output, main_text};
-use crate::schema::{Origin, Target, caption};
-use crate::value::Part;
+use crate::lower::Output;
+use crate::lower::value::Part;
+use crate::tables::{Origin, Target, caption, children, main_text};
 use crate::{ErrorKind, Result};
 
 /// What is known of the references of one type.
@@ -40,10 +40,10 @@ impl<'a> Reader<'a, '_> {
         collect(rows, &mut wanted);
         let mut all = HashMap::new();
         for (number, ids) in wanted {
-            let Some(target) = self.resolver.schema.target(number) else { continue };
+            let Some(target) = self.lowerer.storage.target(number) else { continue };
             let mut names = Names { type_name: target.type_name(), ..Names::default() };
             if target.entity.object.kind == Kind::Enum {
-                let values = self.resolver.schema.children(target.entity, Kind::EnumValue);
+                let values = children(self.lowerer.storage.schema, target.entity, Kind::EnumValue);
                 let by_id = |text: fn(&Object) -> &str| {
                     values.iter().map(|each| (from_uuid(each.object.uuid), text(each.object).to_owned())).collect()
                 };
@@ -60,9 +60,9 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn texts(&mut self, target: Target<'a>, ids: &[Id]) -> Result<HashMap<Id, String>> {
-        let (resolver, object) = (&mut self.resolver, target.entity.object);
-        let stored = resolver.schema.target_table(target)?;
-        let opened = resolver.open(&stored)?;
+        let (lowerer, object) = (&mut self.lowerer, target.entity.object);
+        let stored = lowerer.storage.table(target.table())?;
+        let opened = lowerer.open(&stored)?;
         let fields = match object.kind {
             Kind::Document | Kind::BusinessProcess => vec![Standard::Ref, Standard::Number, Standard::Date],
             Kind::Task if object.number(onegate_metadata::Property::DescriptionLength) == 0 => {
@@ -71,17 +71,14 @@ impl<'a> Reader<'a, '_> {
             _ => vec![Standard::Ref, main_text(target.entity)],
         };
         let mut outputs = Vec::new();
-        for origin in fields.into_iter().map(Origin::Standard).filter(|origin| stored.physical(*origin).is_some()) {
-            outputs.push(Output::new(
-                stored.title(),
-                resolver.stored_field(&stored, origin, (opened.alias, false), true)?,
-            ));
+        for field in fields.into_iter().filter(|field| stored.physical(Origin::Standard(*field)).is_some()) {
+            outputs.push(Output::new(stored.title(), lowerer.shown_field(&stored, field, opened.alias)?));
         }
-        let id = resolver.standard(&stored, Standard::Ref, opened.alias)?.part(Part::Reference);
+        let id = lowerer.standard(&stored, Standard::Ref, opened.alias)?.part(Part::Reference);
         let select = opened.select(outputs.iter().flat_map(|output| output.value.columns()).collect());
         let mut texts = HashMap::new();
         for batch in ids.chunks(BATCH) {
-            for row in self.resolver.fetch(
+            for row in self.lowerer.fetch(
                 &select.clone().filtered(among(&id, batch)).into(),
                 BATCH,
                 "reading presentations",

@@ -7,14 +7,13 @@ use bigdecimal::BigDecimal;
 use onegate_metadata::Standard;
 use onegate_sql::embedded::number;
 use onegate_sql::embedded::text::Collated;
+use onegate_sql::{Arithmetic, Comparison, Datum, QUOTIENT_SCALE};
 
 use super::cell::{Cell, Id};
 use super::{BATCH, Reader, among};
-use crate::resolve::{Formula, TotalsPlan};
-use crate::schema::Origin;
-use crate::sql::{Arithmetic, Comparison, Datum, QUOTIENT_SCALE};
-use crate::syntax::ast::Function;
-use crate::value::Part;
+use crate::lower::value::Part;
+use crate::lower::{Formula, TotalsPlan};
+use crate::tree::Function;
 use crate::{Error, Result};
 
 /// The most levels of folders. A cycle of parents ends here too.
@@ -51,19 +50,18 @@ impl Reader<'_, '_> {
     }
 
     fn parents(&mut self, number: u32, mut pending: BTreeSet<Id>) -> Result<Parents> {
-        let (resolver, mut parents) = (&mut self.resolver, Parents::new());
-        let Some(target) = resolver.schema.target(number) else { return Ok(parents) };
-        let stored = resolver.schema.target_table(target)?;
-        let opened = resolver.open(&stored)?;
-        let mut column =
-            |standard| resolver.stored_field(&stored, Origin::Standard(standard), (opened.alias, false), false);
+        let (lowerer, mut parents) = (&mut self.lowerer, Parents::new());
+        let Some(target) = lowerer.storage.target(number) else { return Ok(parents) };
+        let stored = lowerer.storage.table(target.table())?;
+        let opened = lowerer.open(&stored)?;
+        let column = |standard| lowerer.standard(&stored, standard, opened.alias);
         let (id, parent) =
             (column(Standard::Ref)?.part(Part::Reference), column(Standard::Parent)?.part(Part::Reference));
         let select = opened.select(vec![id.clone(), parent]);
         while !pending.is_empty() {
             for batch in Vec::from_iter(std::mem::take(&mut pending)).chunks(BATCH) {
                 for row in
-                    resolver.fetch(&select.clone().filtered(among(&id, batch)).into(), BATCH, "reading folders")?
+                    lowerer.fetch(&select.clone().filtered(among(&id, batch)).into(), BATCH, "reading folders")?
                 {
                     let ids: Vec<Id> = row
                         .iter()

@@ -1,10 +1,10 @@
 //! The syntax tree of a batch of queries.
 
 use bigdecimal::BigDecimal;
+pub use onegate_sql::{Arithmetic, Comparison, JoinKind};
 
 pub use super::words::Function;
 use crate::Position;
-pub use crate::sql::{Arithmetic, Comparison, JoinKind};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Name {
@@ -146,6 +146,16 @@ pub enum TotalsMode {
 pub struct Expr {
     pub kind: ExprKind,
     pub at: Position,
+}
+
+impl Expr {
+    /// A bare word, such as a unit of time in the place of an argument.
+    pub fn word(&self) -> Option<&str> {
+        match &self.kind {
+            ExprKind::Path(path) if path.len() == 1 => Some(&path[0].text),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

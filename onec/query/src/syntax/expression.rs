@@ -1,10 +1,11 @@
 //! Expressions, from the loosest operator to the tightest: ИЛИ, И, НЕ, predicates, `+ -`, `* /`, sign.
 
+use onegate_sql::MAX_DIGITS;
+
 use super::ast::*;
 use super::lexer::{Kind, syntax_error};
 use super::parser::{Parser, composed};
 use super::words::Keyword;
-use crate::sql::MAX_DIGITS;
 use crate::{Error, Result};
 
 impl Parser<'_> {
@@ -231,7 +232,7 @@ impl Parser<'_> {
         let function = Function::parse(&name.text).ok_or_else(|| {
             let error = Error::unknown(format!("there is no function {}", name.text), &name.text, Function::SPELLINGS);
             let hint = "Functions of BSL and SQL do not work in a query. Pass such a value, like the current date, as a parameter.";
-            if error.hint.is_some() { error } else { error.hint(hint) }.at(name.at)
+            error.or_hint(hint).at(name.at)
         })?;
         self.advance();
         if function == Function::Count && self.eat_symbol("*") {

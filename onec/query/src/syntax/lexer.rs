@@ -1,6 +1,6 @@
 //! Splits a query text into tokens. Comments and the report composer's `{…}` blocks are dropped.
 
-use super::words::{Keyword, fold};
+use super::words::Keyword;
 use crate::{Error, ErrorKind, Position, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -105,7 +105,7 @@ impl<'a> Lexer<'a> {
             // Real texts name temporary tables `#Имя`.
             Some(c) if is_word_char(c) || (c == '#' && rest[1..].starts_with(is_word_char)) => {
                 let length = c.len_utf8() + run(&rest[c.len_utf8()..], is_word_char);
-                (Kind::Word(Keyword::from_folded(&fold(&rest[..length]))), length)
+                (Kind::Word(Keyword::parse(&rest[..length])), length)
             }
             Some(_) if ["<>", "<=", ">="].iter().any(|pair| rest.starts_with(pair)) => (Kind::Symbol, 2),
             Some(c) => (Kind::Symbol, c.len_utf8()),

@@ -24,9 +24,10 @@ fn statements(text: &str) -> Result<Vec<Statement>> {
         if parser.peek().kind == Kind::End && !statements.is_empty() {
             return Ok(statements);
         }
-        statements.push(match parser.eat(Keyword::Drop) {
-            true => Statement::Drop(parser.table_name()?),
-            false => Statement::Query(parser.query()?),
+        statements.push(if parser.eat(Keyword::Drop) {
+            Statement::Drop(parser.table_name()?)
+        } else {
+            Statement::Query(parser.query()?)
         });
         if parser.peek().kind != Kind::End && !parser.is_symbol(0, ";") {
             return Err(parser.expected("the next clause or the end of the query"));
@@ -317,10 +318,13 @@ impl<'a> Parser<'a> {
             return self.nested_item(Vec::new(), at);
         }
         match self.expression()? {
-            Expr { kind: ExprKind::Path(path), .. } if self.eat_symbol(".") => match self.eat_symbol("*") {
-                true => self.alias().map(|_| Item::All { path, at }),
-                false => self.nested_item(path, at),
-            },
+            Expr { kind: ExprKind::Path(path), .. } if self.eat_symbol(".") => {
+                if self.eat_symbol("*") {
+                    self.alias().map(|_| Item::All { path, at })
+                } else {
+                    self.nested_item(path, at)
+                }
+            }
             expr => Ok(Item::Expr { expr, alias: self.alias()? }),
         }
     }
@@ -328,9 +332,12 @@ impl<'a> Parser<'a> {
     fn nested_item(&mut self, path: Vec<Name>, at: Position) -> Result<Item> {
         self.expect_symbol("(")?;
         let items = self.nested(|parser| {
-            parser.list(|parser| match path.is_empty() && (parser.is_symbol(0, ",") || parser.is_symbol(0, ")")) {
-                true => Ok(Item::Expr { expr: Expr { kind: ExprKind::Null, at }, alias: None }),
-                false => parser.item(),
+            parser.list(|parser| {
+                if path.is_empty() && parser.is_empty_place() {
+                    Ok(Item::Expr { expr: Expr { kind: ExprKind::Null, at }, alias: None })
+                } else {
+                    parser.item()
+                }
             })
         })?;
         self.expect_symbol(")")?;
@@ -374,24 +381,31 @@ impl<'a> Parser<'a> {
                 let path = self.path()?;
                 let mut arguments = Vec::new();
                 if self.eat_symbol("(") {
-                    arguments = self.list(|parser| match parser.is_symbol(0, ",") || parser.is_symbol(0, ")") {
-                        true => Ok(None),
-                        false => parser.expression().map(Some),
-                    })?;
+                    arguments = self.list(Self::argument)?;
                     self.expect_symbol(")")?;
                 }
                 Ok(Table::Named { path, arguments })
             }
             _ if self.eat_symbol("(") => {
-                let table = match self.is(0, Keyword::Select) {
-                    true => Table::Query(self.query()?),
-                    false => Table::Group(Box::new(self.nested(Self::source)?)),
+                let table = if self.is(0, Keyword::Select) {
+                    Table::Query(self.query()?)
+                } else {
+                    Table::Group(Box::new(self.nested(Self::source)?))
                 };
                 self.expect_symbol(")")?;
                 Ok(table)
             }
             _ => Err(self.expected("a table")),
         }
+    }
+
+    fn is_empty_place(&self) -> bool {
+        self.is_symbol(0, ",") || self.is_symbol(0, ")")
+    }
+
+    /// `None` for a place that is left empty.
+    fn argument(&mut self) -> Result<Option<Expr>> {
+        if self.is_empty_place() { Ok(None) } else { self.expression().map(Some) }
     }
 
     fn order(&mut self) -> Result<Order> {
@@ -426,10 +440,7 @@ impl<'a> Parser<'a> {
             Ok(TotalsMode::OnlyHierarchy)
         } else if self.eat(Keyword::Periods) {
             self.expect_symbol("(")?;
-            self.list(|parser| match parser.is_symbol(0, ",") || parser.is_symbol(0, ")") {
-                true => Ok(()),
-                false => parser.expression().map(drop),
-            })?;
+            self.list(Self::argument)?;
             self.expect_symbol(")")?;
             Ok(TotalsMode::Periods)
         } else {

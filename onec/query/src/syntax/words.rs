@@ -1,24 +1,5 @@
 //! The words of the language in Russian and English.
 
-/// A name in the form in which names are compared.
-pub(crate) fn fold(name: &str) -> String {
-    name.chars().map(fold_char).collect()
-}
-
-/// Whether two names are the same but for letter case.
-pub(crate) fn same(a: &str, b: &str) -> bool {
-    a.len() == b.len() && a.chars().map(fold_char).eq(b.chars().map(fold_char))
-}
-
-fn fold_char(c: char) -> char {
-    match c {
-        'А'..='Я' => c,
-        'а'..='я' => char::from_u32(c as u32 - 32).unwrap_or(c),
-        _ if c.is_ascii() => c.to_ascii_uppercase(),
-        _ => c.to_uppercase().next().unwrap_or(c),
-    }
-}
-
 /// Declares an enum whose variants are spelled in upper case, Russian first.
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $russian:literal $(| $other:literal)*,)* }) => {
@@ -30,15 +11,13 @@ macro_rules! words {
         impl $name {
             pub(crate) const SPELLINGS: &[&str] = &[$($russian, $($other,)*)*];
 
-            pub(crate) fn from_folded(word: &str) -> Option<Self> {
-                match word {
-                    $($russian $(| $other)* => Some(Self::$variant),)*
-                    _ => None,
-                }
-            }
-
             pub(crate) fn parse(word: &str) -> Option<Self> {
-                Self::from_folded(&$crate::syntax::words::fold(word))
+                use onegate_base::ExactName;
+                static BY_NAME: std::sync::LazyLock<foldhash::HashMap<ExactName, $name>> = std::sync::LazyLock::new(|| {
+                    let spellings = [$(($russian, $name::$variant), $(($other, $name::$variant),)*)*];
+                    spellings.into_iter().map(|(spelling, word)| (ExactName::new(spelling), word)).collect()
+                });
+                BY_NAME.get(&ExactName::new(word)).copied()
             }
 
             pub(crate) fn russian(self) -> &'static str {

@@ -5,14 +5,16 @@ use std::sync::{Arc, LazyLock};
 use onegate_demo::{FileTable, Infobase, Options, Value};
 use onegate_formats::{row, service};
 use onegate_metadata::storage::{DbNames, DbSchema, LiveTable};
-use onegate_metadata::{Body, Configuration, Format, Listed, MAIN, Object, RootDescriptor, StorageMap, Uuid, rows};
+use onegate_metadata::{
+    Body, Configuration, Format, Listed, MAIN, Object, Place, PlacePart, RootDescriptor, Schema, StorageMap, Uuid, rows,
+};
 
 pub static PLAIN: LazyLock<Demo> = LazyLock::new(|| Demo::new(&Options { all_kinds: true, ..Options::default() }));
 pub static WITH_AREAS: LazyLock<Demo> = LazyLock::new(|| Demo::new(&Options { areas: vec![7], ..Options::default() }));
 
 pub struct Demo {
     pub base: Infobase,
-    pub configuration: Configuration,
+    pub schema: Schema,
     pub storage: StorageMap,
 }
 
@@ -38,11 +40,23 @@ impl Demo {
             columns: table.columns.iter().map(|column| column.name.clone()).collect(),
         });
         let storage = StorageMap::link(&[names], &[schema], &Vec::from_iter(live), &[&configuration]);
-        Self { base, configuration, storage }
+        Self { base, schema: Schema::new([Arc::new(configuration)]), storage }
+    }
+
+    /// `Товары`, `Товары.Цены.Цена` or `Товары.Code`.
+    pub fn name(&self, place: Place) -> String {
+        let name = |id| &*self.schema.by_id(id).unwrap().object.name;
+        let field = match place.part {
+            PlacePart::Rows => None,
+            PlacePart::Standard(standard) => Some(standard.english()),
+            PlacePart::Declared(id) => Some(name(id)),
+            PlacePart::Presentation => Some("Presentation"),
+        };
+        Vec::from_iter([place.object].into_iter().chain(place.section).map(name).chain(field)).join(".")
     }
 
     pub fn predefined(&self, object: &Object) -> Vec<(String, Uuid)> {
-        let row = self.configuration.body_row(&[object], Body::Predefined);
+        let row = self.schema.set(MAIN).unwrap().body_row(&[object], Body::Predefined);
         let items = row.and_then(|row| content(&self.base, FileTable::Config, &row));
         let items = items.map(|items| rows::decode_predefined(&items).unwrap());
         items.into_iter().flatten().map(|item| (item.name, item.uuid)).collect()

@@ -7,11 +7,13 @@
 mod demo;
 mod stand_ins;
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::sync::LazyLock;
 
-use onegate_metadata::Address;
-use onegate_query::{Engine, Environment, Error, Parameters, Statement};
+use onegate_base::Parameters;
+use onegate_metadata::Place;
+use onegate_query::{Engine, Environment, Error, Statement};
 use regex::{Captures, Regex};
 
 use self::demo::Demo;
@@ -25,9 +27,11 @@ const PARAMETERS: &str = r#"{"Н": "2026-02-01", "К": "2026-06-30T23:59:59"}"#;
 #[derive(Default)]
 struct Options {
     /// `params JSON`
-    parameters: Parameters,
-    /// `hide NAME` and `mask NAME`, where a name is `Товары` or `Товары.Артикул`.
-    rules: Rules,
+    parameters: serde_json::Map<String, serde_json::Value>,
+    /// `hide NAME`, where a name is `Товары` or `Товары.Артикул`.
+    hidden: Vec<String>,
+    /// `mask NAME`
+    masked: Vec<String>,
     /// `found VALUE`: a row of a look-up that computes something. See [`Base`].
     found: Vec<String>,
     /// `areas`: the base has a data separator.
@@ -41,9 +45,11 @@ impl Options {
         let mut options = Self { parameters: serde_json::from_str(PARAMETERS).unwrap(), ..Self::default() };
         for line in lines {
             match line.split_once(' ').unwrap_or((line, "")) {
-                ("params", json) => options.parameters.extend(serde_json::from_str::<Parameters>(json).unwrap()),
-                ("hide", name) => options.rules.hidden.push(name.into()),
-                ("mask", name) => options.rules.masked.push(name.into()),
+                ("params", json) => {
+                    options.parameters.extend(serde_json::from_str::<serde_json::Map<_, _>>(json).unwrap())
+                }
+                ("hide", name) => options.hidden.push(name.into()),
+                ("mask", name) => options.masked.push(name.into()),
                 ("found", value) => options.found.push(value.into()),
                 ("areas", _) => options.areas = true,
                 ("run", _) => options.run = true,
@@ -84,16 +90,20 @@ fn compile(
     year_offset: u16,
 ) -> Vec<(&'static str, String)> {
     let environment = Environment {
-        configurations: &[&demo.configuration],
+        schema: &demo.schema,
         storage: &demo.storage,
         engine,
         year_offset,
         data_area: 7,
-        access: &options.rules,
+        access: &Rules { demo, hidden: &options.hidden, masked: &options.masked },
+    };
+    let parameters = match Parameters::from_json(&options.parameters) {
+        Ok(parameters) => parameters,
+        Err(problem) => return vec![("error", refusal(&problem.into()))],
     };
     let new_base = || Base { demo, found: &options.found, year_offset, asked: Vec::new() };
     let mut base = new_base();
-    let explained = match onegate_query::explain(text, &options.parameters, environment, &mut base) {
+    let explained = match onegate_query::explain(text, &parameters, environment, &mut base) {
         Ok(explained) => explained,
         Err(error) => return vec![("error", refusal(&error))],
     };
@@ -104,28 +114,24 @@ fn compile(
     output.push(("sql", sql(&explained.statement)));
     if options.run {
         let mut running = new_base();
-        onegate_query::run(text, &options.parameters, Some(1), environment, &mut running).unwrap();
+        onegate_query::run(text, &parameters, Some(1), environment, &mut running).unwrap();
         output.extend(running.asked[base.asked.len() + 1..].iter().map(|statement| ("after", sql(statement))));
     }
     output
 }
 
-fn short(at: &Address) -> String {
-    at.path().split('.').skip(1).step_by(2).collect::<Vec<_>>().join(".")
-}
-
 /// What the query would read if 1C ran it.
 fn reads(text: &str, demo: &Demo) -> String {
-    let list = |places: &std::collections::BTreeSet<onegate_query::Reached>| {
-        let names: std::collections::BTreeSet<_> = places.iter().map(|place| short(&place.at)).collect();
+    let list = |places: &BTreeSet<Place>| {
+        let names: BTreeSet<_> = places.iter().map(|place| demo.name(*place)).collect();
         Vec::from_iter(names).join(" ")
     };
-    match onegate_query::reach(text, &[&demo.configuration], &[]) {
+    match onegate_query::reads(text, &demo.schema, &[]) {
         Ok(reads) => {
-            let shown = reads.columns.iter().enumerate().filter(|(_, column)| !column.fields.is_empty());
+            let shown = reads.columns.iter().enumerate().filter(|(_, column)| !column.places.is_empty());
             shown.fold(list(&reads.used), |all, (index, column)| {
                 let mixed = if column.may_be_derived { " or a computed value" } else { "" };
-                format!("{all}; column {} shows {}{mixed}", index + 1, list(&column.fields))
+                format!("{all}; column {} shows {}{mixed}", index + 1, list(&column.places))
             })
         }
         Err(error) => format!("refused as {:?}", error.kind),
@@ -152,7 +158,7 @@ fn output(text: &str, options: &Options) -> String {
         }
     }
     let predefined = |object: &_| Some(demo.predefined(object).into_iter().map(|(name, _)| name).collect());
-    for error in onegate_query::check_names(text, &[&demo.configuration], &predefined).errors {
+    for error in onegate_query::check(text, &demo.schema, &predefined).errors {
         writeln!(output, "check: {:?}: {error}", error.kind).unwrap();
     }
     let reads = reads(text, demo);

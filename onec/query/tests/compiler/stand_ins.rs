@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use chrono::{Datelike, NaiveDateTime};
 use onegate_demo::Value;
-use onegate_metadata::storage::{Field, Table};
-use onegate_metadata::{Configuration, Object, Uuid};
-use onegate_query::{Access, Datum, Result, Statement, Verdict};
+use onegate_metadata::storage::Table;
+use onegate_metadata::{Configuration, Object, Place, Uuid, Visibility};
+use onegate_query::{Access, Datum, Result, Statement};
 use regex::Regex;
 
 use crate::demo::Demo;
@@ -83,25 +83,26 @@ impl onegate_query::Base for Base<'_> {
     }
 }
 
-#[derive(Default)]
-pub struct Rules {
-    pub hidden: Vec<String>,
-    pub masked: Vec<String>,
+/// Closes the places that have these names, as [`Demo::name`] gives them.
+pub struct Rules<'a> {
+    pub demo: &'a Demo,
+    pub hidden: &'a [String],
+    pub masked: &'a [String],
 }
 
-impl Access for Rules {
-    fn allows_table(&self, table: &Table) -> bool {
-        table.at.as_ref().is_none_or(|at| !self.hidden.contains(&crate::short(at)))
+impl Access for Rules<'_> {
+    fn visibility(&self, place: Place) -> Visibility {
+        let name = self.demo.name(place);
+        if self.hidden.contains(&name) {
+            Visibility::Hidden
+        } else if self.masked.contains(&name) {
+            Visibility::Masked
+        } else {
+            Visibility::Open
+        }
     }
 
-    fn field(&self, table: &Table, field: &Field) -> Verdict {
-        let name = format!("{}.{}", table.at.as_ref().map(crate::short).unwrap_or_default(), field.name);
-        if self.hidden.contains(&name) {
-            Verdict::Denied
-        } else if self.masked.contains(&name) {
-            Verdict::Masked
-        } else {
-            Verdict::Allowed
-        }
+    fn allows_table(&self, table: &Table) -> bool {
+        table.object.is_none_or(|object| self.visibility(Place::rows(object)) != Visibility::Hidden)
     }
 }

@@ -3,7 +3,7 @@
 
 use onegate_fuzz::demo::DEMO;
 use onegate_metadata::{Configuration, Object, Uuid};
-use onegate_query::{Base, Datum, Engine, Environment, FullAccess, Parameters, Result, Statement};
+use onegate_query::{Base, Datum, Engine, Environment, FullAccess, Result, Statement};
 
 struct EmptyBase;
 
@@ -24,11 +24,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if onegate_query::syntax::parse(text).is_err() {
         return;
     }
-    let configurations = &[&DEMO.configuration];
-    onegate_query::check_names(text, configurations, &|_| None);
+    let schema = &DEMO.schema;
+    onegate_query::check(text, schema, &|_| None);
+    let _ = onegate_query::reads(text, schema, &[]);
     for (engine, year_offset) in [(Engine::Postgres, 0), (Engine::MsSql, 2000), (Engine::Embedded, 0)] {
         let (storage, access) = (&DEMO.storage, &FullAccess);
-        let environment = Environment { configurations, storage, engine, year_offset, data_area: 0, access };
-        let _ = onegate_query::run(text, &Parameters::new(), Some(10), environment, &mut EmptyBase);
+        let environment = Environment { schema, storage, engine, year_offset, data_area: 0, access };
+        let _ = onegate_query::run(text, &Default::default(), Some(10), environment, &mut EmptyBase);
     }
 });

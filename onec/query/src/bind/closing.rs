@@ -1,0 +1,153 @@
+//! УПОРЯДОЧИТЬ ПО, АВТОУПОРЯДОЧИВАНИЕ and ИТОГИ, in which the result's columns have names too.
+
+use onegate_metadata::{Kind, Standard};
+
+use super::Binder;
+use super::scope::{Fields, Results};
+use crate::Error;
+use crate::syntax::ast::{self, ExprKind};
+use crate::tables::main_text;
+use crate::tree::{Expr, Field, Op, OrderKey, Origin, Query, Special, TableField, Tag, Totals, Types};
+
+impl<'a> Binder<'a, '_> {
+    /// The innermost scope is that of the first select, and holds the result's columns.
+    pub(super) fn closing_clauses(&mut self, query: &mut Query<'a>, written: &ast::Query) {
+        query.totals = written.totals.as_ref().map(|totals| self.totals(totals));
+        let mut keys: Vec<_> =
+            written.order.iter().map(|it| (self.order_key(&it.expr), it.descending, it.hierarchy)).collect();
+        if keys.is_empty() && written.auto_order {
+            keys.extend(self.implied_order(query).into_iter().map(|key| (key, false, false)));
+        }
+        for (expr, descending, hierarchy) in keys {
+            let by_text = written.auto_order || expr.types.is(Special::Presentation);
+            let natural = if by_text { self.natural_order(&expr.types) } else { None };
+            query.order.push(OrderKey { expr, natural, descending, hierarchy, is_implied: written.order.is_empty() });
+        }
+    }
+
+    fn with_results<T>(&mut self, read: impl FnOnce(&mut Results<'a>) -> T) -> Option<T> {
+        self.scope().results.as_mut().map(read)
+    }
+
+    /// In a path that stands alone, and anywhere after a union, a column's name comes before a field's.
+    fn order_key(&mut self, written: &ast::Expr) -> Expr<'a> {
+        let is_path = matches!(written.kind, ExprKind::Path(_));
+        let is_union = self.with_results(|results| {
+            results.come_first = is_path || results.is_union;
+            results.is_union
+        });
+        let key = self.value(written);
+        if is_union == Some(true) && key.contains(&|op| matches!(op, Op::Field(..) | Op::Aggregate { .. })) {
+            let error = Error::invalid("a union can be ordered only by its own fields").at(written.at);
+            self.report(error.hint("Select the value in each of its parts, and order by its name."));
+        }
+        self.with_results(|results| nested_column(results, &key)).flatten().unwrap_or(key)
+    }
+
+    /// What АВТОУПОРЯДОЧИВАНИЕ sorts by when no order is written.
+    fn implied_order(&mut self, query: &Query<'a>) -> Vec<Expr<'a>> {
+        let (select, has_aggregate) = (&query.selects[0], self.scope().has_aggregate);
+        if let Some(totals) = &query.totals {
+            return totals.groups.iter().map(|(key, _)| key.clone()).collect();
+        } else if query.selects.len() > 1 {
+            return Vec::new();
+        } else if !select.group.is_empty() {
+            return select.group.clone();
+        }
+        if let Some(first) = self.scope().sources.first().cloned()
+            && let Fields::Stored(table) = first.fields
+            && !select.distinct
+            && !has_aggregate
+        {
+            let fields = self.own_fields(table);
+            let keys =
+                [Standard::Period, Standard::Ref, Standard::Recorder, Standard::LineNumber].map(Origin::Standard);
+            let keys = keys.into_iter().filter(|key| fields.iter().any(|field| field.origin == *key));
+            return keys.map(|key| self.field_expr(&first, Field::Stored(table.field(key)), select.at)).collect();
+        }
+        let values = |results: &mut Results<'a>| {
+            let values = results.columns.iter().enumerate().filter(|(_, it)| !matches!(it.expr.op, Op::NestedTable(_)));
+            values.map(|(index, _)| results.column(index, select.at)).collect()
+        };
+        self.with_results(values).unwrap_or_default()
+    }
+
+    /// The field by which people expect a reference of one type to be sorted.
+    fn natural_order(&self, types: &Types<'a>) -> Option<TableField<'a>> {
+        let [target] = &*types.targets else { return None };
+        if !(types.is_plain() || types.is(Special::Presentation)) || !types.has(Tag::Reference) || target.route_points {
+            return None;
+        }
+        let field = target.table().standard(match target.entity.object.kind {
+            Kind::Enum => Standard::Order,
+            Kind::Document | Kind::BusinessProcess | Kind::Task => Standard::Date,
+            _ => main_text(target.entity),
+        });
+        self.own_fields(field.table).iter().any(|own| own.origin == field.origin).then_some(field)
+    }
+
+    fn totals(&mut self, written: &ast::Totals) -> Totals<'a> {
+        // They are computed from the select's rows, and do not group them.
+        let has_aggregate = self.scope().has_aggregate;
+        let groups = written.groups.iter().map(|group| (self.over_columns(&group.expr), group.mode)).collect();
+        let mut items = Vec::new();
+        for (expr, alias) in &written.items {
+            let total = self.over_columns(expr);
+            let column = match (alias, &total.op, total.args.first().map(|argument| &argument.op)) {
+                (Some(alias), ..) => {
+                    let column =
+                        self.with_results(|it| it.columns.iter().position(|it| it.is_called(&alias.text))).flatten();
+                    if column.is_none() {
+                        let error =
+                            Error::invalid(format!("the select has no field {} for this total to fill", alias.text));
+                        self.report(error.at(alias.at).hint("Add it to the select list."));
+                    }
+                    column
+                }
+                (None, Op::Aggregate { .. }, Some(Op::Column(column))) => Some(*column),
+                // Lowering refuses a total of what is not selected.
+                (None, Op::Aggregate { .. }, Some(_)) => None,
+                _ => {
+                    let message = "this total needs КАК and the name of the selected field that it fills";
+                    self.report(Error::invalid(message).at(expr.at));
+                    None
+                }
+            };
+            items.push((total, column));
+        }
+        self.scope().has_aggregate = has_aggregate;
+        Totals { at: written.at, overall: written.overall, groups, items }
+    }
+
+    /// An expression of ИТОГИ, with a column in place of each value that the select list has.
+    fn over_columns(&mut self, written: &ast::Expr) -> Expr<'a> {
+        fn replace<'a>(results: &Results<'a>, mut expr: Expr<'a>, is_aggregated: bool) -> Expr<'a> {
+            let is_aggregate = matches!(expr.op, Op::Aggregate { .. });
+            // Outside an aggregate, a constant is itself, and an aggregate totals rows.
+            let is_of_totals = !is_aggregated
+                && (expr.contains(&|op| matches!(op, Op::Aggregate { .. }))
+                    || !expr.contains(&|op| matches!(op, Op::Field(..))));
+            if !is_of_totals {
+                return results.selected(expr);
+            }
+            expr.args = expr.args.into_iter().map(|arg| replace(results, arg, is_aggregate)).collect();
+            expr
+        }
+        let value = self.value(written);
+        match &self.scope().results {
+            Some(results) => replace(results, value, false),
+            None => value,
+        }
+    }
+}
+
+/// The column of a nested table that selects this field of a tabular section.
+fn nested_column<'a>(results: &Results<'a>, key: &Expr<'a>) -> Option<Expr<'a>> {
+    let (Op::Dot(_), [field]) = (&key.op, key.stored_fields()) else { return None };
+    results.columns.iter().enumerate().find_map(|(index, column)| {
+        let Op::NestedTable(table) = &column.expr.op else { return None };
+        let inner = table.columns.iter().position(|it| it.expr.own_field().is_some_and(|(_, own)| own == *field))?;
+        let is_its_section = column.expr.args[0].same(&key.args[0]);
+        is_its_section.then(|| Expr::new(Op::NestedColumn(index, inner), Vec::new(), key.types.clone(), key.at))
+    })
+}

@@ -1,0 +1,79 @@
+//! УПОРЯДОЧИТЬ ПО and АВТОУПОРЯДОЧИВАНИЕ.
+
+use std::rc::Rc;
+
+use onegate_sql::Direction;
+
+use super::select::{Projection, Role};
+use super::value::SqlValue;
+use super::{Lowerer, unbound};
+use crate::tree::{self, Literal, Op, OrderKey, Special};
+use crate::{Error, Result};
+
+fn direction(key: &OrderKey) -> Direction {
+    if key.descending { Direction::DESCENDING } else { Direction::ASCENDING }
+}
+
+impl<'a> Lowerer<'a, '_> {
+    pub(super) fn closing_clauses(
+        &mut self,
+        projection: &mut Projection,
+        query: &tree::Query<'a>,
+        role: Role,
+    ) -> Result<()> {
+        if let Some(totals) = &query.totals {
+            projection.totals = Some(self.totals(totals, query.columns(), &projection.outputs)?);
+        }
+        if query.order.is_empty() {
+            return Ok(());
+        }
+        self.scope().results.clone_from(&projection.outputs);
+        let mut keys = Vec::new();
+        for key in &query.order {
+            keys.extend(
+                self.order_key(projection, key).map_err(|error| error.at(key.expr.at))?.map(|value| (key, value)),
+            );
+        }
+        for (key, value) in keys {
+            let natural = self.natural_order(key, &value).map_err(|error| error.at(key.expr.at))?;
+            let columns: Vec<_> = natural.iter().chain([&value]).flat_map(SqlValue::columns).collect();
+            if projection.select.distinct {
+                // SQL sorts distinct rows only by selected columns, so those that follow from them are selected unseen.
+                let selected: Vec<_> = projection.outputs.iter().flat_map(|output| output.value.columns()).collect();
+                projection.hidden.extend(columns.iter().filter(|column| !selected.contains(column)).cloned());
+            }
+            projection.select.order_by(columns, direction(key));
+        }
+        if role == Role::Inner && projection.select.limit.is_none() {
+            projection.select.order.clear();
+        }
+        Ok(())
+    }
+
+    /// `None` for a key that does not sort the select's own rows.
+    fn order_key(&mut self, projection: &mut Projection, key: &OrderKey<'a>) -> Result<Option<SqlValue>> {
+        match key.expr.op {
+            _ if key.hierarchy => Err(Error::unsupported("УПОРЯДОЧИТЬ ПО … ИЕРАРХИЯ")
+                .hint("Select Родитель and sort by it, or use ИТОГИ ПО … ИЕРАРХИЯ.")),
+            Op::Literal(Literal::Number(_)) if !key.is_implied => {
+                Err(Error::unsupported("ordering by a column's number").hint("Write the field's name."))
+            }
+            Op::Column(column) if key.is_implied && projection.outputs[column].left_out.is_some() => Ok(None),
+            Op::NestedColumn(column, inner) => {
+                let output = &mut projection.outputs[column];
+                output.operand()?;
+                let nested = Rc::make_mut(output.nested.as_mut().ok_or_else(unbound)?);
+                nested.select.order_by(nested.outputs[inner].operand()?.columns(), direction(key));
+                Ok(None)
+            }
+            _ => self.value(&key.expr).map(Some),
+        }
+    }
+
+    fn natural_order(&mut self, key: &OrderKey<'a>, value: &SqlValue) -> Result<Option<SqlValue>> {
+        let Some(field) = key.natural else { return Ok(None) };
+        let mut reference = value.clone();
+        reference.types.special = reference.types.special.filter(|special| *special != Special::Presentation);
+        self.dot(&reference, &[field], None).map(Some)
+    }
+}

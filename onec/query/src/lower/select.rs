@@ -1,0 +1,216 @@
+//! One select: its fields, filter and grouping.
+
+use std::rc::Rc;
+
+use onegate_metadata::{Kind, Standard};
+use onegate_sql::{self as sql, Direction, Expr, Select};
+
+use super::scope::{Aliased, Fields, Scope};
+use super::value::{Part, SqlValue};
+use super::{Lowerer, Nested, Output, TotalsPlan};
+use crate::tree::{self, Column, Naming, NestedTable, Op, Origin, Section};
+use crate::{Engine, Error, ErrorKind, Result};
+
+/// What becomes of a select's rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Answer,
+    Temporary,
+    Inner,
+}
+
+/// A select whose fields are still values, so that a union can widen them.
+#[derive(Default)]
+pub(super) struct Projection {
+    pub select: Select,
+    pub outputs: Vec<Output>,
+    /// Columns after those of `outputs`, which РАЗЛИЧНЫЕ needs in order to sort by them.
+    pub hidden: Vec<Expr>,
+    /// `Some` when rows are grouped: whether by any key.
+    pub grouped: Option<bool>,
+    pub totals: Option<TotalsPlan>,
+}
+
+impl<'a> Lowerer<'a, '_> {
+    /// `query` is given for a select that stands alone, whose order and totals are then lowered with it.
+    pub(super) fn select(
+        &mut self,
+        select: &tree::Select<'a>,
+        query: Option<&tree::Query<'a>>,
+        role: Role,
+    ) -> Result<Projection> {
+        self.refuse_unsupported(select)?;
+        let mut sources = Vec::new();
+        let mut chain = select.from.as_ref().map(|from| self.declare(from, &mut sources)).transpose()?;
+        let (mut projection, scope) = self.within(Scope { sources, ..Scope::default() }, |this| {
+            chain.iter_mut().try_for_each(|chain| this.join_conditions(chain))?;
+            this.clauses(select, query, role)
+        })?;
+        let (from, filter) = self.assemble(chain, scope)?;
+        projection.select = Select { from, ..projection.select }.filtered(filter);
+        Ok(projection)
+    }
+
+    fn refuse_unsupported(&mut self, select: &tree::Select<'a>) -> Result<()> {
+        if select.allowed {
+            self.note("РАЗРЕШЕННЫЕ has no effect here: 1C's roles and row restrictions are not applied.");
+        }
+        if let Some(at) = select.for_update {
+            return Err(Error::unsupported("ДЛЯ ИЗМЕНЕНИЯ")
+                .at(at)
+                .hint("The gateway only reads and takes no locks; remove the clause."));
+        }
+        match select.grouping_sets {
+            Some(at) => {
+                Err(Error::unsupported("ГРУППИРУЮЩИМ НАБОРАМ").at(at).hint("Use ИТОГИ, or a union of groupings."))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn clauses(
+        &mut self,
+        select: &tree::Select<'a>,
+        query: Option<&tree::Query<'a>>,
+        role: Role,
+    ) -> Result<Projection> {
+        let modifiers = Select { distinct: select.distinct, limit: select.top, ..Select::default() };
+        let mut projection = Projection { select: modifiers, ..Projection::default() };
+        if let Some(filter) = &select.filter {
+            projection.select.filter = Some(self.filter(filter)?).filter(|filter| !filter.is_true());
+        }
+        for key in &select.group {
+            let key = self.value(key)?;
+            self.scope().keys.extend(key.columns());
+        }
+        self.scope().is_per_group = true;
+        let allows_nested = role == Role::Answer && query.is_some_and(|query| query.totals.is_none());
+        projection.outputs = self.columns(&select.columns, allows_nested)?;
+        projection.select.having = select.having.as_ref().map(|having| self.condition(having)).transpose()?;
+        if let Some(query) = query {
+            self.closing_clauses(&mut projection, query, role)?;
+        }
+        if select.is_grouped {
+            self.group(select, &mut projection)?;
+        }
+        if role == Role::Temporary {
+            self.number_rows(select, &mut projection)?;
+        }
+        Ok(projection)
+    }
+
+    fn group(&mut self, select: &tree::Select<'a>, projection: &mut Projection) -> Result<()> {
+        let scope = self.scope();
+        let fields = projection.outputs.iter().flat_map(|output| output.value.columns());
+        let order = projection.select.order.iter().map(|(key, _)| key.clone());
+        // Each subquery gets aliases of its own, so SQL does not recognise a key that has one.
+        let mut columns = fields.chain(projection.select.having.clone()).chain(order);
+        if columns.any(|column| column.ungrouped(&scope.keys, &|alias| scope.owns(alias)).is_some()) {
+            return Err(Error::unsupported("a grouping that is reached through a subquery or В ИЕРАРХИИ")
+                .at(select.at)
+                .hint("Compute the key in a subquery or a temporary table, and group by its field."));
+        }
+        projection.select.group_by(scope.keys.iter().cloned());
+        projection.grouped = Some(!select.group.is_empty());
+        Ok(())
+    }
+
+    /// A temporary table is evaluated anew at each use on SQL Server, so ПЕРВЫЕ and АВТОНОМЕРЗАПИСИ must not depend
+    /// on the order in which rows happen to come.
+    fn number_rows(&mut self, select: &tree::Select<'a>, projection: &mut Projection) -> Result<()> {
+        let is_counter = |output: &Output| {
+            output.value.columns().any(|column| column.contains(&|op| matches!(op, sql::Op::Window(_))))
+        };
+        let counted = projection.outputs.iter().any(is_counter);
+        if counted && select.distinct {
+            return Err(Error::unsupported("АВТОНОМЕРЗАПИСИ together with РАЗЛИЧНЫЕ").at(select.at));
+        }
+        if counted || (select.top.is_some() && self.environment.engine == Engine::MsSql) {
+            let others = projection.outputs.iter().filter(|output| !is_counter(output));
+            projection.select.order_by(others.flat_map(|output| output.value.columns()), Direction::ASCENDING);
+        }
+        let counter = SqlValue::scalar(Expr::row_number(Vec::new(), projection.select.order.clone()));
+        projection
+            .outputs
+            .iter_mut()
+            .filter(|output| is_counter(output))
+            .for_each(|output| output.value = counter.clone());
+        if select.top.is_none() {
+            projection.select.order.clear();
+        }
+        Ok(())
+    }
+
+    fn columns(&mut self, columns: &[Column<'a>], allows_nested: bool) -> Result<Vec<Output>> {
+        let mut outputs = Vec::new();
+        for column in columns {
+            let (name, is_listed) = (column.name.clone(), column.naming == Naming::Star);
+            if is_listed && self.is_absent(&column.expr) {
+                outputs
+                    .push(Output::left_out(name, Error::unsupported("a field that this base does not store").into()));
+                continue;
+            }
+            let refusal = self.permit.refusal_of(column).cloned();
+            outputs.push(match refusal.map_or_else(|| self.column(column, allows_nested), Err) {
+                Err(error) if is_listed && matches!(error.kind, ErrorKind::Denied | ErrorKind::Unsupported) => {
+                    self.note(format!("`*` leaves out {name}: {}.", error.message));
+                    Output::left_out(name, Error { position: None, ..error }.into())
+                }
+                output => output?,
+            });
+        }
+        Ok(outputs)
+    }
+
+    /// Whether it is one of the fields that only the base shows a table to have, and this base does not.
+    fn is_absent(&self, column: &tree::Expr<'a>) -> bool {
+        let field = if let Op::NestedTable(_) = column.op { &column.args[0] } else { column };
+        let [field] = field.stored_fields() else { return false };
+        let lacks_column = || self.storage.table(field.table).is_ok_and(|it| it.physical(field.origin).is_none());
+        match field.origin {
+            Origin::Section(Section::Declared(_)) => false,
+            Origin::Section(_) => field.section().is_some_and(|section| self.storage.table(section).is_err()),
+            Origin::Standard(_) => field.table.entity.object.kind.is_register() && lacks_column(),
+            Origin::Declared(attribute, _) => attribute.object.kind == Kind::CommonAttribute && lacks_column(),
+            Origin::Presentation | Origin::PointInTime => false,
+        }
+    }
+
+    fn column(&mut self, column: &Column<'a>, allows_nested: bool) -> Result<Output> {
+        let Op::NestedTable(table) = &column.expr.op else {
+            return Ok(Output::new(column.name.clone(), self.value_in(&column.expr, Some(column.id))?));
+        };
+        let (owner, nested) =
+            self.nested(&column.expr.args[0], table, allows_nested).map_err(|it| it.at(column.expr.at))?;
+        Ok(Output { nested: Some(Rc::new(nested)), ..Output::new(column.name.clone(), owner) })
+    }
+
+    /// The reference that owns a nested table, and its rows.
+    fn nested(
+        &mut self,
+        section: &tree::Expr<'a>,
+        table: &NestedTable<'a>,
+        is_allowed: bool,
+    ) -> Result<(SqlValue, Nested)> {
+        let (section, owner) = self.section(section)?;
+        if !is_allowed {
+            let error =
+                Error::unsupported("a nested table in a union, a subquery, a temporary table or a query with ИТОГИ");
+            return Err(error.hint(format!("Name {} in ИЗ as a table of its own.", section.title())));
+        }
+        let opened = self.open(&section)?;
+        let (alias, mut from) = (opened.alias, sql::From::new(opened.source));
+        let id = self.standard(&section, Standard::Ref, alias)?.part(Part::Reference);
+        let line = self.standard(&section, Standard::LineNumber, alias)?.part(Part::Number);
+        // Its rows come from a statement of their own, which cannot see the outer tables.
+        let outer = std::mem::take(&mut self.scopes);
+        let source = Aliased::new(table.source, alias, Fields::Stored(section));
+        let outputs = self.over(source, &mut from, |this| this.columns(&table.columns, false));
+        self.scopes = outer;
+        let outputs = outputs?;
+        let items =
+            std::iter::once(id.clone()).chain(outputs.iter().flat_map(|output| output.value.columns())).collect();
+        let select = Select { items, from: Some(from), ..Select::default() }.filtered(opened.filter);
+        Ok((owner, Nested { select, owner: id, line, outputs, ctes: self.ctes.clone() }))
+    }
+}
