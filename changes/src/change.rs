@@ -5,9 +5,13 @@ use std::fmt;
 use onegate_metadata::{Address, Type};
 use serde::{Deserialize, Serialize};
 
+use crate::Edit;
+
+/// A format that can make a change turns it into patches. Any other change is a step for a person.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum Change {
+    Code(Edit),
     Add(Addition),
 }
 
@@ -37,6 +41,7 @@ pub struct Values {
 impl Change {
     pub fn at(&self) -> &Address {
         match self {
+            Self::Code(edit) => &edit.at,
             Self::Add(addition) => &addition.at,
         }
     }
@@ -45,7 +50,7 @@ impl Change {
 impl Values {
     /// Each value that is given, with its name for a person.
     pub(crate) fn named(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let types: Vec<String> = self.types.iter().map(Type::to_string).collect();
+        let types: Vec<String> = self.types.iter().map(|each| format!("{each:#}")).collect();
         let values = [
             ("type", (!types.is_empty()).then(|| types.join(", "))),
             ("parent", self.parent.clone()),
@@ -60,7 +65,7 @@ impl Values {
 /// The change as an instruction for a person.
 impl fmt::Display for Change {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::Add(Addition { at, values }) = self;
+        let Self::Add(Addition { at, values }) = self else { return write!(out, "Edit {}.", self.at()) };
         let values: Vec<String> = values.named().map(|(name, value)| format!("{name} {value}")).collect();
         if values.is_empty() { write!(out, "Add {at}.") } else { write!(out, "Add {at} ({}).", values.join("; ")) }
     }
@@ -72,7 +77,7 @@ mod spelled {
     use serde::{Deserialize, Deserializer, Serializer};
 
     pub fn serialize<S: Serializer>(types: &[Type], serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(types.iter().map(Type::to_string))
+        serializer.collect_seq(types.iter().map(|each| format!("{each:#}")))
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Type>, D::Error> {

@@ -2,12 +2,13 @@
 
 use onegate_analysis::{Finding, Severity, Workspace, added_findings};
 use onegate_base::Result;
+use onegate_bsl::added_errors;
 use onegate_metadata::{Address, Kind};
 use onegate_snapshots::indexes::{View, indexed};
 use onegate_snapshots::{Hits, Module, Pattern, Snapshot, State};
 use onegate_work::{compute, try_compute};
 
-use crate::ModuleChange;
+use crate::Patch;
 use crate::compare::Difference;
 use crate::diff::ChangeKind;
 
@@ -23,12 +24,14 @@ pub struct AddedFindings {
 }
 
 impl AddedFindings {
-    /// Of edits, whether or not they are saved yet. Addresses in `declared` count as existing.
-    pub fn of_edits(snapshot: &Snapshot, edits: &[&ModuleChange], declared: &[Address]) -> Result<Self> {
+    /// Of patches of modules, whether or not they are saved yet. Addresses in `declared` count as existing.
+    pub fn of_edits(snapshot: &Snapshot, edits: &[&Patch], declared: &[Address]) -> Result<Self> {
         let view = View::new(snapshot, State::Working);
         let findings = try_compute(|| {
-            let before = view.workspace().with_texts(edits.iter().map(|edit| (edit.at.clone(), edit.before.clone())));
-            let after = view.workspace().with_texts(edits.iter().map(|edit| (edit.at.clone(), edit.after.clone())));
+            let before =
+                view.workspace().with_texts(edits.iter().map(|edit| (edit.at.clone(), edit.before.text().into())));
+            let after =
+                view.workspace().with_texts(edits.iter().map(|edit| (edit.at.clone(), edit.after.text().into())));
             let edited: Vec<Address> = edits.iter().map(|edit| edit.at.clone()).collect();
             between(snapshot, [&before, &after], &edited, declared)
         })?;
@@ -56,7 +59,9 @@ impl AddedFindings {
             touched.sort();
             touched.dedup();
             let (before, after) = (views[0].workspace(), views[1].workspace().with_texts(unsaved));
-            between(snapshot, [&before, &after], &touched, declared)
+            let mut findings = added_syntax_errors(snapshot, saved);
+            findings.extend(between(snapshot, [&before, &after], &touched, declared));
+            findings
         });
         Self::new(findings, &views, gaps)
     }
@@ -77,6 +82,16 @@ fn between(
     declared: &[Address],
 ) -> Vec<Finding> {
     added_findings(before, after, edited, declared, || indexed(snapshot.modules(State::Working)))
+}
+
+/// The gateway refuses an edit that adds one, but the Designer saves it.
+fn added_syntax_errors(snapshot: &Snapshot, saved: &[Difference]) -> Vec<Finding> {
+    onegate_work::flat_map(saved, |Difference { at, .. }| {
+        let source =
+            |module: Option<&Module>| module.and_then(Module::text).map(|text| text.source()).unwrap_or_default();
+        let errors = added_errors(&source(snapshot.active_module(at)), &source(snapshot.working_module(at)));
+        errors.iter().map(|error| Finding::from(error).in_module(at)).collect::<Vec<_>>()
+    })
 }
 
 /// The module at an address, or the form's module above it: a form's handlers are checked with that.

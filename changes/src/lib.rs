@@ -1,5 +1,8 @@
 //! Edits of the saved layers, and what a person needs to review them and take them to production.
 //!
+//! A caller asks for a [`Change`]. It becomes [`Patch`]es of parts, and those are what is planned, written, journaled,
+//! rolled back and exported.
+//!
 //! [`Changes`] serves one base. It writes only `ConfigSave` and `ConfigCASSave`; a person applies.
 
 mod approval;
@@ -10,7 +13,8 @@ mod edit;
 mod findings;
 mod handoff;
 mod journal;
-mod module;
+mod part;
+mod patch;
 mod problem;
 mod proposal;
 mod scratch;
@@ -33,13 +37,14 @@ pub use edit::{Edit, MAX_EDITS, Operation};
 pub use findings::AddedFindings;
 pub use handoff::{Consent, Handoff};
 pub use journal::{EditDetails, EditReport, Fate, KEPT_ROW_BACKUPS, ModuleFate, Overwritten, StoredRow};
+pub use patch::{Patch, Revision};
 pub use proposal::{
-    Check, Export, ExportedFile, Fit, LineEnds, MAX_STEPS, ManualStep, Patch, PlatformCheck, Proposal, ProposalRequest,
-    ProposalSummary, ProposedModule, StepRequest, StoredProposal, Verdict,
+    Check, Export, ExportedFile, Fit, LineEnds, MAX_STEPS, ManualStep, PatchFile, PlatformCheck, Proposal,
+    ProposalRequest, ProposalSummary, ProposedModule, StepRequest, StoredProposal, Verdict,
 };
 pub use scratch::dump_path;
 pub use seen::{Author, Extent};
-pub use write::{ModuleChange, PLAN_LIFETIME, Plan, Written};
+pub use write::{PLAN_LIFETIME, Plan, Written};
 
 /// What the operator has said about a base.
 #[derive(Debug, Clone, Default)]

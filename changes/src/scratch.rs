@@ -1,12 +1,12 @@
 //! Copies a base's configuration into a scratch base of the platform.
 
 use onegate_base::{Problem, Result};
-use onegate_metadata::{Address, Choice, Configuration, Kind, ModuleSlot, Property};
+use onegate_metadata::{Choice, Configuration, Kind, ModuleSlot, Property};
 use onegate_platform::{self as platform, ModuleFile, Platform, Run, Scratch, Sources};
 use onegate_snapshots::{Set, Structure};
 
-use crate::Changes;
 use crate::edit::find_set;
+use crate::{Changes, Patch};
 
 /// Where a Designer dump keeps a module, from the dump's root.
 pub fn dump_path(configuration: &Configuration, slot: &ModuleSlot) -> String {
@@ -17,12 +17,14 @@ pub fn dump_path(configuration: &Configuration, slot: &ModuleSlot) -> String {
     format!("{folders}Ext/{name}.bsl")
 }
 
-pub(crate) fn module_file(structure: &Structure, at: &Address, expected: &str, text: &str) -> Result<ModuleFile> {
+pub(crate) fn module_file(structure: &Structure, patch: &Patch) -> Result<ModuleFile> {
+    let at = &patch.at;
     let set = find_set(structure, &at.set)?;
     let configuration = &set.working.configuration;
     let found = configuration.resolve(at)?;
     let is_ordinary = found.object.is(Property::FormType, Choice::Ordinary);
-    let Some(slot) = found.module.filter(|_| !is_ordinary && !is_external(set)) else {
+    let can_load = patch.is_of_module() && !is_ordinary && !is_external(set);
+    let (Some(slot), true) = (found.module, can_load) else {
         return Err(Problem::unsupported(
             format!("the Designer's batch mode cannot load {at} by itself"),
             "Paste the text in the Designer: it belongs to an ordinary form or an external object.",
@@ -31,7 +33,12 @@ pub(crate) fn module_file(structure: &Structure, at: &Address, expected: &str, t
     // A command is dumped with its owner, and a form is an object of its own.
     let depth = found.path.iter().take_while(|object| object.kind != Kind::Command).count();
     let owners = (depth.min(1)..=depth).map(|depth| configuration.address(&found.path[..depth]).path()).collect();
-    Ok(ModuleFile { owners, path: dump_path(configuration, &slot), expected: expected.into(), text: text.into() })
+    Ok(ModuleFile {
+        owners,
+        path: dump_path(configuration, &slot),
+        expected: patch.before.text().into(),
+        text: patch.after.text().into(),
+    })
 }
 
 fn is_external(set: &Set) -> bool {

@@ -32,7 +32,7 @@ pub(super) fn make(draft: &mut Draft, proposal: &Proposal) -> Result<()> {
     for module in &proposal.modules {
         let found = main.resolve(&place(snapshot, module)?)?;
         let Some(slot) = found.module else { continue };
-        let made = interceptors::of(&slot.address, &module.change.before, &module.change.after, &style)?;
+        let made = interceptors::of(&slot.address, &module.patch.before.text(), &module.patch.after.text(), &style)?;
         draft.warnings.extend(made.warnings);
         if !made.text.is_empty() {
             draft.warnings.extend(rivals(snapshot, &slot.address, &made.text));

@@ -11,11 +11,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::diff::{self, ChangeKind, RoutineChange};
+use crate::{Patch, Revision};
 
 /// Two texts that both have more lines than this are shown as a diff, and not whole.
 const MAX_WHOLE_LINES: usize = 5;
 /// The most that is shown of one property's change. A template can hold megabytes.
 const MAX_PROPERTY_BYTES: usize = 100_000;
+const CUT: &str = "more bytes are not shown";
 
 #[derive(Default)]
 pub struct Comparison {
@@ -95,9 +97,9 @@ impl Difference {
         (!is_same).then(|| Self { texts: [before, after], ..Self::new(at, change) })
     }
 
-    pub(crate) fn of_module(module: &crate::ModuleChange) -> Option<Self> {
-        let text = |text: &String| (!text.is_empty()).then(|| Text::Part(text.clone()));
-        Self::of_texts(module.at.clone(), text(&module.before), text(&module.after))
+    pub(crate) fn of_patch(patch: &Patch) -> Option<Self> {
+        let text = |side: &Revision| (!side.bytes().is_empty()).then(|| Text::Part(side.text().into()));
+        Self::of_texts(patch.at.clone(), text(&patch.before), text(&patch.after))
     }
 
     /// Takes away the texts if one cannot be read, and gives the cause: between two addresses that is no difference.
@@ -143,10 +145,17 @@ fn property_lines(PropertyChange { name, before, after }: &PropertyChange) -> St
     }
 }
 
+impl DifferenceReport {
+    /// Whether a property's change was too long to be shown whole.
+    pub(crate) fn is_cut(&self) -> bool {
+        self.diff.lines().any(|line| line.starts_with('\\') && line.ends_with(CUT))
+    }
+}
+
 fn within_limit(mut lines: String) -> String {
     if lines.len() > MAX_PROPERTY_BYTES {
         let rest = lines.split_off(lines.floor_char_boundary(MAX_PROPERTY_BYTES));
-        lines += &format!("\n\\ {} more bytes are not shown\n", rest.len());
+        lines += &format!("\n\\ {} {CUT}\n", rest.len());
     }
     lines
 }

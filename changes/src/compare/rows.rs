@@ -17,7 +17,7 @@ pub(super) fn owner_of_row(name: &str) -> Option<Uuid> {
 }
 
 fn module_of_row(configuration: &Configuration, name: &str) -> Option<Address> {
-    crate::module::slot_of_row(configuration, name).map(|slot| slot.address)
+    crate::part::slot_of_row(configuration, name).map(|slot| slot.address)
 }
 
 /// The thing that a row of the saved layer belongs to: a module, an object or, failing that, the root.

@@ -1,20 +1,23 @@
-//! What a caller asks to change, and the text that comes of it.
+//! A change of code, and the text that comes of it.
 
+pub(crate) mod interceptors;
 mod refusal;
 
-use onegate_base::{Checksum, ExactName, LooseName, Problem, Result, nearest_names};
+use onegate_base::{Checksum, LooseName, Problem, Result, nearest_names};
 use onegate_bsl::edit::{add_routine, replace_fragment, replace_routine};
 use onegate_bsl::{MAX_TEXT_BYTES, added_errors, outline};
 use onegate_metadata::{Address, ModuleSlot, Target};
 use onegate_snapshots::{Set, Structure};
+use serde::{Deserialize, Serialize};
 
-use crate::Extent;
-use crate::seen::Replacement;
+pub(crate) use self::refusal::outdated;
+
+use crate::{Change, Extent};
 
 /// The most edits in one call, plan or proposal.
 pub const MAX_EDITS: usize = 200;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edit {
     /// A module, or a routine in it.
     pub at: Address,
@@ -23,7 +26,8 @@ pub struct Edit {
     pub checksum: Option<String>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Operation {
     Module(String),
     /// The name may also come from the address or, failing that, from the text.
@@ -36,12 +40,6 @@ pub enum Operation {
         routine: Option<String>,
         old: String,
         new: String,
-    },
-    /// A text that the gateway kept: it is taken as it is, with no syntax check. `since` says when it was kept.
-    Kept {
-        text: String,
-        since: &'static str,
-        replacement: Replacement,
     },
 }
 
@@ -62,12 +60,16 @@ pub(crate) fn find_set<'a>(structure: &'a Structure, name: &str) -> Result<&'a S
 }
 
 /// Resolves the edits in the working layer and groups them by module.
-pub(crate) fn by_module<'a>(structure: &'a Structure, edits: &'a [Edit]) -> Result<Vec<ModuleEdits<'a>>> {
-    if edits.len() > MAX_EDITS {
+pub(crate) fn by_module<'a>(structure: &'a Structure, changes: &'a [Change]) -> Result<Vec<ModuleEdits<'a>>> {
+    if changes.len() > MAX_EDITS {
         return Err(Problem::invalid(format!("a call holds at most {MAX_EDITS} edits"), "Send them in several calls."));
     }
     let mut modules: Vec<ModuleEdits> = Vec::new();
-    for edit in edits {
+    for change in changes {
+        let Change::Code(edit) = change else {
+            let message = format!("the gateway edits only modules, so it cannot add {}", change.at());
+            return Err(Problem::unsupported(message, "changes.propose takes it as a manual step."));
+        };
         let set = find_set(structure, &edit.at.set)?;
         let (slot, routine) = find_module(set, &edit.at)?;
         match modules.iter_mut().find(|module| module.slot == slot) {
@@ -78,7 +80,7 @@ pub(crate) fn by_module<'a>(structure: &'a Structure, edits: &'a [Edit]) -> Resu
     Ok(modules)
 }
 
-fn find_module(set: &Set, at: &Address) -> Result<(ModuleSlot, Option<String>)> {
+pub(crate) fn find_module(set: &Set, at: &Address) -> Result<(ModuleSlot, Option<String>)> {
     let configuration = &set.working.configuration;
     let found = configuration.resolve(at)?;
     match (found.module, found.target) {
@@ -97,20 +99,8 @@ fn find_module(set: &Set, at: &Address) -> Result<(ModuleSlot, Option<String>)> 
 }
 
 impl ModuleEdits<'_> {
-    /// Whether every edit brings back a kept text.
-    pub fn are_kept(&self) -> bool {
-        self.edits.iter().all(|(edit, _)| matches!(edit.operation, Operation::Kept { .. }))
-    }
-
     pub fn has_checksum(&self) -> bool {
         self.edits.iter().any(|(edit, _)| edit.checksum.is_some())
-    }
-
-    pub fn planned_replacement(&self) -> Option<&Replacement> {
-        self.edits.iter().find_map(|(edit, _)| match &edit.operation {
-            Operation::Kept { replacement, .. } => Some(replacement),
-            _ => None,
-        })
     }
 
     /// What each edit writes as a whole, and the text that it alone would make of `before`.
@@ -139,10 +129,8 @@ impl ModuleEdits<'_> {
         let checksum = Checksum::of(before);
         let mut text = before.to_owned();
         for (edit, routine) in &self.edits {
-            if edit.checksum.as_ref().is_some_and(|given| !given.trim().eq_ignore_ascii_case(&checksum.to_string())) {
-                let since =
-                    if let Operation::Kept { since, .. } = edit.operation { since } else { "that checksum was read" };
-                return Err(refusal::outdated(at, since, checksum));
+            if edit.checksum.as_ref().is_some_and(|given| given.parse() != Ok(checksum)) {
+                return Err(refusal::outdated(at, "that checksum was read", checksum));
             }
             let edited = edit.operation.apply(&text, routine.as_deref(), &self.slot.address)?;
             // A checksum shows that the caller has seen this text, so the edit is no retry.
@@ -158,42 +146,14 @@ impl ModuleEdits<'_> {
         if text.trim().is_empty() {
             text.clear();
         }
-        let errors = if self.are_kept() { Vec::new() } else { added_errors(before, &text) };
+        let errors = added_errors(before, &text);
         if errors.is_empty() { Ok(text) } else { Err(refusal::syntax(at, &errors)) }
-    }
-
-    /// The main configuration's module that this adopted one extends.
-    pub fn extended_slot(&self) -> Option<ModuleSlot> {
-        let configuration = &self.set.working.configuration;
-        let (main, original) =
-            (configuration.main()?, configuration.original(configuration.by_uuid(self.slot.owner)?)?);
-        main.slots_of(&main.path_to(original.uuid)?).into_iter().find(|slot| slot.role == self.slot.role)
-    }
-
-    /// What the platform is likely to reject in the new text, though it parses.
-    pub fn warnings(&self, before: &str, after: &str, base_text: Option<&str>) -> Vec<String> {
-        let intercepted = |text: &str| -> Vec<String> {
-            outline(text).iter().filter_map(|head| Some(head.interception(text)?.1)).collect()
-        };
-        let (at, earlier) = (&self.slot.address, intercepted(before));
-        let added = intercepted(after).into_iter().filter(|name| !earlier.contains(name));
-        if !self.slot.adopted {
-            return added
-                .map(|name| format!("{at} extends no module, so nothing runs its interceptor of `{name}`."))
-                .collect();
-        }
-        let Some(base_text) = base_text else { return Vec::new() };
-        let declared = outline(base_text);
-        let unknown = added.filter(|name| !declared.iter().any(|head| ExactName::same(head.name.of(base_text), name)));
-        let why = "which the extended module does not declare. That works only for an event";
-        unknown.map(|name| format!("{at} intercepts `{name}`, {why}.")).collect()
     }
 }
 
 impl Operation {
     fn apply(&self, text: &str, addressed: Option<&str>, at: &Address) -> Result<String> {
         let edited = match self {
-            Self::Kept { text, .. } => Ok(text.clone()),
             Self::Module(_) if addressed.is_some() => {
                 let hint = "Pass `routine_text` to replace the routine, or the module's own address to replace it all.";
                 return Err(Problem::invalid("`at` names a routine, but the text is for a whole module", hint));

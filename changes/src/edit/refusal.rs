@@ -10,7 +10,7 @@ use crate::problem::conflict;
 
 const MAX_LISTED_ERRORS: usize = 20;
 
-pub(super) fn outdated(at: &Address, since: &str, checksum: Checksum) -> Problem {
+pub(crate) fn outdated(at: &Address, since: &str, checksum: Checksum) -> Problem {
     conflict(format!("{at} has changed since {since}"), "Read the module again, and make the edit on its present text.")
         .with("at", at)
         .with("checksum", checksum)

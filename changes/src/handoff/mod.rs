@@ -20,7 +20,7 @@ use self::report::{MadeBy, ObjectReport};
 use crate::approval::Terms;
 use crate::compare::{self, Comparison};
 use crate::problem::{busy, conflict};
-use crate::write::view::quiet_probe;
+use crate::write::live::quiet_probe;
 use crate::{AddedFindings, Approval, Changes, Check, EditReport, PlatformCheck};
 
 const BEFORE_THE_APPLY: &str =
@@ -168,6 +168,10 @@ impl Changes {
         rollback_plan.push(AFTER_THE_APPLY.to_owned());
 
         let changes = report::changes(snapshot, &saved.items, proposal);
+        let cut = changes.iter().map(|change| &change.difference).filter(|difference| difference.is_cut());
+        warnings.extend(
+            cut.map(|it| format!("The change of {} is too long to show whole. Compare it in the Designer.", it.at)),
+        );
         let others = changes.iter().filter(|change| change.made_by == Some(MadeBy::Other));
         Ok(Handoff {
             title: proposal.map_or("Saved changes", |it| &it.stored.proposal.title).to_owned(),

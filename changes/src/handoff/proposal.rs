@@ -59,7 +59,7 @@ impl ProposalInBase {
     /// The proposed texts that the saved layer does not have yet.
     pub fn unsaved_texts(&self) -> Vec<(Address, String)> {
         let unsaved = self.modules().filter(|(_, here)| here.fit == Fit::Fits);
-        unsaved.filter_map(|(module, here)| Some((here.at.clone()?, module.change.after.clone()))).collect()
+        unsaved.filter_map(|(module, here)| Some((here.at.clone()?, module.patch.after.text().into()))).collect()
     }
 
     /// What the steps have yet to add.
@@ -76,7 +76,7 @@ impl ProposalInBase {
     pub fn blockers(&self) -> Vec<String> {
         let outdated = self.modules().filter(|(_, here)| here.fit == Fit::Outdated);
         let outdated =
-            outdated.map(|(module, _)| format!("{} has changed since the proposal was made.", module.change.at));
+            outdated.map(|(module, _)| format!("{} has changed since the proposal was made.", module.patch.at));
         let differing = self.steps().filter_map(|(step, here)| match &here.saved {
             Progress::Differs(how) => Some(format!("{} is not what its step asks for: {how}.", step.at()?)),
             _ => None,
@@ -89,7 +89,7 @@ impl ProposalInBase {
     }
 
     pub fn not_applied(&self) -> NotApplied {
-        let modules = self.modules().map(|(module, here)| (&module.change.at, here.is_running));
+        let modules = self.modules().map(|(module, here)| (&module.patch.at, here.is_running));
         let steps = self.steps().filter_map(|(step, here)| Some((step.at()?, here.running == Progress::Done)));
         let (running, lacking): (Vec<_>, Vec<_>) = modules.chain(steps).partition(|(_, is_running)| *is_running);
         let list =

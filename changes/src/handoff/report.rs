@@ -46,7 +46,7 @@ pub(super) fn changes(
     let Some(proposal) = proposal else {
         return saved.map(|difference| ReportedChange { difference, made_by: None }).collect();
     };
-    let edits = proposal.stored.proposal.modules.iter().filter_map(|module| Difference::of_module(&module.change));
+    let edits = proposal.stored.proposal.modules.iter().filter_map(|module| Difference::of_patch(&module.patch));
     let own: Vec<DifferenceReport> = edits.map(|edit| edit.report()).collect();
     let is_own = |item: &DifferenceReport| {
         item.notes.is_empty() && own.iter().any(|own| own.at == item.at && own.diff == item.diff)

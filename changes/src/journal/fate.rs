@@ -2,18 +2,19 @@
 
 use std::collections::HashMap;
 
-use onegate_base::{Checksum, Result};
+use onegate_base::Result;
 use onegate_formats::LayerIndex;
 use onegate_infobase::RowStore;
 use onegate_state::Statement;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Entry, EntryModule, Journal, Status, set_text, version_text};
-use crate::module::{collides, text_in};
-use crate::write::view::{SetId, SetLayers, View};
+use super::{Entry, EntryPatch, Journal, Status, set_text, version_text};
+use crate::part::collides;
+use crate::write::live::{LiveLayers, SetId, SetLayers};
+use crate::{Patch, Revision};
 
-/// In order of how much it needs a person's attention; an edit of several modules has the greatest of theirs.
+/// In order of how much it needs a person's attention; an edit of several parts has the greatest of theirs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Fate {
@@ -39,21 +40,21 @@ impl Fate {
     }
 }
 
-impl EntryModule {
+impl EntryPatch {
     fn has_its_version(&self, layer: &LayerIndex) -> bool {
-        layer.get(&self.row).is_some_and(|row| version_text(row.version) == self.version)
+        layer.get(&self.key).is_some_and(|row| version_text(row.version) == self.version)
     }
 
-    fn is_its_text(&self, text: Option<&str>) -> bool {
-        text.is_some_and(|text| Checksum::of(text).to_string() == self.checksum_after)
+    fn is_its_result(&self, found: Option<&Revision>) -> bool {
+        found.is_some_and(|found| found.checksum() == self.checksum_after)
     }
 
-    /// What this module shows of the outcome of its pending edit.
+    /// What this part shows of the outcome of its pending edit.
     pub(super) async fn outcome(&self, store: &dyn RowStore, layers: &SetLayers) -> Result<Status> {
         if self.has_its_version(&layers.working) || self.has_its_version(&layers.active) {
             return Ok(Status::Committed);
         }
-        let checksum = text_in(store, &layers.working, &self.row).await?.map(|text| Checksum::of(&text).to_string());
+        let checksum = self.revision_in(store, &layers.working).await?.map(|now| now.checksum());
         Ok(match checksum {
             Some(now) if now == self.checksum_before => Status::Failed,
             Some(now) if now == self.checksum_after => Status::Committed,
@@ -62,7 +63,7 @@ impl EntryModule {
     }
 }
 
-/// A transaction lands whole, so one module that shows an outcome shows it for all.
+/// A transaction lands whole, so one part that shows an outcome shows it for all.
 pub(super) fn joint_outcome(outcomes: &[Status]) -> Status {
     [Status::Committed, Status::Failed]
         .into_iter()
@@ -71,13 +72,13 @@ pub(super) fn joint_outcome(outcomes: &[Status]) -> Status {
 }
 
 impl Journal {
-    /// Decides every pending entry. `view` holds the writer's lock, so none of their transactions is still open.
-    pub async fn settle(&self, view: &mut View<'_>) -> Result<()> {
+    /// Decides every pending entry. `live` holds the writer's lock, so none of their transactions is still open.
+    pub async fn settle(&self, live: &mut LiveLayers<'_>) -> Result<()> {
         for entry in self.entries("e.status = 'pending'", |find| find).await? {
             let mut outcomes = Vec::new();
-            for module in &entry.modules {
-                if let Some(layers) = view.layers(module.set).await? {
-                    outcomes.push(module.outcome(view.store, &layers).await?);
+            for part in &entry.patches {
+                if let Some(layers) = live.layers(part.set).await? {
+                    outcomes.push(part.outcome(live.store, &layers).await?);
                 }
             }
             let settle = Statement::new("UPDATE edits SET status = $1 WHERE id = $2 AND status = 'pending'");
@@ -86,88 +87,91 @@ impl Journal {
         Ok(())
     }
 
-    /// The committed edits of a module, newest first, each with that module alone.
-    pub async fn history(&self, set: SetId, row: &str) -> Result<Vec<Entry>> {
-        let condition = "m.row_name = $2 AND m.extension = $3 AND e.status = 'committed'";
-        self.entries(condition, |find| find.text(row).text(set_text(set))).await
+    /// The committed edits of a whole part or of the module in it, newest first, each with that patch alone.
+    pub async fn history(&self, set: SetId, key: &str, of_module: bool) -> Result<Vec<Entry>> {
+        let condition = "m.part_key = $2 AND m.extension = $3 AND e.status = 'committed'";
+        let mut entries = self.entries(condition, |find| find.text(key).text(set_text(set))).await?;
+        entries.retain(|entry| entry.patches[0].is_of_module == of_module);
+        Ok(entries)
     }
 
-    /// The text before the unbroken run of unapplied edits that ends with this one. An open Designer still has it.
-    pub async fn origin(&self, entry: &Entry, module: &EntryModule) -> Result<String> {
-        let history = self.history(module.set, &module.row).await?;
-        let mut first = (entry, module);
+    /// What was there before the unbroken run of unapplied edits that ends with this one. An open Designer still has it.
+    pub async fn origin(&self, entry: &Entry, part: &EntryPatch) -> Result<Revision> {
+        let history = self.history(part.set, &part.key, part.is_of_module).await?;
+        let mut first = (entry, part);
         for earlier in history.iter().filter(|earlier| earlier.sequence < entry.sequence) {
-            let its = &earlier.modules[0];
+            let its = &earlier.patches[0];
             if its.checksum_after != first.1.checksum_before || its.final_fate.is_some() {
                 break;
             }
             first = (earlier, its);
         }
-        Ok(self.texts(first.0, first.1).await?.before)
+        Ok(self.patch(first.0, first.1).await?.before)
     }
 
-    /// The fate of one module of a committed edit. `layers` must have been read after `entry` was.
+    /// The fate of one patch of a committed edit. `layers` must have been read after `entry` was.
     pub async fn fate(
         &self,
         store: &dyn RowStore,
         layers: &SetLayers,
         entry: &Entry,
-        module: &EntryModule,
+        part: &EntryPatch,
     ) -> Result<Fate> {
-        let history = self.history(module.set, &module.row).await?;
+        let history = self.history(part.set, &part.key, part.is_of_module).await?;
         let later: Vec<&Entry> = history.iter().filter(|later| later.sequence > entry.sequence).collect();
         let is_undone = later.iter().any(|later| later.cause == super::Cause::Rollback(entry.id.clone()));
-        if let Some(fate) = is_undone.then_some(Fate::RolledBack).or(module.final_fate) {
+        if let Some(fate) = is_undone.then_some(Fate::RolledBack).or(part.final_fate) {
             return Ok(fate);
         }
-        if module.has_its_version(&layers.active) {
-            return self.keep(entry, module, Fate::Applied).await;
+        if part.has_its_version(&layers.active) {
+            return self.keep(entry, part, Fate::Applied).await;
         }
-        if module.has_its_version(&layers.working) {
+        if part.has_its_version(&layers.working) {
             return Ok(Fate::Saved);
         }
-        let now = text_in(store, &layers.working, &module.row).await?;
-        if module.is_its_text(now.as_deref()) {
-            if !layers.working.get(&module.row).is_some_and(|row| row.is_staged()) {
-                return self.keep(entry, module, Fate::Applied).await;
+        let now = part.revision_in(store, &layers.working).await?;
+        if part.is_its_result(now.as_ref()) {
+            if !layers.working.get(&part.key).is_some_and(|row| row.is_staged()) {
+                return self.keep(entry, part, Fate::Applied).await;
             }
-            return Ok(if collides(store, &layers.working, &module.row).await? {
+            return Ok(if collides(store, &layers.working, &part.key).await? {
                 Fate::Overwritten
             } else {
                 Fate::Saved
             });
         }
-        let undoes_itself = module.checksum_after == Checksum::of(&self.origin(entry, module).await?).to_string();
-        if !undoes_itself && module.is_its_text(text_in(store, &layers.active, &module.row).await?.as_deref()) {
-            return self.keep(entry, module, Fate::Applied).await;
+        let origin = self.origin(entry, part).await?;
+        let undoes_itself = part.checksum_after == origin.checksum();
+        if !undoes_itself && part.is_its_result(part.revision_in(store, &layers.active).await?.as_ref()) {
+            return self.keep(entry, part, Fate::Applied).await;
         }
-        if self.is_replaced_unseen(entry, module, &later).await? {
+        if self.is_replaced_unseen(entry, part, &later).await? {
             return Ok(Fate::Overwritten);
         }
         // What came next is the text that the following edit started from or, with none, the present one.
         let next = match later.last() {
-            Some(next) if next.modules[0].checksum_before == module.checksum_after => return Ok(Fate::EditedFurther),
-            Some(next) => Some(self.texts(next, &next.modules[0]).await?.before),
+            Some(next) if next.patches[0].checksum_before == part.checksum_after => return Ok(Fate::EditedFurther),
+            Some(next) => Some(self.patch(next, &next.patches[0]).await?.before),
             None => now,
         };
-        let (texts, origin) = (self.texts(entry, module).await?, self.origin(entry, module).await?);
-        let is_built_on = |next: String| {
-            undoes_itself || [&texts.before, &origin].iter().all(|from| survives(from, &texts.after, &next))
+        let Patch { before, after, .. } = self.patch(entry, part).await?;
+        let is_built_on = |next: Revision| {
+            undoes_itself || [&before, &origin].iter().all(|from| survives(&from.text(), &after.text(), &next.text()))
         };
         if next.is_some_and(is_built_on) {
-            self.keep(entry, module, Fate::EditedFurther).await
+            self.keep(entry, part, Fate::EditedFurther).await
         } else {
             Ok(Fate::Overwritten)
         }
     }
 
     /// Whether a later edit, before any apply, dropped this one's lines although its caller may not have seen them.
-    async fn is_replaced_unseen(&self, entry: &Entry, module: &EntryModule, later: &[&Entry]) -> Result<bool> {
+    async fn is_replaced_unseen(&self, entry: &Entry, part: &EntryPatch, later: &[&Entry]) -> Result<bool> {
         for next in later.iter().rev() {
-            let its = &next.modules[0];
+            let its = &next.patches[0];
             if its.replaces_unseen {
-                let (ours, theirs) = (self.texts(entry, module).await?, self.texts(next, its).await?);
-                let has_ours = |text| survives(&ours.before, &ours.after, text);
+                let (ours, theirs) = (self.patch(entry, part).await?, self.patch(next, its).await?);
+                let has_ours = |side: &Revision| survives(&ours.before.text(), &ours.after.text(), &side.text());
                 if has_ours(&theirs.before) && !has_ours(&theirs.after) {
                     return Ok(true);
                 }
@@ -179,10 +183,10 @@ impl Journal {
         Ok(false)
     }
 
-    async fn keep(&self, entry: &Entry, module: &EntryModule, fate: Fate) -> Result<Fate> {
+    async fn keep(&self, entry: &Entry, part: &EntryPatch, fate: Fate) -> Result<Fate> {
         let name = Fate::FINAL.into_iter().find(|(known, _)| *known == fate).map_or("", |(_, name)| name);
-        let keep = Statement::new("UPDATE edit_modules SET final_fate = $1 WHERE edit_id = $2 AND position = $3");
-        self.state.execute(keep.text(name).text(&entry.id).int(module.position)).await?;
+        let keep = Statement::new("UPDATE edit_patches SET final_fate = $1 WHERE edit_id = $2 AND position = $3");
+        self.state.execute(keep.text(name).text(&entry.id).int(part.position)).await?;
         Ok(fate)
     }
 }

@@ -6,15 +6,18 @@ mod undoing;
 
 use chrono::{DateTime, Utc};
 use onegate_base::{Checksum, Code, Problem, Result};
-use onegate_formats::{RowVersion, row};
+use onegate_formats::{LayerIndex, RowVersion, row};
+use onegate_infobase::RowStore;
 use onegate_metadata::Address;
+use onegate_snapshots::{Set, Structure};
 use onegate_state::{Row, StateDb, Statement, damaged};
 
 pub use self::fate::Fate;
 pub use self::report::{EditDetails, EditReport, ModuleFate, Overwritten};
 pub(crate) use self::undoing::Undoing;
-use crate::write::view::SetId;
-use crate::{ModuleChange, Written};
+use crate::part::{owner_of_row, revision_in, slot_of_row};
+use crate::write::live::{SetId, SetLayers, id_of};
+use crate::{Patch, Revision, Written};
 
 /// The replaced rows are kept for this many of a base's latest edits, since `versions` alone can be megabytes.
 /// Texts are kept for all.
@@ -61,7 +64,7 @@ pub(crate) enum Status {
     Pending,
     Committed,
     Failed,
-    /// It was pending, and someone else changed its modules before the gateway could look.
+    /// It was pending, and someone else changed its parts before the gateway could look.
     Unconfirmed,
 }
 
@@ -86,14 +89,13 @@ impl Status {
 pub(crate) struct NewEntry {
     pub author: String,
     pub cause: Cause,
-    pub modules: Vec<NewModule>,
+    pub patches: Vec<NewPatch>,
     pub rows: Vec<StoredRow>,
 }
 
-pub(crate) struct NewModule {
-    pub change: ModuleChange,
+pub(crate) struct NewPatch {
+    pub patch: Patch,
     pub set: SetId,
-    pub row: String,
     pub version: RowVersion,
     pub replaces_unseen: bool,
 }
@@ -114,21 +116,71 @@ pub(crate) struct Entry {
     pub author: String,
     pub status: Status,
     pub cause: Cause,
-    pub modules: Vec<EntryModule>,
+    pub patches: Vec<EntryPatch>,
 }
 
+/// A patch without its contents, which [`Journal::patch`] reads.
 #[derive(Debug, Clone)]
-pub(crate) struct EntryModule {
+pub(crate) struct EntryPatch {
     position: i64,
     pub at: Address,
     pub set: SetId,
-    pub row: String,
+    pub key: String,
+    is_of_module: bool,
     version: String,
-    pub checksum_before: String,
-    pub checksum_after: String,
+    pub checksum_before: Checksum,
+    pub checksum_after: Checksum,
     final_fate: Option<Fate>,
     /// It dropped unapplied lines that its caller is not known to have seen.
     replaces_unseen: bool,
+}
+
+impl EntryPatch {
+    fn set_in<'a>(&self, structure: &'a Structure) -> Option<&'a Set> {
+        structure.sets().iter().find(|set| id_of(set) == self.set)
+    }
+
+    fn layers_in(&self, structure: &Structure) -> SetLayers {
+        self.set_in(structure).map(SetLayers::of).unwrap_or_default()
+    }
+
+    /// Where its part is now: the owner may have been renamed.
+    pub fn address_in(&self, structure: &Structure) -> Option<Address> {
+        let configuration = &self.set_in(structure)?.working.configuration;
+        if self.is_of_module {
+            return slot_of_row(configuration, &self.key).map(|slot| slot.address);
+        }
+        let owner = owner_of_row(&self.key).and_then(|owner| configuration.address_of(owner));
+        Some(owner.unwrap_or_else(|| self.at.clone()))
+    }
+
+    /// What a layer has now in what this patch changed; `None` if that cannot be read.
+    async fn revision_in(&self, store: &dyn RowStore, layer: &LayerIndex) -> Result<Option<Revision>> {
+        revision_in(store, layer, &self.key, self.is_of_module).await
+    }
+}
+
+impl Revision {
+    const MODULE: &str = "module";
+
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Module(_) => Self::MODULE,
+            Self::Whole { .. } => "whole",
+            Self::Absent => "absent",
+        }
+    }
+
+    fn read(row: &mut Row) -> Result<Self> {
+        let (kind, stored) = (row.text()?, row.bytes()?.unwrap_or_default());
+        let bytes: Vec<u8> = row::inflate(&stored).map_err(damaged)?.into();
+        match &*kind {
+            Self::MODULE => String::from_utf8(bytes).map(Self::Module).map_err(damaged),
+            "whole" => Ok(Self::Whole { bytes }),
+            "absent" => Ok(Self::Absent),
+            _ => Err(damaged(format!("a patch is of the unknown kind `{kind}`"))),
+        }
+    }
 }
 
 /// One base's part of the journal.
@@ -158,21 +210,18 @@ impl Journal {
         );
         let head = head.text(&id).text(&self.base).int(Utc::now().timestamp()).text(entry.author);
         let mut statements = vec![head.text(entry.cause.name()).text(entry.cause.id())];
-        for (position, NewModule { change, set, row, version, replaces_unseen }) in (0..).zip(entry.modules) {
-            let module = Statement::new(
-                "INSERT INTO edit_modules (edit_id, position, address, extension, row_name, row_version, checksum_before,
-                 checksum_after, text_before, text_after, replaces_unseen)
-                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+        for (position, NewPatch { patch, set, version, replaces_unseen }) in (0..).zip(entry.patches) {
+            let insert = Statement::new(
+                "INSERT INTO edit_patches (edit_id, position, address, extension, part_key, part_version,
+                 replaces_unseen, kind_before, checksum_before, content_before, kind_after, checksum_after, content_after)
+                 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
             );
-            let module = module.text(&id).int(position).text(change.at).text(set_text(set)).text(row);
-            let module =
-                module.text(version_text(version)).text(Checksum::of(&change.before)).text(Checksum::of(&change.after));
-            statements.push(
-                module
-                    .bytes(row::deflate(change.before.as_bytes()))
-                    .bytes(row::deflate(change.after.as_bytes()))
-                    .int(replaces_unseen.into()),
-            );
+            let insert = insert.text(&id).int(position).text(patch.at).text(set_text(set)).text(patch.key);
+            let insert = insert.text(version_text(version)).int(replaces_unseen.into());
+            let with = |insert: Statement, side: &Revision| {
+                insert.text(side.kind()).text(side.checksum()).bytes(row::deflate(side.bytes()))
+            };
+            statements.push(with(with(insert, &patch.before), &patch.after));
         }
         for row in entry.rows {
             let insert = "INSERT INTO edit_rows (edit_id, table_name, row_name, previous) VALUES ($1, $2, $3, $4)";
@@ -192,12 +241,12 @@ impl Journal {
         Ok(())
     }
 
-    /// Ends an edit that another program wrote, with the version that it gave each module's row.
+    /// Ends an edit that another program wrote, with the version that it gave each part.
     pub async fn conclude(&self, id: &str, status: Status, versions: &[Option<RowVersion>]) -> Result<()> {
         let mut statements =
             vec![Statement::new("UPDATE edits SET status = $1 WHERE id = $2").text(status.name()).text(id)];
         for (position, version) in (0..).zip(versions) {
-            let keep = Statement::new("UPDATE edit_modules SET row_version = $1 WHERE edit_id = $2 AND position = $3");
+            let keep = Statement::new("UPDATE edit_patches SET part_version = $1 WHERE edit_id = $2 AND position = $3");
             statements.extend(version.map(|version| keep.text(version_text(version)).text(id).int(position)));
         }
         self.state.batch(statements).await?;
@@ -220,24 +269,34 @@ impl Journal {
         let Cause::Plan(plan) = cause else { return Ok(None) };
         let found = self.entries("e.cause_id = $2 AND e.status = 'committed'", |find| find.text(plan)).await?;
         let Some(entry) = found.first() else { return Ok(None) };
-        let mut modules = Vec::new();
-        for module in &entry.modules {
-            modules.push(self.texts(entry, module).await?);
-        }
+        let patches = self.patches(entry).await?;
         let rows = self.rows(&entry.id).await?.into_iter().map(|row| (row.table, row.name)).collect();
-        Ok(Some(Written { edit_id: Some(entry.id.clone()), modules, rows, warnings: Vec::new() }))
+        Ok(Some(Written { edit_id: Some(entry.id.clone()), patches, rows, warnings: Vec::new() }))
     }
 
-    pub async fn texts(&self, entry: &Entry, module: &EntryModule) -> Result<ModuleChange> {
-        let text = |found: &mut Row| {
-            let stored = found.bytes()?.unwrap_or_default();
-            String::from_utf8(row::inflate(&stored).map_err(damaged)?.into()).map_err(damaged)
+    pub async fn patch(&self, entry: &Entry, part: &EntryPatch) -> Result<Patch> {
+        let find = Statement::new(
+            "SELECT kind_before, content_before, kind_after, content_after FROM edit_patches
+             WHERE edit_id = $1 AND position = $2",
+        );
+        let read = |row: &mut Row| {
+            Ok(Patch {
+                at: part.at.clone(),
+                key: part.key.clone(),
+                before: Revision::read(row)?,
+                after: Revision::read(row)?,
+            })
         };
-        let find =
-            Statement::new("SELECT text_before, text_after FROM edit_modules WHERE edit_id = $1 AND position = $2");
-        let read = |row: &mut Row| Ok(ModuleChange { at: module.at.clone(), before: text(row)?, after: text(row)? });
-        let found = self.state.query(find.text(&entry.id).int(module.position), read).await?.pop();
-        found.ok_or_else(|| damaged("an edit has no texts"))
+        let found = self.state.query(find.text(&entry.id).int(part.position), read).await?.pop();
+        found.ok_or_else(|| damaged("an edit has no contents"))
+    }
+
+    async fn patches(&self, entry: &Entry) -> Result<Vec<Patch>> {
+        let mut patches = Vec::new();
+        for part in &entry.patches {
+            patches.push(self.patch(entry, part).await?);
+        }
+        Ok(patches)
     }
 
     async fn rows(&self, id: &str) -> Result<Vec<StoredRow>> {
@@ -248,20 +307,20 @@ impl Journal {
             .await
     }
 
-    /// The entries that meet a condition on `edits e` and `edit_modules m`, newest first, each with the modules that
+    /// The entries that meet a condition on `edits e` and `edit_patches m`, newest first, each with the patches that
     /// meet it. `bind` adds the condition's parameters, from `$2` on.
     async fn entries(&self, condition: &str, bind: impl FnOnce(Statement) -> Statement) -> Result<Vec<Entry>> {
         let find = Statement::new(format!(
             "SELECT e.id, e.sequence, e.created_at, e.author, e.status, e.cause, e.cause_id, m.position, m.address,
-                    m.extension, m.row_name, m.row_version, m.checksum_before, m.checksum_after, m.final_fate,
-                    m.replaces_unseen
-             FROM edits e JOIN edit_modules m ON m.edit_id = e.id
+                    m.extension, m.part_key, m.kind_after, m.part_version, m.checksum_before, m.checksum_after,
+                    m.final_fate, m.replaces_unseen
+             FROM edits e JOIN edit_patches m ON m.edit_id = e.id
              WHERE e.base = $1 AND ({condition}) ORDER BY e.sequence DESC, m.position"
         ));
         let mut entries: Vec<Entry> = Vec::new();
         for entry in self.state.query(bind(find.text(&self.base)), read_entry).await? {
             match entries.last_mut().filter(|last| last.id == entry.id) {
-                Some(last) => last.modules.extend(entry.modules),
+                Some(last) => last.patches.extend(entry.patches),
                 None => entries.push(entry),
             }
         }
@@ -277,14 +336,15 @@ fn read_entry(row: &mut Row) -> Result<Entry> {
         author: row.text()?,
         status: Status::named(&row.text()?),
         cause: Cause::read(row)?,
-        modules: vec![EntryModule {
+        patches: vec![EntryPatch {
             position: row.int()?,
             at: row.parsed()?,
             set: row.text()?.parse().ok(),
-            row: row.text()?,
+            key: row.text()?,
+            is_of_module: row.text()? == Revision::MODULE,
             version: row.text()?,
-            checksum_before: row.text()?,
-            checksum_after: row.text()?,
+            checksum_before: row.parsed()?,
+            checksum_after: row.parsed()?,
             final_fate: Fate::final_named(&row.text()?),
             replaces_unseen: row.int()? != 0,
         }],

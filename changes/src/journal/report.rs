@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
-use onegate_base::Result;
+use onegate_base::{Checksum, Result};
 use onegate_metadata::Address;
 use onegate_snapshots::{Freshness, Structure};
 use onegate_state::Statement;
@@ -12,11 +12,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::fate::joint_outcome;
-use super::{Cause, Entry, EntryModule, Fate, Journal, Status, StoredRow};
-use crate::module::collides;
-use crate::write::undo::current_address;
-use crate::write::view::{SetLayers, id_of};
-use crate::{Changes, ModuleChange};
+use super::{Cause, Entry, Fate, Journal, Status, StoredRow};
+use crate::part::collides;
+use crate::{Changes, Patch};
 
 /// An overwritten edit is announced for this long, or until the gateway edits that module again.
 const ANNOUNCED_FOR: TimeDelta = TimeDelta::days(14);
@@ -41,13 +39,13 @@ pub struct ModuleFate {
     pub at: Address,
     pub fate: Fate,
     /// The module's checksum as the edit left it.
-    pub checksum: String,
+    pub checksum: Checksum,
 }
 
 #[derive(Debug, Clone)]
 pub struct EditDetails {
     pub report: EditReport,
-    pub texts: Vec<ModuleChange>,
+    pub patches: Vec<Patch>,
     /// Empty for an old edit: see `KEPT_ROW_BACKUPS`.
     pub rows: Vec<StoredRow>,
 }
@@ -58,10 +56,6 @@ pub struct Overwritten {
     pub edit_id: String,
     pub at: Address,
     pub message: String,
-}
-
-fn layers_of(structure: &Structure, module: &EntryModule) -> SetLayers {
-    structure.sets().iter().find(|set| id_of(set) == module.set).map(SetLayers::of).unwrap_or_default()
 }
 
 impl Changes {
@@ -81,12 +75,9 @@ impl Changes {
     pub async fn edit(&self, edit_id: &str) -> Result<EditDetails> {
         let journal = self.journal().await?;
         let entry = journal.entry(edit_id).await?;
-        let mut texts = Vec::new();
-        for module in &entry.modules {
-            texts.push(journal.texts(&entry, module).await?);
-        }
+        let patches = journal.patches(&entry).await?;
         let report = self.report(&journal, &*self.fresh_structure().await?, &entry).await?;
-        Ok(EditDetails { report, texts, rows: journal.rows(&entry.id).await? })
+        Ok(EditDetails { report, patches, rows: journal.rows(&entry.id).await? })
     }
 
     /// Recent edits that a Designer has saved over. It costs one probe while the base is unchanged.
@@ -105,7 +96,7 @@ impl Changes {
         }
         let journal = self.journal().await?;
         let latest = "e.created_at >= $2 AND e.status <> 'failed' AND m.final_fate = '' AND NOT EXISTS (
-            SELECT 1 FROM edit_modules n JOIN edits f ON f.id = n.edit_id WHERE n.row_name = m.row_name
+            SELECT 1 FROM edit_patches n JOIN edits f ON f.id = n.edit_id WHERE n.part_key = m.part_key
             AND n.extension = m.extension AND f.base = e.base AND f.status = 'committed' AND f.sequence > e.sequence)";
         let entries = journal.entries(latest, |find| find.int((Utc::now() - ANNOUNCED_FOR).timestamp())).await?;
         if entries.is_empty() {
@@ -119,9 +110,9 @@ impl Changes {
         let mut found = Vec::new();
         for entry in &entries {
             let fates = self.report(&journal, &structure, entry).await?.modules;
-            let lost = entry.modules.iter().zip(fates).filter(|(_, fate)| fate.fate == Fate::Overwritten);
-            for (module, fate) in lost {
-                let is_staged = collides(self.store()?, &layers_of(&structure, module).working, &module.row).await?;
+            let lost = entry.patches.iter().zip(fates).filter(|(_, fate)| fate.fate == Fate::Overwritten);
+            for (part, fate) in lost {
+                let is_staged = collides(self.store()?, &part.layers_in(&structure).working, &part.key).await?;
                 found.push(announce(entry, fate.at, is_staged));
             }
         }
@@ -146,20 +137,20 @@ impl Changes {
     async fn report(&self, journal: &Journal, structure: &Structure, entry: &Entry) -> Result<EditReport> {
         let status = self.status(journal, structure, entry).await?;
         let mut modules = Vec::new();
-        for module in &entry.modules {
+        for part in &entry.patches {
             let fate = match status {
-                Status::Committed => journal.fate(self.store()?, &layers_of(structure, module), entry, module).await?,
+                Status::Committed => journal.fate(self.store()?, &part.layers_in(structure), entry, part).await?,
                 Status::Failed => Fate::NotWritten,
                 Status::Pending | Status::Unconfirmed => Fate::Unconfirmed,
             };
-            let at = current_address(structure, module).unwrap_or_else(|| module.at.clone());
-            modules.push(ModuleFate { at, fate, checksum: module.checksum_after.clone() });
+            let at = part.address_in(structure).unwrap_or_else(|| part.at.clone());
+            modules.push(ModuleFate { at, fate, checksum: part.checksum_after });
         }
         Ok(EditReport {
             edit_id: entry.id.clone(),
             created_at: entry.created_at,
             author: entry.author.clone(),
-            fate: modules.iter().map(|module| module.fate).max().unwrap_or(Fate::NotWritten),
+            fate: modules.iter().map(|part| part.fate).max().unwrap_or(Fate::NotWritten),
             modules,
             rollback_of: matches!(entry.cause, Cause::Rollback(_)).then(|| entry.cause.id().to_owned()),
             proposal_id: matches!(entry.cause, Cause::Proposal(_)).then(|| entry.cause.id().to_owned()),
@@ -172,8 +163,8 @@ impl Changes {
             return Ok(entry.status);
         }
         let mut outcomes = Vec::new();
-        for module in &entry.modules {
-            outcomes.push(module.outcome(self.store()?, &layers_of(structure, module)).await?);
+        for part in &entry.patches {
+            outcomes.push(part.outcome(self.store()?, &part.layers_in(structure)).await?);
         }
         let status = joint_outcome(&outcomes);
         if status == Status::Committed {

@@ -2,15 +2,16 @@
 //!
 //! The plan is worked out on checksums, by following it: each step must find the texts that the steps before it leave.
 
+use std::collections::hash_map::Entry as Slot;
 use std::collections::{HashMap, HashSet};
 
 use onegate_base::{Checksum, Result};
 use onegate_metadata::Address;
-use onegate_snapshots::{Snapshot, State};
+use onegate_snapshots::Structure;
 
-use super::{EditReport, Entry, EntryModule, Fate};
+use super::{EditReport, Entry, EntryPatch, Fate};
 use crate::Changes;
-use crate::proposal::module_text;
+use crate::write::live::SetId;
 
 #[derive(Default)]
 pub(crate) struct OpenEdits {
@@ -26,54 +27,57 @@ pub(crate) struct Undoing {
     pub modules: HashSet<Address>,
 }
 
-/// One edit's change of one module.
-struct Transition<'a> {
-    at: &'a Address,
-    fate: Fate,
-    module: &'a EntryModule,
+/// Names a whole part, or the module in it.
+type PartId<'a> = (SetId, &'a str, bool);
+
+/// The checksums of a part: as it runs, and as the steps so far leave it. `None` if it cannot be read.
+struct Checksums {
+    active: Option<Checksum>,
+    now: Option<Checksum>,
 }
 
-/// The checksums of a module: as it runs, and as the steps so far leave it. `None` if it cannot be read.
-struct Checksums {
-    active: Option<String>,
-    now: Option<String>,
+impl EntryPatch {
+    fn id(&self) -> PartId<'_> {
+        (self.set, &self.key, self.is_of_module)
+    }
 }
 
 impl Changes {
-    pub(crate) async fn open_edits(&self, snapshot: &Snapshot) -> Result<OpenEdits> {
+    pub(crate) async fn open_edits(&self, structure: &Structure) -> Result<OpenEdits> {
         if !self.has_saved_layer() {
             return Ok(OpenEdits::default());
         }
         let journal = self.journal().await?;
-        // An edit counts while one of its modules has no edit, this or a later one, that is known to be applied.
+        // An edit counts while one of its parts has no edit, this or a later one, that is known to be applied.
         let unapplied = "e.status <> 'failed' AND EXISTS (
-            SELECT 1 FROM edit_modules o WHERE o.edit_id = e.id AND NOT EXISTS (
-            SELECT 1 FROM edit_modules n JOIN edits f ON f.id = n.edit_id WHERE n.row_name = o.row_name
+            SELECT 1 FROM edit_patches o WHERE o.edit_id = e.id AND NOT EXISTS (
+            SELECT 1 FROM edit_patches n JOIN edits f ON f.id = n.edit_id WHERE n.part_key = o.part_key
             AND n.extension = o.extension AND f.base = e.base AND n.final_fate = 'applied' AND f.sequence >= e.sequence))";
         let mut entries = journal.entries(unapplied, |find| find).await?;
-        let staged: HashSet<&str> = snapshot
+        let staged: HashSet<&str> = structure
             .sets()
             .iter()
             .flat_map(|set| set.working.parts.stored_rows().saved())
             .map(|(name, _)| &**name)
             .collect();
-        entries.retain(|entry| entry.modules.iter().any(|module| staged.contains(&*module.row)));
-        let mut reports = self.reports(&journal, &entries).await?;
+        entries.retain(|entry| entry.patches.iter().any(|part| staged.contains(&*part.key)));
+        let reports = self.reports(&journal, &entries).await?;
 
-        let mut modules = HashMap::new();
-        for at in reports.iter().flat_map(|report| &report.modules).map(|module| &module.at) {
-            let checksum = |state| module_text(snapshot, at, state).ok().map(|text| Checksum::of(&text).to_string());
-            modules
-                .entry(at.clone())
-                .or_insert_with(|| Checksums { active: checksum(State::Active), now: checksum(State::Working) });
+        let mut parts = HashMap::new();
+        for part in entries.iter().flat_map(|entry| &entry.patches) {
+            if let Slot::Vacant(slot) = parts.entry(part.id()) {
+                let layers = part.layers_in(structure);
+                let active = part.revision_in(self.store()?, &layers.active).await?.map(|found| found.checksum());
+                let now = part.revision_in(self.store()?, &layers.working).await?.map(|found| found.checksum());
+                slot.insert(Checksums { active, now });
+            }
         }
-        let differing: HashSet<Address> =
-            modules.iter().filter(|(_, module)| module.now != module.active).map(|(at, _)| at.clone()).collect();
-        let undoing = undoing(&entries, &reports, modules);
-        reports.retain(|report| {
-            report.modules.iter().any(|module| is_held(module.fate) && differing.contains(&module.at))
-        });
-        Ok(OpenEdits { reports, undoing })
+        let is_saved = |(entry, report): &(&Entry, &EditReport)| {
+            let differs = |part: &EntryPatch| parts[&part.id()].now != parts[&part.id()].active;
+            entry.patches.iter().zip(&report.modules).any(|(part, judged)| is_held(judged.fate) && differs(part))
+        };
+        let saved = entries.iter().zip(&reports).filter(is_saved).map(|(_, report)| report.clone()).collect();
+        Ok(OpenEdits { reports: saved, undoing: undoing(&entries, &reports, parts) })
     }
 }
 
@@ -82,56 +86,47 @@ fn is_held(fate: Fate) -> bool {
 }
 
 /// `entries` are newest first, and `reports` are theirs.
-fn undoing(entries: &[Entry], reports: &[EditReport], mut modules: HashMap<Address, Checksums>) -> Undoing {
-    let edits: Vec<Vec<Transition>> = entries
-        .iter()
-        .zip(reports)
-        .map(|(entry, report)| {
-            let pairs = entry.modules.iter().zip(&report.modules);
-            pairs.map(|(module, judged)| Transition { at: &judged.at, fate: judged.fate, module }).collect()
-        })
-        .collect();
+fn undoing<'a>(entries: &'a [Entry], reports: &[EditReport], mut parts: HashMap<PartId<'a>, Checksums>) -> Undoing {
     let mut plan = Undoing::default();
-    for (index, (entry, edit)) in entries.iter().zip(&edits).enumerate() {
-        let is_left = |part: &&Transition| !is_past(&modules[part.at], part.at, &edits[index..]);
-        let left: Vec<&Transition> = edit.iter().filter(is_left).collect();
-        let can_go = |part: &Transition| {
-            part.fate != Fate::Applied && modules[part.at].now.as_ref() == Some(&part.module.checksum_after)
-        };
-        if !left.is_empty() && edit.iter().all(can_go) {
+    for (index, (entry, report)) in entries.iter().zip(reports).enumerate() {
+        let patches = || entry.patches.iter().zip(&report.modules);
+        let left: Vec<_> =
+            patches().filter(|(part, _)| !is_past(part.id(), &parts[&part.id()], &entries[index..])).collect();
+        let can_be_rolled_back = patches()
+            .all(|(part, judged)| judged.fate != Fate::Applied && parts[&part.id()].now == Some(part.checksum_after));
+        if !left.is_empty() && can_be_rolled_back {
             plan.steps.push(format!("To undo edit {}, call changes.rollback with that `edit_id`.", entry.id));
-            for Transition { at, module, .. } in edit {
-                modules.entry((*at).clone()).and_modify(|known| known.now = Some(module.checksum_before.clone()));
-                plan.modules.insert((*at).clone());
+            for (part, judged) in patches() {
+                parts.entry(part.id()).and_modify(|known| known.now = Some(part.checksum_before));
+                plan.modules.insert(judged.at.clone());
             }
             continue;
         }
-        for Transition { at, .. } in left.into_iter().filter(|part| is_held(part.fate)) {
+        for (_, judged) in left.into_iter().filter(|(_, judged)| is_held(judged.fate)) {
             plan.steps.push(format!(
-                "Take the change that {} made at {} out of {at} by hand, since other work stands on it. \
+                "Take the change that {} made at {} out of {} by hand, since other work stands on it. \
                  changes.journal has its diff.",
-                entry.author, entry.created_at
+                entry.author, entry.created_at, judged.at
             ));
         }
     }
     plan
 }
 
-/// Whether the module is as it runs, or as it was before the first of `edits` or an older unapplied one. Then the edits
+/// Whether a part is as it runs, or as it was before the first of `entries` or an older unapplied one. Then the edits
 /// since that one cancel out, as an edit and its rollback do.
-fn is_past(module: &Checksums, at: &Address, edits: &[Vec<Transition>]) -> bool {
-    if module.now == module.active {
+fn is_past(id: PartId<'_>, Checksums { active, now }: &Checksums, entries: &[Entry]) -> bool {
+    if now == active {
         return true;
     }
-    for Transition { module: edit, .. } in edits.iter().flatten().filter(|part| part.at == at) {
-        let (before, after) = (Some(&edit.checksum_before), Some(&edit.checksum_after));
-        if after == module.active.as_ref() {
+    for patch in entries.iter().flat_map(|entry| &entry.patches).filter(|patch| patch.id() == id) {
+        if Some(patch.checksum_after) == *active {
             return false;
         }
-        if before == module.now.as_ref() {
+        if Some(patch.checksum_before) == *now {
             return true;
         }
-        if before == module.active.as_ref() {
+        if Some(patch.checksum_before) == *active {
             return false;
         }
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ProposedModule;
 use crate::handoff::{has_invisible, visible};
-use crate::{Approval, Changes, diff};
+use crate::{Approval, Changes, Patch, Revision};
 
 /// The line ends of the dump that the export is for. The Designer writes CRLF; a Git checkout may have LF.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -27,14 +27,14 @@ pub struct Export {
     pub digest: String,
     pub approval: Approval,
     /// One for each set, to apply with `git apply` in the root of that set's dump.
-    pub patches: Vec<Patch>,
+    pub patches: Vec<PatchFile>,
     /// The new modules under `<set>/`, their earlier texts under `rollback/<set>/`, `APPROVAL.txt` and `HANDOFF.md`.
     pub files: Vec<ExportedFile>,
     pub notes: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Patch {
+pub struct PatchFile {
     pub set: String,
     pub text: String,
 }
@@ -73,17 +73,27 @@ impl DumpFile {
     }
 }
 
-/// A text as the Designer dumps it.
-fn dumped(text: &str, line_ends: LineEnds) -> String {
-    format!("\u{feff}{}", if line_ends == LineEnds::Crlf { text.replace('\n', "\r\n") } else { text.to_owned() })
+/// A module as the Designer dumps it.
+fn dumped(module: &Revision, line_ends: LineEnds) -> String {
+    let text = module.text();
+    format!("\u{feff}{}", if line_ends == LineEnds::Crlf { text.replace('\n', "\r\n") } else { text.into_owned() })
 }
 
-fn file_patch(ProposedModule { change, file, .. }: &ProposedModule, line_ends: LineEnds) -> String {
-    let (old_name, before) = match file.exists {
-        true => (format!("a/{}", file.path), dumped(&change.before, line_ends)),
-        false => ("/dev/null".to_owned(), String::new()),
+impl ProposedModule {
+    /// The patch of its whole file in a dump.
+    fn in_dump(&self, line_ends: LineEnds) -> Patch {
+        let file = |module| Revision::Whole { bytes: dumped(module, line_ends).into_bytes() };
+        let before = if self.file.exists { file(&self.patch.before) } else { Revision::Absent };
+        Patch { at: self.patch.at.clone(), key: self.file.path.clone(), before, after: file(&self.patch.after) }
+    }
+}
+
+/// A patch of a dump's file, as `git apply` takes it.
+fn for_git(patch: &Patch) -> String {
+    let name = |side: &Revision, root| {
+        if *side == Revision::Absent { "/dev/null".to_owned() } else { format!("{root}/{}", patch.key) }
     };
-    format!("--- {old_name}\n+++ b/{}\n{}", file.path, diff::unified(&before, &dumped(&change.after, line_ends)))
+    format!("--- {}\n+++ {}\n{}", name(&patch.before, "a"), name(&patch.after, "b"), patch.diff())
 }
 
 impl Changes {
@@ -99,10 +109,10 @@ impl Changes {
         ];
         for module in &proposal.modules {
             let line_ends = line_ends.unwrap_or(module.file.line_ends);
-            let (change, path) = (&module.change, format!("{}/{}", module.change.at.set, module.file.path));
+            let (change, path) = (&module.patch, format!("{}/{}", module.patch.at.set, module.file.path));
             files.push(ExportedFile { path: format!("rollback/{path}"), text: dumped(&change.before, line_ends) });
             files.push(ExportedFile { path, text: dumped(&change.after, line_ends) });
-            if has_invisible(&change.after) {
+            if has_invisible(&change.after.text()) {
                 notes.push(format!(
                     "{} has invisible characters. The files hold them as they are, and HANDOFF.md shows them.",
                     change.at
@@ -115,12 +125,12 @@ impl Changes {
                 ));
             } else {
                 *patches.entry(change.at.set.clone()).or_insert_with(|| heading.clone()) +=
-                    &file_patch(module, line_ends);
+                    &for_git(&module.in_dump(line_ends));
             }
         }
         notes.extend(proposal.manual_steps.iter().map(|step| format!("In the Designer: {step}")));
         let notes = notes.iter().map(|note| visible(note)).collect();
-        let patches = patches.into_iter().map(|(set, text)| Patch { set, text }).collect();
+        let patches = patches.into_iter().map(|(set, text)| PatchFile { set, text }).collect();
         Ok(Export {
             proposal_id: proposal.id,
             digest: handoff.digest,

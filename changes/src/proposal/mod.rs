@@ -8,7 +8,7 @@ mod stored;
 use std::ops::Range;
 
 use chrono::{DateTime, SubsecRound, Utc};
-use onegate_base::{Checksum, Code, Problem, Result};
+use onegate_base::{Code, Problem, Result};
 use onegate_metadata::{Address, MAIN, ModuleSlot};
 use onegate_snapshots::{Body, Snapshot, State};
 use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
@@ -18,23 +18,23 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use self::export::DumpFile;
-pub use self::export::{Export, ExportedFile, LineEnds, Patch};
+pub use self::export::{Export, ExportedFile, LineEnds, PatchFile};
 pub use self::platform::{PlatformCheck, Verdict};
 pub(crate) use self::steps::Progress;
 pub use self::steps::{MAX_STEPS, ManualStep, StepRequest};
-use crate::edit::{by_module, find_set};
+use crate::edit::{by_module, find_set, interceptors};
 use crate::journal::Cause;
 use crate::problem::{corrupt, protected};
-use crate::write::locks;
-use crate::write::view::SetLayers;
-use crate::{Author, Changes, Edit, ModuleChange, Written};
+use crate::write::live::SetLayers;
+use crate::write::{KeptPatch, Request, locks};
+use crate::{Author, Change, Changes, Patch, Revision, Written};
 
 /// What an author asks for.
 #[derive(Debug, Clone, Default)]
 pub struct ProposalRequest {
     pub title: String,
     pub description: String,
-    pub edits: Vec<Edit>,
+    pub edits: Vec<Change>,
     pub manual_steps: Vec<StepRequest>,
     pub test_scenarios: Vec<String>,
     /// Steps of the author's own, before those that the gateway derives.
@@ -61,7 +61,8 @@ pub struct Proposal {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ProposedModule {
-    pub change: ModuleChange,
+    #[serde(alias = "change")]
+    pub patch: Patch,
     /// Whether its set is the main configuration, which a project of dumps may call by another name.
     is_main: bool,
     file: DumpFile,
@@ -102,7 +103,7 @@ impl Check {
 }
 
 /// The text of a module in one layer; empty if it was never written.
-pub(crate) fn module_text(snapshot: &Snapshot, at: &Address, state: State) -> Result<String> {
+fn module_text(snapshot: &Snapshot, at: &Address, state: State) -> Result<String> {
     let module = if state == State::Active { snapshot.active_module(at) } else { snapshot.working_module(at) };
     match module.map(|module| &*module.body) {
         None => Ok(String::new()),
@@ -115,7 +116,12 @@ pub(crate) fn module_text(snapshot: &Snapshot, at: &Address, state: State) -> Re
 impl ProposedModule {
     /// Its address in any base.
     pub fn address(&self) -> Address {
-        if self.is_main { self.change.at.in_set(MAIN) } else { self.change.at.clone() }
+        if self.is_main { self.patch.at.in_set(MAIN) } else { self.patch.at.clone() }
+    }
+
+    /// Its patch for any base.
+    fn portable(&self) -> Patch {
+        Patch { at: self.address(), ..self.patch.clone() }
     }
 
     /// Its canonical address in this base, if it is there.
@@ -126,25 +132,25 @@ impl ProposedModule {
 
     /// Whether the running configuration has the proposed text, whatever is saved over it.
     pub(crate) fn is_running(&self, snapshot: &Snapshot) -> bool {
-        self.text_in(snapshot, State::Active).as_ref() == Some(&self.change.after)
+        self.text_in(snapshot, State::Active).as_ref() == Some(&self.patch.after)
     }
 
     pub fn fit(&self, snapshot: &Snapshot) -> Fit {
         match self.text_in(snapshot, State::Working) {
-            Some(now) if now == self.change.after && self.is_running(snapshot) => Fit::Applied,
-            Some(now) if now == self.change.after => Fit::Staged,
-            Some(now) if now == self.change.before => Fit::Fits,
+            Some(now) if now == self.patch.after && self.is_running(snapshot) => Fit::Applied,
+            Some(now) if now == self.patch.after => Fit::Staged,
+            Some(now) if now == self.patch.before => Fit::Fits,
             _ => Fit::Outdated,
         }
     }
 
-    fn text_in(&self, snapshot: &Snapshot, state: State) -> Option<String> {
-        module_text(snapshot, &self.address_in(snapshot)?, state).ok()
+    fn text_in(&self, snapshot: &Snapshot, state: State) -> Option<Revision> {
+        module_text(snapshot, &self.address_in(snapshot)?, state).ok().map(Revision::Module)
     }
 
     pub(crate) fn undoing(&self) -> String {
-        let ModuleChange { at, before, .. } = &self.change;
-        if before.is_empty() {
+        let Patch { at, before, .. } = &self.patch;
+        if before.bytes().is_empty() {
             format!("Clear {at}.")
         } else {
             format!("Put back the earlier text of {at}; the export has it under `rollback/`.")
@@ -186,14 +192,14 @@ impl Changes {
             let before = module_text(&snapshot, &module.slot.address, State::Working)?;
             let after = onegate_work::compute(|| module.apply(&before))?;
             self.require_seen(author, self.store().ok(), &SetLayers::of(module.set), &module, &before).await?;
-            let extended =
-                module.extended_slot().and_then(|slot| module_text(&snapshot, &slot.address, State::Working).ok());
-            let warnings = module.warnings(&before, &after, extended.as_deref());
+            let extended = interceptors::extended_slot(module.set, &module.slot)
+                .and_then(|slot| module_text(&snapshot, &slot.address, State::Working).ok());
+            let warnings = interceptors::warnings(&module.slot, &before, &after, extended.as_deref());
             checks.extend(warnings.into_iter().map(|warning| Check::new("interceptors", false, warning)));
             if after != before {
                 let file = DumpFile::of(&snapshot, &module.set.working, &module.slot, !before.is_empty()).await?;
-                let change = ModuleChange { at: module.slot.address.clone(), before, after };
-                modules.push(ProposedModule { change, is_main: std::ptr::eq(module.set, snapshot.main()), file });
+                let patch = Patch::of_module(&module.slot, before, after);
+                modules.push(ProposedModule { patch, is_main: std::ptr::eq(module.set, snapshot.main()), file });
                 slots.push(module.slot);
             }
         }
@@ -233,8 +239,9 @@ impl Changes {
         }
         let mut results = vec![locks::require_no_repository(self.store()?).await];
         for slot in slots.iter().filter(|slot| slot.address.is_main()) {
+            let owner = [(&slot.address, locks::supported_object(&main.configuration, slot))];
             results.push(
-                locks::require_no_vendor_lock(self.store()?, &main.configuration, main.parts.stored_rows(), &[slot])
+                locks::require_no_vendor_lock(self.store()?, &main.configuration, main.parts.stored_rows(), &owner)
                     .await,
             );
         }
@@ -302,16 +309,13 @@ impl Changes {
             return Err(Problem::invalid("the proposal has only manual steps", "A person does them in the Designer."));
         }
         let snapshot = self.0.snapshots.snapshot().await?;
-        let edit = |module: &ProposedModule| {
-            let mut edit =
-                ModuleChange { at: module.address(), ..module.change.clone() }.into_edit("the proposal was made");
-            if matches!(module.fit(&snapshot), Fit::Staged | Fit::Applied) {
-                edit.checksum = Some(Checksum::of(&module.change.after).to_string());
-            }
-            edit
+        let kept = |module: &ProposedModule| KeptPatch {
+            also_over: vec![module.patch.after.checksum()],
+            ..module.portable().into()
         };
-        let mut written =
-            self.write_for(author, Cause::Proposal(proposal.id), proposal.modules.iter().map(edit).collect()).await?;
+        let request =
+            Request::Kept { patches: proposal.modules.iter().map(kept).collect(), since: "the proposal was made" };
+        let mut written = self.write_for(author, Cause::Proposal(proposal.id), request).await?;
         for step in &proposal.manual_steps {
             match step.progress(&snapshot, State::Working).await? {
                 Progress::Done => {}

@@ -40,7 +40,7 @@ pub struct PlatformCheck {
 }
 
 /// A set of the scratch base, with the proposal's modules in it.
-struct Part<'a> {
+struct CheckedSet<'a> {
     extension: Option<&'a str>,
     modules: Vec<ModuleFile>,
 }
@@ -69,41 +69,42 @@ impl PlatformCheck {
 }
 
 /// The sets to check. An edit of the main configuration can break any extension.
-fn parts<'a>(snapshot: &'a Snapshot, proposal: &Proposal) -> Result<Vec<Part<'a>>> {
+fn checked_sets<'a>(snapshot: &'a Snapshot, proposal: &Proposal) -> Result<Vec<CheckedSet<'a>>> {
     if proposal.modules.is_empty() {
         return Err(Problem::invalid("the proposal has only manual steps", "The platform has no text to check."));
     }
     let mut by_set: HashMap<&str, Vec<ModuleFile>> = HashMap::new();
     for module in &proposal.modules {
-        let (at, change) = (module.address(), &module.change);
-        let present = match module.fit(snapshot) {
-            Fit::Fits => &change.before,
-            Fit::Staged | Fit::Applied => &change.after,
+        let mut patch = module.portable();
+        match module.fit(snapshot) {
+            Fit::Fits => {}
+            Fit::Staged | Fit::Applied => patch.before = patch.after.clone(),
             Fit::Outdated => {
-                let problem = format!("{at} has changed since the proposal was made");
-                return Err(conflict(problem, "Propose it again."));
+                return Err(conflict(
+                    format!("{} has changed since the proposal was made", patch.at),
+                    "Propose it again.",
+                ));
             }
-        };
-        let file = module_file(snapshot, &at, present, &change.after)?;
-        by_set.entry(&find_set(snapshot, &at.set)?.name).or_default().push(file);
+        }
+        by_set.entry(&find_set(snapshot, &patch.at.set)?.name).or_default().push(module_file(snapshot, &patch)?);
     }
     let edits_main = by_set.contains_key(&*snapshot.main().name);
-    let part = |set: &'a onegate_snapshots::Set| Part {
+    let checked = |set: &'a onegate_snapshots::Set| CheckedSet {
         extension: extension_name(set),
         modules: by_set.remove(&*set.name).unwrap_or_default(),
     };
-    Ok(loadable_sets(snapshot).map(part).filter(|part| edits_main || !part.modules.is_empty()).collect())
+    Ok(loadable_sets(snapshot).map(checked).filter(|checked| edits_main || !checked.modules.is_empty()).collect())
 }
 
-async fn load_and_check(run: &mut Run, scratch: &Scratch, parts: &[Part<'_>]) -> platform::Result<Vec<Finding>> {
+async fn load_and_check(run: &mut Run, scratch: &Scratch, sets: &[CheckedSet<'_>]) -> platform::Result<Vec<Finding>> {
     let (target, mut findings) = (scratch.target(), Vec::new());
-    for Part { extension, modules } in parts {
+    for CheckedSet { extension, modules } in sets {
         if !modules.is_empty() {
             let prepared = run.prepare_modules(&target, *extension, modules).await?;
             run.replace_modules(&target, *extension, modules, &prepared).await?;
         }
         findings.extend(run.check_all(&target, *extension).await?);
-        if extension.is_none() && parts.len() > 1 {
+        if extension.is_none() && sets.len() > 1 {
             run.apply(scratch, None).await?;
         }
     }
@@ -123,22 +124,22 @@ impl Changes {
     /// Refuses, before any long work, a proposal that the platform cannot check against this base.
     pub async fn require_checkable(&self, id: &str) -> Result<()> {
         let proposal = self.proposal(id).await?.proposal;
-        parts(&*self.0.snapshots.snapshot().await?.require_fresh()?, &proposal).map(drop)
+        checked_sets(&*self.0.snapshots.snapshot().await?.require_fresh()?, &proposal).map(drop)
     }
 
     /// A run that cannot finish leaves the earlier verdict in place.
     pub async fn check_on_platform(&self, run: &mut Run, id: &str) -> Result<PlatformCheck> {
         let proposal = self.proposal(id).await?.proposal;
         let snapshot = self.0.snapshots.snapshot().await?.require_fresh()?;
-        let mut parts = parts(&snapshot, &proposal)?;
+        let mut sets = checked_sets(&snapshot, &proposal)?;
         let scratch = run.temporary_base().await?;
         self.copy_into(run, &scratch).await?;
-        let findings = match load_and_check(run, &scratch, &parts).await {
+        let findings = match load_and_check(run, &scratch, &sets).await {
             Ok(findings) if findings.is_empty() => findings,
             // Most real configurations have findings of their own, so they are checked again with the earlier texts.
             Ok(findings) => {
-                put_back(&snapshot, &proposal, &mut parts)?;
-                without(findings, &load_and_check(run, &scratch, &parts).await?)
+                put_back(&snapshot, &proposal, &mut sets)?;
+                without(findings, &load_and_check(run, &scratch, &sets).await?)
             }
             // The copy loaded and applied without the proposal, so a step that now fails on code fails on it.
             Err(platform::Error::Failed { findings, .. }) if findings.iter().any(|it| it.line.is_some()) => findings,
@@ -166,14 +167,16 @@ impl Changes {
     }
 }
 
-/// Turns the parts, whose texts are now in the scratch base, into those that undo the proposal.
-fn put_back(snapshot: &Snapshot, proposal: &Proposal, parts: &mut [Part]) -> Result<()> {
-    parts.iter_mut().for_each(|part| part.modules.clear());
+/// Turns the sets, whose texts are now in the scratch base, into those that undo the proposal.
+fn put_back(snapshot: &Snapshot, proposal: &Proposal, sets: &mut [CheckedSet]) -> Result<()> {
+    sets.iter_mut().for_each(|checked| checked.modules.clear());
     for module in &proposal.modules {
-        let (at, change) = (module.address(), &module.change);
-        let extension = extension_name(find_set(snapshot, &at.set)?);
-        let undone = module_file(snapshot, &at, &change.after, &change.before)?;
-        parts.iter_mut().filter(|part| part.extension == extension).for_each(|part| part.modules.push(undone.clone()));
+        let patch = module.portable().reversed();
+        let extension = extension_name(find_set(snapshot, &patch.at.set)?);
+        let undone = module_file(snapshot, &patch)?;
+        sets.iter_mut()
+            .filter(|checked| checked.extension == extension)
+            .for_each(|checked| checked.modules.push(undone.clone()));
     }
     Ok(())
 }

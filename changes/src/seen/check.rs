@@ -11,9 +11,9 @@ use similar::DiffTag;
 use super::{Author, Extent};
 use crate::edit::ModuleEdits;
 use crate::journal::{Entry, Journal};
-use crate::module::text_in;
+use crate::part::text_in;
 use crate::problem::conflict;
-use crate::write::view::{SetLayers, id_of};
+use crate::write::live::{SetLayers, id_of};
 use crate::{Changes, Fate, diff};
 
 /// What an edit replaces as a whole. A plan keeps it for its execution.
@@ -26,18 +26,18 @@ pub struct Replacement {
 
 /// The checksums that a caller has seen of one module, by routine. The whole module's has no name.
 struct Checksums {
-    by_routine: HashMap<String, String>,
+    by_routine: HashMap<String, Checksum>,
     /// They are of this very client, and not of whoever shares its name.
     are_own: bool,
 }
 
 impl Checksums {
-    fn of(&self, extent: &Extent) -> Option<&String> {
+    fn of(&self, extent: &Extent) -> Option<Checksum> {
         let of_routine = match extent {
             Extent::Routine(name) => self.by_routine.get(LooseName::new(name).as_str()),
             _ => None,
         };
-        of_routine.or(self.by_routine.get(""))
+        of_routine.or(self.by_routine.get("")).copied()
     }
 }
 
@@ -51,9 +51,6 @@ impl Changes {
         module: &ModuleEdits<'_>,
         present: &str,
     ) -> Result<Replacement> {
-        if let Some(planned) = module.planned_replacement() {
-            return Ok(planned.clone());
-        }
         let mut replacements = module.replacements(present);
         let wrote = replacements.iter().map(|(extent, _)| extent.clone()).collect();
         replacements.retain(|(_, text)| text != present);
@@ -62,7 +59,7 @@ impl Changes {
         }
         let journal = self.journal().await?;
         let seen = self.seen_checksums(author, &journal, module).await?;
-        let history = journal.history(id_of(module.set), &module.slot.row).await?;
+        let history = journal.history(id_of(module.set), &module.slot.row, true).await?;
         let active = match store {
             Some(store) => text_in(store, &layers.active, &module.slot.row).await?.unwrap_or_default(),
             None => present.to_owned(),
@@ -80,7 +77,7 @@ impl Changes {
             let drops_unapplied = || discards(&active, present, text);
             let is_told_apart = match seen.of(extent) {
                 Some(known) => {
-                    if *known != checksum.to_string() {
+                    if known != checksum {
                         let known = text_with(&journal, &history, &active, known).await?;
                         if known.is_none_or(|known| discards(&known, present, text)) {
                             return Err(refusal("has changed since you last read it".into()));
@@ -92,7 +89,7 @@ impl Changes {
                     if let Some(last) = history.first().filter(|last| last.author != author.name && drops_unapplied())
                         && let Some(store) = store
                         && let Fate::Saved | Fate::EditedFurther =
-                            journal.fate(store, layers, last, &last.modules[0]).await?
+                            journal.fate(store, layers, last, &last.patches[0]).await?
                     {
                         return Err(refusal(format!("has an edit by `{}` that you have not read", last.author)));
                     }
@@ -109,10 +106,10 @@ impl Changes {
         let of = async |caller: &str| {
             let find = "SELECT routine, checksum FROM seen_modules WHERE base = $1 AND address = $2 AND caller = $3";
             let find = Statement::new(find).text(&journal.base).text(&module.slot.address).text(caller);
-            self.0.state.query(find, |row| Ok((row.text()?, row.text()?))).await.map(HashMap::from_iter)
+            self.0.state.query(find, |row| Ok((row.text()?, row.parsed()?))).await.map(HashMap::from_iter)
         };
         if let Some(name) = author.own_name() {
-            let by_routine: HashMap<String, String> = of(&name).await?;
+            let by_routine: HashMap<String, Checksum> = of(&name).await?;
             if !by_routine.is_empty() {
                 return Ok(Checksums { by_routine, are_own: true });
             }
@@ -122,17 +119,17 @@ impl Changes {
 }
 
 /// The module's text that had this checksum, if it runs or the journal has it.
-async fn text_with(journal: &Journal, history: &[Entry], active: &str, checksum: &str) -> Result<Option<String>> {
-    if Checksum::of(active).to_string() == checksum {
+async fn text_with(journal: &Journal, history: &[Entry], active: &str, checksum: Checksum) -> Result<Option<String>> {
+    if Checksum::of(active) == checksum {
         return Ok(Some(active.to_owned()));
     }
     for entry in history {
-        let module = &entry.modules[0];
+        let module = &entry.patches[0];
         if module.checksum_after == checksum {
-            return Ok(Some(journal.texts(entry, module).await?.after));
+            return Ok(Some(journal.patch(entry, module).await?.after.text().into()));
         }
         if module.checksum_before == checksum {
-            return Ok(Some(journal.texts(entry, module).await?.before));
+            return Ok(Some(journal.patch(entry, module).await?.before.text().into()));
         }
     }
     Ok(None)

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 pub(crate) use self::check::Replacement;
-use crate::Changes;
+use crate::{Changes, Patch};
 
 pub const SEEN_LIFETIME: TimeDelta = TimeDelta::days(90);
 /// The most records that wait for a state that cannot be written, and the most that are known to be stored.
@@ -129,8 +129,9 @@ impl Changes {
         }
     }
 
-    /// Records that `author` has changed a module from one text to another.
-    pub(crate) fn note_write(&self, author: &Author, at: &Address, wrote: &[Extent], [before, after]: [Checksum; 2]) {
+    /// Records that `author` has written a patch of a module.
+    pub(crate) fn note_write(&self, author: &Author, patch: &Patch, wrote: &[Extent]) {
+        let (at, before, after) = (&patch.at, patch.before.checksum(), patch.after.checksum());
         self.queue(wrote.iter().chain([&Extent::Excerpt]).map(|extent| Record {
             author: author.clone(),
             at: at.clone(),

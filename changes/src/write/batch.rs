@@ -8,13 +8,13 @@ use onegate_formats::RowVersion;
 use onegate_platform::{ModuleFile, Platform};
 use onegate_snapshots::Structure;
 
-use super::draft::Draft;
-use super::view::{View, quiet_probe};
-use crate::journal::{Cause, Journal, NewEntry, NewModule, Status};
-use crate::module::text_in;
+use super::draft::{Draft, Request};
+use super::live::{LiveLayers, quiet_probe};
+use crate::journal::{Cause, Journal, NewEntry, Status};
+use crate::part::revision_in;
 use crate::problem::busy;
 use crate::scratch::module_file;
-use crate::{Author, Changes, Edit, Written};
+use crate::{Author, Changes, Written};
 
 impl Changes {
     /// The platform, if edits of this base go through it.
@@ -27,35 +27,27 @@ impl Changes {
         platform: &Arc<Platform>,
         author: &Author,
         cause: Cause,
-        edits: &[Edit],
+        request: &Request,
     ) -> Result<Written> {
         let mut run = platform.begin_edit().await?;
         let (structure, journal) = (self.fresh_structure().await?, self.journal().await?);
         let overwritten = self.overwritten().await?;
-        let mut view = View::open(self.store()?, &structure).await?;
+        let mut live = LiveLayers::open(self.store()?, &structure).await?;
         let (mut drafts, mut written) =
-            super::work_out(self, author, &mut view, &structure, &journal, &overwritten, &cause, edits).await?;
+            self.work_out(author, &mut live, &journal, &overwritten, &cause, request).await?;
         drafts.retain(|draft| draft.is_due);
         let Some(first) = drafts.first() else { return Ok(written) };
         let extension = first.layers.extension.as_ref().map(|extension| extension.name.as_str());
         let (base, files) = (platform.base()?, module_files(&structure, &drafts)?);
 
         let prepared = run.prepare_modules(base, extension, &files).await?;
-        if quiet_probe(self.store()?).await? != view.probe {
+        if quiet_probe(self.store()?).await? != live.probe {
             return Err(busy("its configuration was saved while the edit was being prepared"));
         }
         // The Designer chooses the versions, so they are filled in afterwards.
-        let version = RowVersion::Guid(uuid::Uuid::nil());
-        let module = |draft: &Draft| NewModule {
-            change: draft.change(),
-            set: draft.set,
-            row: draft.slot.row.clone(),
-            version,
-            replaces_unseen: draft.replacement.is_unseen,
-        };
-        let modules = drafts.iter().map(module).collect();
+        let patches = drafts.iter().map(|draft| draft.journaled(RowVersion::Guid(uuid::Uuid::nil()))).collect();
         let edit_id =
-            journal.record(NewEntry { author: author.name.clone(), cause, modules, rows: Vec::new() }).await?;
+            journal.record(NewEntry { author: author.name.clone(), cause, patches, rows: Vec::new() }).await?;
         let saved = run.replace_modules(base, extension, &files, &prepared).await;
 
         let unsure = |cause: &dyn std::fmt::Display| {
@@ -89,19 +81,22 @@ impl Changes {
         edit_id: &str,
         drafts: &[Draft],
     ) -> Result<Status> {
-        let mut view = View::open(self.store()?, structure).await?;
+        let mut live = LiveLayers::open(self.store()?, structure).await?;
         let (mut is_new, mut is_old, mut versions) = (true, true, Vec::new());
         for draft in drafts {
-            let working = view.layers(draft.set).await?.unwrap_or_default().working;
-            let text = text_in(self.store()?, &working, &draft.slot.row).await?;
-            is_new &= text.as_ref() == Some(&draft.after);
-            is_old &= text.as_ref() == Some(&draft.before.text);
-            versions.push(working.get(&draft.slot.row).map(|row| row.version).filter(|_| is_new));
+            let working = live.layers(draft.set).await?.unwrap_or_default().working;
+            let patch = &draft.patch;
+            let saved = revision_in(self.store()?, &working, &patch.key, patch.is_of_module()).await?;
+            is_new &= saved.as_ref() == Some(&patch.after);
+            is_old &= saved.as_ref() == Some(&patch.before);
+            versions.push(if is_new { working.get(&patch.key).map(|row| row.version) } else { None });
         }
-        let status = match (is_new, is_old) {
-            (true, _) => Status::Committed,
-            (_, true) => Status::Failed,
-            _ => Status::Unconfirmed,
+        let status = if is_new {
+            Status::Committed
+        } else if is_old {
+            Status::Failed
+        } else {
+            Status::Unconfirmed
         };
         journal.conclude(edit_id, status, &versions).await.map(|()| status)
     }
@@ -116,5 +111,5 @@ pub(super) fn module_files(structure: &Structure, drafts: &[Draft]) -> Result<Ve
             "Edit the configuration and each extension in a call of its own.",
         ));
     }
-    due.iter().map(|draft| module_file(structure, &draft.slot.address, &draft.before.text, &draft.after)).collect()
+    due.iter().map(|draft| module_file(structure, &draft.patch)).collect()
 }

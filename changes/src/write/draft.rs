@@ -1,95 +1,220 @@
-//! Applies edits to the texts that a base has now, with every refusal and no write.
+//! Turns a request into patches of what a base has now, with every refusal and no write.
 
-use onegate_base::Result;
-use onegate_metadata::ModuleSlot;
-use onegate_snapshots::Structure;
+use onegate_base::{Checksum, Problem, Result};
+use onegate_metadata::{Address, ModuleSlot};
+use onegate_snapshots::{Set, Structure};
 use onegate_sources::layers;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
+use super::live::{LiveLayers, SetId, SetLayers, id_of};
 use super::locks;
-use super::view::{SetId, SetLayers, View, id_of};
-use crate::edit::{self, ModuleEdits};
-use crate::module::{StoredModule, collides, text_in};
+use crate::edit::{ModuleEdits, by_module, find_module, find_set, interceptors, outdated};
+use crate::part::{StoredPart, collides, owner_of_row, text_in};
 use crate::problem::conflict;
 use crate::seen::Replacement;
-use crate::{Author, Changes, Edit, ModuleChange};
+use crate::{Author, Change, Changes, Patch, Revision};
+
+pub(crate) enum Request {
+    Changes(Vec<Change>),
+    /// Patches that the gateway has kept. They are taken as they are, with no syntax check.
+    Kept {
+        patches: Vec<KeptPatch>,
+        /// When they were made, for a refusal.
+        since: &'static str,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct KeptPatch {
+    #[serde(flatten)]
+    pub patch: Patch,
+    #[serde(default)]
+    pub replacement: Replacement,
+    /// What it may replace besides its own `before`.
+    #[serde(skip)]
+    pub also_over: Vec<Checksum>,
+}
+
+impl From<Patch> for KeptPatch {
+    fn from(patch: Patch) -> Self {
+        Self { patch, replacement: Replacement::default(), also_over: Vec::new() }
+    }
+}
 
 pub(super) struct Draft {
+    pub patch: Patch,
     pub set: SetId,
     pub layers: SetLayers,
-    pub slot: ModuleSlot,
-    pub before: StoredModule,
-    pub after: String,
-    /// The row must be written: its text changes, or a kept text gets back the version that a Designer took from it.
+    /// The row that the Designer stages along with the part.
+    pub descriptor: String,
+    pub stored: StoredPart,
+    /// The row must be written: it changes, or a kept patch gets back the version that a Designer took from it.
     pub is_due: bool,
     pub replacement: Replacement,
     pub warnings: Vec<String>,
 }
 
-impl Draft {
-    pub fn change(&self) -> ModuleChange {
-        ModuleChange { at: self.slot.address.clone(), before: self.before.text.clone(), after: self.after.clone() }
+/// The part that a change or a patch is for.
+struct Target<'a> {
+    set: &'a Set,
+    at: Address,
+    key: String,
+    descriptor: String,
+    /// The object that support rules name.
+    owner: Uuid,
+    /// `None` when the whole part is replaced.
+    slot: Option<ModuleSlot>,
+}
+
+impl<'a> Target<'a> {
+    fn of_module(set: &'a Set, slot: ModuleSlot) -> Self {
+        let (at, key, descriptor) = (slot.address.clone(), slot.row.clone(), slot.descriptor_row.clone());
+        Self {
+            set,
+            at,
+            key,
+            descriptor,
+            owner: locks::supported_object(&set.working.configuration, &slot),
+            slot: Some(slot),
+        }
+    }
+
+    fn of_patch(structure: &'a Structure, patch: &Patch) -> Result<Self> {
+        let set = find_set(structure, &patch.at.set)?;
+        if patch.is_of_module() {
+            return Ok(Self::of_module(set, find_module(set, &patch.at)?.0));
+        }
+        let Some(owner) = owner_of_row(&patch.key) else {
+            let message = format!("`{}` is not a row of an object", patch.key);
+            return Err(Problem::unsupported(message, "Make the change again on this base."));
+        };
+        let configuration = &set.working.configuration;
+        let known = configuration.path_to(owner).map(|path| configuration.descriptor_row(&path).to_owned());
+        let descriptor = known.unwrap_or_else(|| owner.to_string());
+        let owner = descriptor.parse().unwrap_or(owner);
+        Ok(Self { set, at: patch.at.clone(), key: patch.key.clone(), descriptor, owner, slot: None })
     }
 }
 
-pub(super) async fn drafts(
-    changes: &Changes,
-    author: &Author,
-    view: &mut View<'_>,
-    structure: &Structure,
-    edits: &[Edit],
-) -> Result<Vec<Draft>> {
-    let modules = edit::by_module(structure, edits)?;
-    locks::require_no_repository(view.store).await?;
-    let in_main: Vec<_> =
-        modules.iter().filter(|module| module.set.extension.is_none()).map(|module| &module.slot).collect();
-    if !in_main.is_empty() {
-        let working = view.layers(None).await?.unwrap_or_default().working;
-        locks::require_no_vendor_lock(view.store, &structure.main().working.configuration, &working, &in_main).await?;
+impl Changes {
+    pub(super) async fn drafts(
+        &self,
+        author: &Author,
+        live: &mut LiveLayers<'_>,
+        request: &Request,
+    ) -> Result<Vec<Draft>> {
+        let (structure, mut drafts) = (live.structure, Vec::new());
+        match request {
+            Request::Changes(changes) => {
+                let modules = by_module(structure, changes)?;
+                let targets: Vec<_> = modules.iter().map(|it| Target::of_module(it.set, it.slot.clone())).collect();
+                require_unlocked(live, &targets).await?;
+                for (module, target) in modules.iter().zip(&targets) {
+                    let draft = self.edited(author, live, target, module).await?;
+                    drafts.push(checked(live, target, draft).await?);
+                }
+            }
+            Request::Kept { patches, since } => {
+                let targets = patches.iter().map(|kept| Target::of_patch(structure, &kept.patch));
+                let targets: Vec<_> = targets.collect::<Result<_>>()?;
+                require_unlocked(live, &targets).await?;
+                for (kept, target) in patches.iter().zip(&targets) {
+                    let draft = patched(live, target, kept, since).await?;
+                    drafts.push(checked(live, target, draft).await?);
+                }
+            }
+        }
+        Ok(drafts)
     }
-    let mut drafts = Vec::new();
-    for module in &modules {
-        drafts.push(draft(changes, author, view, structure, module).await?);
+
+    async fn edited(
+        &self,
+        author: &Author,
+        live: &mut LiveLayers<'_>,
+        target: &Target<'_>,
+        module: &ModuleEdits<'_>,
+    ) -> Result<Draft> {
+        let mut draft = unchanged(live, target).await?;
+        let before = draft.patch.before.text().into_owned();
+        draft.patch.after = Revision::Module(onegate_work::compute(|| module.apply(&before))?);
+        draft.is_due = !draft.patch.is_empty();
+        draft.replacement = self.require_seen(author, Some(live.store), &draft.layers, module, &before).await?;
+        if draft.replacement.is_unseen {
+            draft.warnings.push(format!(
+                "This text drops lines of {} that were saved and not applied. If they were someone else's, \
+                 changes.rollback brings them back.",
+                target.at
+            ));
+        }
+        Ok(draft)
     }
-    Ok(drafts)
 }
 
-async fn draft(
-    changes: &Changes,
-    author: &Author,
-    view: &mut View<'_>,
-    structure: &Structure,
-    module: &ModuleEdits<'_>,
-) -> Result<Draft> {
-    let (set, slot) = (id_of(module.set), module.slot.clone());
-    let layers = view.layers(set).await?.unwrap_or_default();
-    require_owner(view, &layers, &slot).await?;
-    let before = StoredModule::read(view.store, &layers.working, &slot).await?;
-    let after = onegate_work::compute(|| module.apply(&before.text))?;
-    let is_due =
-        after != before.text || (module.are_kept() && collides(view.store, &layers.working, &slot.row).await?);
-    if is_due {
-        locks::require_known_staging(&slot, before.has_row())?;
+async fn patched(live: &mut LiveLayers<'_>, target: &Target<'_>, kept: &KeptPatch, since: &str) -> Result<Draft> {
+    let mut draft = unchanged(live, target).await?;
+    let present = draft.patch.before.checksum();
+    if present != kept.patch.before.checksum() && !kept.also_over.contains(&present) {
+        return Err(outdated(&target.at, since, present));
     }
-    let extended = match module.extended_slot() {
-        Some(base) => text_in(view.store, structure.main().working.parts.stored_rows(), &base.row).await?,
+    draft.patch.after = kept.patch.after.clone();
+    draft.is_due = !draft.patch.is_empty() || collides(live.store, &draft.layers.working, &target.key).await?;
+    draft.replacement = kept.replacement.clone();
+    Ok(draft)
+}
+
+/// A draft that leaves its part as it is.
+async fn unchanged(live: &mut LiveLayers<'_>, target: &Target<'_>) -> Result<Draft> {
+    let set = id_of(target.set);
+    let layers = live.layers(set).await?.unwrap_or_default();
+    if let Some(slot) = &target.slot {
+        require_owner(live, &layers, slot).await?;
+    }
+    let stored = StoredPart::read(live.store, &layers.working, &target.key).await?;
+    let before = stored.editable(&target.at, target.slot.is_some())?;
+    Ok(Draft {
+        patch: Patch { at: target.at.clone(), key: target.key.clone(), after: before.clone(), before },
+        set,
+        layers,
+        descriptor: target.descriptor.clone(),
+        stored,
+        is_due: false,
+        replacement: Replacement::default(),
+        warnings: Vec::new(),
+    })
+}
+
+/// Refuses what cannot be staged, and warns of what the platform may reject.
+async fn checked(live: &LiveLayers<'_>, target: &Target<'_>, mut draft: Draft) -> Result<Draft> {
+    let Some(slot) = &target.slot else { return Ok(draft) };
+    if draft.is_due {
+        locks::require_known_staging(slot, draft.stored.exists())?;
+    }
+    let extended = match interceptors::extended_slot(target.set, slot) {
+        Some(base) => text_in(live.store, live.structure.main().working.parts.stored_rows(), &base.row).await?,
         None => None,
     };
-    let mut warnings = module.warnings(&before.text, &after, extended.as_deref());
-    let replacement = changes.require_seen(author, Some(view.store), &layers, module, &before.text).await?;
-    if replacement.is_unseen && !module.are_kept() {
-        warnings.push(format!(
-            "This text drops lines of {} that were saved and not applied. If they were someone else's, \
-             changes.rollback brings them back.",
-            slot.address
-        ));
+    let Patch { before, after, .. } = &draft.patch;
+    let warnings = interceptors::warnings(slot, &before.text(), &after.text(), extended.as_deref());
+    draft.warnings.splice(..0, warnings);
+    Ok(draft)
+}
+
+async fn require_unlocked(live: &mut LiveLayers<'_>, targets: &[Target<'_>]) -> Result<()> {
+    locks::require_no_repository(live.store).await?;
+    let in_main = targets.iter().filter(|target| target.set.extension.is_none());
+    let owners: Vec<(&Address, Uuid)> = in_main.map(|target| (&target.at, target.owner)).collect();
+    if owners.is_empty() {
+        return Ok(());
     }
-    Ok(Draft { set, layers, slot, before, after, is_due, replacement, warnings })
+    let working = live.layers(None).await?.unwrap_or_default().working;
+    locks::require_no_vendor_lock(live.store, &live.structure.main().working.configuration, &working, &owners).await
 }
 
 /// The address was resolved before the lock was won, so the owner may have been deleted since.
-async fn require_owner(view: &View<'_>, layers: &SetLayers, slot: &ModuleSlot) -> Result<()> {
+async fn require_owner(live: &LiveLayers<'_>, layers: &SetLayers, slot: &ModuleSlot) -> Result<()> {
     if let Some(descriptor) = layers.working.get(&slot.descriptor_row) {
-        let content = layers::row_content(view.store, descriptor).await?;
+        let content = layers::row_content(live.store, descriptor).await?;
         if String::from_utf8_lossy(&content).contains(&slot.owner.to_string()) {
             return Ok(());
         }

@@ -4,8 +4,9 @@ use onegate_base::{Code, Problem, Result};
 use onegate_formats::service::{REPOSITORY_BINDING, Support};
 use onegate_formats::{LayerIndex, RowTable};
 use onegate_infobase::RowStore;
-use onegate_metadata::{Configuration, ModuleSlot};
+use onegate_metadata::{Address, Configuration, ModuleSlot};
 use onegate_sources::layers;
+use uuid::Uuid;
 
 pub(crate) async fn require_no_repository(store: &dyn RowStore) -> Result<()> {
     let is_bound = store.read_one(RowTable::Files, REPOSITORY_BINDING).await?.is_some()
@@ -20,31 +21,35 @@ pub(crate) async fn require_no_repository(store: &dyn RowStore) -> Result<()> {
     Ok(())
 }
 
+/// The object whose support rule covers a module. The rules list the configuration under the name of its descriptor.
+pub(crate) fn supported_object(configuration: &Configuration, slot: &ModuleSlot) -> Uuid {
+    let root = configuration.root().uuid;
+    if slot.owner == root { slot.descriptor_row.parse().unwrap_or(root) } else { slot.owner }
+}
+
 /// `working` is the main configuration's working layer: enabling changes counts as soon as it is saved.
 pub(crate) async fn require_no_vendor_lock(
     store: &dyn RowStore,
     configuration: &Configuration,
     working: &LayerIndex,
-    slots: &[&ModuleSlot],
+    owners: &[(&Address, Uuid)],
 ) -> Result<()> {
     let root = configuration.root().uuid;
-    let (Some(first), Some(row)) = (slots.first(), working.get(&format!("{root}{}", Support::SUFFIX))) else {
+    let (Some((first, _)), Some(row)) = (owners.first(), working.get(&format!("{root}{}", Support::SUFFIX))) else {
         return Ok(());
     };
-    let locked = |slot: &ModuleSlot, reason: String| {
+    let locked = |at: &Address, reason: String| {
         let hint = "Make the change in an extension, or have a person change the support settings.";
-        Err(Problem::new(Code::LockedByVendor, format!("{} is locked by vendor support: {reason}", slot.address), hint))
+        Err(Problem::new(Code::LockedByVendor, format!("{at} is locked by vendor support: {reason}"), hint))
     };
     let support = match Support::parse(&layers::row_content(store, row).await?) {
         Ok(support) => support,
         Err(cause) => return locked(first, format!("the support rules cannot be read ({cause})")),
     };
-    for slot in slots {
-        // The rules list the configuration itself under the name of its descriptor.
-        let owner = if slot.owner == root { slot.descriptor_row.parse().unwrap_or(root) } else { slot.owner };
+    for &(at, owner) in owners {
         if let Some(vendor) = support.locked_by(owner) {
             let rule = if support.all_locked { "changes are not enabled" } else { "the object is not editable" };
-            return locked(slot, format!("{rule} in `{}` of {}", vendor.configuration, vendor.name));
+            return locked(at, format!("{rule} in `{}` of {}", vendor.configuration, vendor.name));
         }
     }
     Ok(())

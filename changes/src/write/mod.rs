@@ -2,62 +2,54 @@
 
 mod batch;
 mod draft;
+pub(crate) mod live;
 pub(crate) mod locks;
 mod plan;
 mod stage;
-pub(crate) mod undo;
-pub(crate) mod view;
+mod undo;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use onegate_base::{Checksum, Code, Problem, Result};
+use onegate_base::{Code, Problem, Result};
+use onegate_formats::RowVersion;
 use onegate_infobase::{Probe, RowStore, Transaction};
-use onegate_metadata::Address;
 use onegate_snapshots::{Served, Structure};
 use onegate_sources::Writes;
-use serde::{Deserialize, Serialize};
 
 use self::draft::Draft;
+pub(crate) use self::draft::{KeptPatch, Request};
+use self::live::{LiveLayers, quiet_probe};
 pub use self::plan::{PLAN_LIFETIME, Plan};
 use self::stage::Stage;
-use self::view::{View, quiet_probe};
-use crate::journal::{Cause, Journal, NewEntry, NewModule, Status, StoredRow};
+use crate::journal::{Cause, Journal, NewEntry, NewPatch, Status, StoredRow};
 use crate::problem::busy;
-use crate::{Author, Changes, Edit, Overwritten};
+use crate::{Author, Change, Changes, Overwritten, Patch};
 
 /// How long a write waits behind the other writes of this process.
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// A module's text before and after, with LF line ends.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ModuleChange {
-    pub at: Address,
-    pub before: String,
-    pub after: String,
-}
-
 #[derive(Debug, Clone)]
 pub struct Written {
-    /// `None` when every text was already as asked, so that nothing was written.
+    /// `None` when every part was already as asked, so that nothing was written.
     pub edit_id: Option<String>,
-    pub modules: Vec<ModuleChange>,
+    pub patches: Vec<Patch>,
     /// The tables and names of the rows written.
     pub rows: Vec<(String, String)>,
     pub warnings: Vec<String>,
 }
 
 impl Changes {
-    /// Stages the edits in one transaction.
-    pub async fn write(&self, author: &Author, edits: Vec<Edit>) -> Result<Written> {
-        self.write_for(author, Cause::Write, edits).await
+    /// Stages the changes in one transaction.
+    pub async fn write(&self, author: &Author, changes: Vec<Change>) -> Result<Written> {
+        self.write_for(author, Cause::Write, Request::Changes(changes)).await
     }
 
-    pub(crate) async fn write_for(&self, author: &Author, cause: Cause, edits: Vec<Edit>) -> Result<Written> {
+    pub(crate) async fn write_for(&self, author: &Author, cause: Cause, request: Request) -> Result<Written> {
         self.require_writable()?;
         let (changes, author) = (self.clone(), author.clone());
         // A task of its own, so that a caller who leaves cannot stop it between the commit and the journal.
-        tokio::spawn(async move { changes.write_in_turn(&author, cause, &edits).await })
+        tokio::spawn(async move { changes.write_in_turn(&author, cause, &request).await })
             .await
             .map_err(Problem::internal)?
     }
@@ -82,7 +74,7 @@ impl Changes {
     }
 
     pub async fn require_designer_closed(&self) -> Result<()> {
-        Ok(self.0.settings.designer.require_closed().await?)
+        self.0.settings.designer.require_closed().await
     }
 
     /// The structure, unless it is stale. An apply in progress makes it stale too, and is the better reason to give.
@@ -96,11 +88,11 @@ impl Changes {
         Ok(structure.require_fresh()?)
     }
 
-    async fn write_in_turn(&self, author: &Author, cause: Cause, edits: &[Edit]) -> Result<Written> {
+    async fn write_in_turn(&self, author: &Author, cause: Cause, request: &Request) -> Result<Written> {
         let turn = tokio::time::timeout(QUEUE_TIMEOUT, self.0.turn.lock()).await;
         let _turn = turn.map_err(|_| busy("other edits are ahead of this one"))?;
         if let Some(platform) = self.batch_mode() {
-            return self.write_in_batch_mode(platform, author, cause, edits).await;
+            return self.write_in_batch_mode(platform, author, cause, request).await;
         }
         self.require_designer_closed().await?;
         let overwritten = self.overwritten().await?;
@@ -108,17 +100,16 @@ impl Changes {
         let journal = self.journal().await?;
         let mut transaction = self.0.source.infobase()?.begin_write().await?;
 
-        let mut view = View::open(&*transaction, &structure).await?;
-        let (drafts, mut written) =
-            work_out(self, author, &mut view, &structure, &journal, &overwritten, &cause, edits).await?;
+        let mut live = LiveLayers::open(&*transaction, &structure).await?;
+        let (drafts, mut written) = self.work_out(author, &mut live, &journal, &overwritten, &cause, request).await?;
         if !drafts.iter().any(|draft| draft.is_due) {
             drop(transaction);
             self.note_written(author, &drafts).await;
             return Ok(written);
         }
 
-        let (stages, entry) = prepare(view.store, &drafts, author, cause).await?;
-        let probe = view.probe;
+        let (stages, entry) = prepare(live.store, &drafts, author, cause).await?;
+        let probe = live.probe;
         written.rows = entry.rows.iter().map(|row| (row.table.clone(), row.name.clone())).collect();
         put(&mut *transaction, &stages, &probe).await?;
         let edit_id = journal.record(entry).await?;
@@ -128,13 +119,8 @@ impl Changes {
     }
 
     async fn note_written(&self, author: &Author, drafts: &[Draft]) {
-        for Draft { slot, before, after, replacement, .. } in drafts {
-            self.note_write(
-                author,
-                &slot.address,
-                &replacement.wrote,
-                [&before.text, after].map(|text| Checksum::of(text)),
-            );
+        for Draft { patch, replacement, .. } in drafts.iter().filter(|draft| draft.patch.is_of_module()) {
+            self.note_write(author, patch, &replacement.wrote);
         }
         self.store_seen_or_warn().await;
     }
@@ -156,7 +142,7 @@ impl Changes {
         // Winning the lock again proves that the transaction has ended, one way or the other.
         let outcome = async {
             let transaction = self.0.source.infobase()?.begin_write().await?;
-            journal.settle(&mut View::open(&*transaction, structure).await?).await?;
+            journal.settle(&mut LiveLayers::open(&*transaction, structure).await?).await?;
             journal.entry(edit_id).await
         };
         match outcome.await.map(|entry| entry.status) {
@@ -171,30 +157,34 @@ impl Changes {
             }
         }
     }
+
+    /// The drafts, and the answer but for its id. A plan that was executed before gives no drafts and that answer.
+    async fn work_out(
+        &self,
+        author: &Author,
+        live: &mut LiveLayers<'_>,
+        journal: &Journal,
+        overwritten: &[Overwritten],
+        cause: &Cause,
+        request: &Request,
+    ) -> Result<(Vec<Draft>, Written)> {
+        journal.settle(live).await?;
+        if let Some(earlier) = journal.executed(cause).await? {
+            return Ok((Vec::new(), earlier));
+        }
+        let drafts = self.drafts(author, live, request).await?;
+        let mut warnings: Vec<_> = drafts.iter().flat_map(|draft| draft.warnings.clone()).collect();
+        let lost = overwritten.iter().filter(|lost| drafts.iter().any(|draft| draft.patch.at == lost.at));
+        warnings.extend(lost.filter(|lost| cause.id() != lost.edit_id).map(|lost| lost.message.clone()));
+        let patches = drafts.iter().map(|draft| draft.patch.clone()).collect();
+        Ok((drafts, Written { edit_id: None, patches, rows: Vec::new(), warnings }))
+    }
 }
 
-/// The drafts, and the answer but for its id. A plan that was executed before gives no drafts and that answer.
-#[expect(clippy::too_many_arguments)]
-async fn work_out(
-    changes: &Changes,
-    author: &Author,
-    view: &mut View<'_>,
-    structure: &Structure,
-    journal: &Journal,
-    overwritten: &[Overwritten],
-    cause: &Cause,
-    edits: &[Edit],
-) -> Result<(Vec<Draft>, Written)> {
-    journal.settle(view).await?;
-    if let Some(earlier) = journal.executed(cause).await? {
-        return Ok((Vec::new(), earlier));
+impl Draft {
+    fn journaled(&self, version: RowVersion) -> NewPatch {
+        NewPatch { patch: self.patch.clone(), set: self.set, version, replaces_unseen: self.replacement.is_unseen }
     }
-    let drafts = draft::drafts(changes, author, view, structure, edits).await?;
-    let mut warnings: Vec<_> = drafts.iter().flat_map(|draft| draft.warnings.clone()).collect();
-    let lost = overwritten.iter().filter(|lost| drafts.iter().any(|draft| draft.slot.address == lost.at));
-    warnings.extend(lost.filter(|lost| cause.id() != lost.edit_id).map(|lost| lost.message.clone()));
-    let modules = drafts.iter().map(Draft::change).collect();
-    Ok((drafts, Written { edit_id: None, modules, rows: Vec::new(), warnings }))
 }
 
 /// The rows to write, and the journal's entry with the rows that they replace.
@@ -204,22 +194,13 @@ async fn prepare(
     author: &Author,
     cause: Cause,
 ) -> Result<(Vec<Stage>, NewEntry)> {
-    let mut entry = NewEntry { author: author.name.clone(), cause, modules: Vec::new(), rows: Vec::new() };
+    let mut entry = NewEntry { author: author.name.clone(), cause, patches: Vec::new(), rows: Vec::new() };
     let mut stages = Vec::new();
     let due: Vec<&Draft> = drafts.iter().filter(|draft| draft.is_due).collect();
     for set in due.iter().map(|draft| draft.set).collect::<BTreeSet<_>>() {
         let drafts: Vec<&Draft> = due.iter().copied().filter(|draft| draft.set == set).collect();
         let stage = stage::stage(store, &drafts[0].layers, &drafts).await?;
-        for draft in drafts {
-            let (row, version) = (draft.slot.row.clone(), stage.versions[&draft.slot.row]);
-            entry.modules.push(NewModule {
-                change: draft.change(),
-                set,
-                row,
-                version,
-                replaces_unseen: draft.replacement.is_unseen,
-            });
-        }
+        entry.patches.extend(drafts.iter().map(|draft| draft.journaled(stage.versions[&draft.patch.key])));
         let table = stage.table.into();
         let existing: BTreeSet<String> = store.list(table).await?.into_iter().map(|row| row.name).collect();
         for name in stage.rows.keys() {

@@ -1,4 +1,4 @@
-//! The rows that a save of some modules leaves in a saved table: the same as the platform leaves.
+//! The rows that a save of some parts leaves in a saved table: the same as the platform leaves.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use onegate_sources::layers;
 use uuid::Uuid;
 
 use super::draft::Draft;
-use super::view::SetLayers;
+use super::live::SetLayers;
 use crate::problem::{busy, corrupt};
 
 /// The rows to write for one set.
@@ -19,18 +19,24 @@ pub(super) struct Stage {
     pub table: SavedTable,
     /// Stored bytes by physical name.
     pub rows: BTreeMap<String, Vec<u8>>,
-    /// The version that each edited body gets, by logical name.
+    /// The version that each patched part gets, by logical name.
     pub versions: BTreeMap<String, RowVersion>,
 }
 
 /// `drafts` are of one set.
 pub(super) async fn stage(store: &dyn RowStore, layers: &SetLayers, drafts: &[&Draft]) -> Result<Stage> {
-    let bodies = drafts.iter().map(|draft| Ok((draft.slot.row.clone(), draft.before.row_with(&draft.after)?)));
-    let bodies = bodies.collect::<Result<_>>()?;
+    let row = |draft: &&Draft| match draft.stored.with(&draft.patch.after)? {
+        Some(bytes) => Ok((draft.patch.key.clone(), row::deflate(&bytes))),
+        None => Err(Problem::unsupported(
+            format!("no staging is known that deletes a row of {}", draft.patch.at),
+            "Delete it in the Designer.",
+        )),
+    };
+    let bodies = drafts.iter().map(row).collect::<Result<_>>()?;
     match &layers.extension {
         Some(extension) => extension_stage(store, &layers.working, &extension.saved_prefix(), bodies).await,
         None => {
-            let descriptors: Vec<_> = drafts.iter().map(|draft| draft.slot.descriptor_row.as_str()).collect();
+            let descriptors: Vec<_> = drafts.iter().map(|draft| draft.descriptor.as_str()).collect();
             main_stage(store, &layers.working, &descriptors, bodies).await
         }
     }
@@ -62,7 +68,12 @@ async fn main_stage(
     let index = Versions::renew(&index, &renewed, |name| versions.get(name).copied().unwrap_or_else(Uuid::new_v4));
     rows.insert(VERSIONS.into(), row::deflate(&index.map_err(|cause| corrupt(VERSIONS, cause))?));
     // A descriptor that is already staged is someone's unapplied work, and stays.
-    for name in descriptors.iter().copied().chain([ROOT, VERSION]).filter(|name| !is_staged(name)) {
+    for name in descriptors
+        .iter()
+        .copied()
+        .chain([ROOT, VERSION])
+        .filter(|name| !is_staged(name) && !versions.contains_key(*name))
+    {
         rows.insert(name.into(), layers::row_stored(store, required(working, name)?).await?);
     }
     if let Some(stored) = deleted {

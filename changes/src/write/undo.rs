@@ -1,17 +1,15 @@
-//! Staging a text from the journal: the one before an edit, or the edit's own after a Designer overwrote it.
+//! Staging patches from the journal: an edit's in reverse, or its own again after they were overwritten.
 
 use onegate_base::{Checksum, Result};
-use onegate_metadata::Address;
 use onegate_snapshots::Structure;
 
-use super::view::id_of;
-use crate::journal::{Cause, Entry, EntryModule, Status};
-use crate::module::{slot_of_row, text_in};
+use super::draft::{KeptPatch, Request};
+use crate::journal::{Cause, Entry, EntryPatch, Journal, Status};
 use crate::problem::conflict;
-use crate::{Author, Changes, Edit, ModuleChange, Operation, Written};
+use crate::{Author, Changes, Patch, Written};
 
 impl Changes {
-    /// Stages the texts from before an edit, provided that its modules still have the edit's own.
+    /// Stages what was there before an edit, provided that its parts are still as it left them.
     pub async fn rollback(&self, author: &Author, edit_id: &str) -> Result<Written> {
         self.require_writable()?;
         let (journal, structure) = (self.journal().await?, self.fresh_structure().await?);
@@ -19,51 +17,34 @@ impl Changes {
         if entry.status == Status::Failed {
             return Err(conflict(format!("edit {edit_id} was never written"), "There is nothing to undo."));
         }
-        let mut edits = Vec::new();
-        for module in &entry.modules {
-            let ModuleChange { before, after, .. } = journal.texts(&entry, module).await?;
-            let at = present_address(&structure, &entry, module)?;
-            edits.push(ModuleChange { at, before: after, after: before }.into_edit("that edit"));
+        let mut patches = Vec::new();
+        for part in &entry.patches {
+            patches.push(present_patch(&journal, &structure, &entry, part).await?.reversed().into());
         }
-        self.write_for(author, Cause::Rollback(entry.id), edits).await
+        self.write_for(author, Cause::Rollback(entry.id), Request::Kept { patches, since: "that edit" }).await
     }
 
-    /// Stages an edit's texts again. So that nobody's work is replaced unseen, each module must have a text that the
-    /// edit started from or left, or one whose checksum is among `replace`.
+    /// Stages an edit's patches again. So that nobody's work is replaced unseen, each part must be as the edit found or
+    /// left it, or have a checksum that is among `replace`.
     pub async fn restore(&self, author: &Author, edit_id: &str, replace: &[String]) -> Result<Written> {
         self.require_writable()?;
         let (journal, structure) = (self.journal().await?, self.fresh_structure().await?);
         let entry = journal.entry(edit_id).await?;
-        let mut edits = Vec::new();
-        for module in &entry.modules {
-            let at = present_address(&structure, &entry, module)?;
-            let working = crate::edit::find_set(&structure, &at.set)?.working.parts.stored_rows();
-            let now = text_in(self.store()?, working, &module.row).await?.map(|text| Checksum::of(&text).to_string());
-            let origin = Checksum::of(&journal.origin(&entry, module).await?).to_string();
-            let is_known = |now: &String| [&module.checksum_after, &origin].contains(&now) || replace.contains(now);
-            let checksum = now.filter(is_known).unwrap_or_else(|| module.checksum_before.clone());
-            let operation = Operation::Kept {
-                text: journal.texts(&entry, module).await?.after,
-                since: "that edit",
-                replacement: Default::default(),
-            };
-            edits.push(Edit { at, operation, checksum: Some(checksum) });
+        let mut patches = Vec::new();
+        for part in &entry.patches {
+            let mut also_over = vec![part.checksum_after, journal.origin(&entry, part).await?.checksum()];
+            also_over.extend(replace.iter().filter_map(|checksum| checksum.parse::<Checksum>().ok()));
+            patches.push(KeptPatch { also_over, ..present_patch(&journal, &structure, &entry, part).await?.into() });
         }
-        self.write_for(author, Cause::Restore(entry.id), edits).await
+        self.write_for(author, Cause::Restore(entry.id), Request::Kept { patches, since: "that edit" }).await
     }
 }
 
-/// Where the edited module is now: its owner may have been renamed.
-pub(crate) fn current_address(structure: &Structure, module: &EntryModule) -> Option<Address> {
-    let configuration = &structure.sets().iter().find(|set| id_of(set) == module.set)?.working.configuration;
-    slot_of_row(configuration, &module.row).map(|slot| slot.address)
-}
-
-fn present_address(structure: &Structure, entry: &Entry, module: &EntryModule) -> Result<Address> {
-    current_address(structure, module).ok_or_else(|| {
-        conflict(
-            format!("{} has been deleted since edit {}", module.at, entry.id),
-            "changes.journal with `edit_id` still gives its texts.",
-        )
-    })
+/// The patch, at the address that its part has now.
+async fn present_patch(journal: &Journal, structure: &Structure, entry: &Entry, part: &EntryPatch) -> Result<Patch> {
+    let at = part.address_in(structure).ok_or_else(|| {
+        let message = format!("{} has been deleted since edit {}", part.at, entry.id);
+        conflict(message, "changes.journal with `edit_id` still gives its texts.")
+    })?;
+    Ok(Patch { at, ..journal.patch(entry, part).await? })
 }

@@ -26,6 +26,14 @@ impl fmt::Display for Checksum {
     }
 }
 
+impl std::str::FromStr for Checksum {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        u128::from_str_radix(text.trim(), 16).map(Self)
+    }
+}
+
 impl Serialize for Checksum {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)

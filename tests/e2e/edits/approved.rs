@@ -160,6 +160,8 @@ fn added_errors_stand_first_and_need_a_signed_acceptance() {
     review.base.apply();
     add(gateway, STOCK, "Исправная");
     assert_eq!(handoff(gateway, &Value::Null)["findings"], json!([]));
+    review.base.save_module(UNWRITTEN, "Процедура Недописанная(\n");
+    assert_eq!(handoff(gateway, &Value::Null)["findings"][0]["code"], "syntax_error");
 }
 
 #[test]
@@ -184,6 +186,7 @@ fn a_step_is_done_only_if_every_value_matches() {
     let (button, command) = (format!("{FORM}.Item.Обновить"), format!("{FORM}.Command.Обновить"));
     let cases = [
         (json!({ "at": weight, "types": ["Number(15,2)"] }), "(differs: its type is String("),
+        (json!({ "at": weight, "types": ["String(9,fixed)"] }), "not String(9,fixed))"),
         (json!({ "at": "Catalog.Товары.TabularSection.Вес" }), "(differs: the name is taken"),
         (json!({ "at": item, "data_path": "Объект.Код", "parent": "Группа" }), "(done)"),
         (json!({ "at": item, "data_path": "Объект.Код", "note": "Только просмотр." }), "the note is not checked)"),
@@ -200,7 +203,11 @@ fn a_step_is_done_only_if_every_value_matches() {
     for ((step, expected), id) in cases.iter().zip(&ids) {
         let shown = handoff(&gateway, id);
         assert!(text(&shown["manual_steps"][0]).contains(expected), "{step} gave {}", shown["manual_steps"]);
-        assert_eq!(shown["blockers"] != json!([]), expected.contains("differs"), "{step}");
+        assert_eq!(
+            shown["blockers"] != json!([]),
+            !expected.ends_with("(done)") && !expected.contains("note"),
+            "{step}"
+        );
     }
     base.apply();
     assert_eq!(handoff(&gateway, &ids[0])["not_applied"]["confirmed"], true);

@@ -138,6 +138,19 @@ fn callers_who_share_a_token_leave_the_fate_overwritten() {
     assert_eq!([&first, &next].map(|edit| fate(&gateway, edit)), ["overwritten"; 2]);
 }
 
+#[test]
+fn what_a_caller_has_seen_is_forgotten_after_90_days() {
+    let (_base, gateway) = editable();
+    for (at, days) in [(STOCK, 91), (FORM, 89), (DISCOUNTS, 0)] {
+        write(&gateway, at, "// правка\n");
+        let age = "UPDATE seen_modules SET seen_at = seen_at - ?1 * 86400 WHERE address = ?2";
+        assert_eq!(state(&gateway).execute(age, (days, at)).unwrap(), 1);
+    }
+    let kept = "SELECT group_concat(address ORDER BY seen_at) FROM seen_modules";
+    let kept: String = state(&gateway).query_row(kept, [], |row| row.get(0)).unwrap();
+    assert_eq!(kept, format!("{FORM},{DISCOUNTS}"));
+}
+
 /// `onegate mcp`, with its client.
 struct Session(Child, BufReader<ChildStdout>);
 

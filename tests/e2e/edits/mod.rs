@@ -10,6 +10,7 @@ mod handoff;
 mod journal;
 mod lost;
 mod model;
+mod patches;
 mod proposals;
 mod refusals;
 mod released;

@@ -199,8 +199,8 @@ impl<'a> Checker<'a> {
 
     /// The handler must be in the form's module as the proposal leaves it.
     fn require_routine(&self, owner: &Owner, name: &str) -> Result<()> {
-        let text = match self.modules.iter().find(|module| module.change.at == owner.address) {
-            Some(module) => module.change.after.clone(),
+        let text = match self.modules.iter().find(|module| module.patch.at == owner.address) {
+            Some(module) => module.patch.after.text().into(),
             None => module_text(self.snapshot, &owner.address, State::Working)?,
         };
         let routines = outline(&text);

@@ -50,7 +50,7 @@ impl ManualStep {
     pub(crate) fn undoing(&self) -> String {
         match &self.change {
             Some(Change::Add(addition)) => format!("Delete {}. Data entered into it is lost.", addition.at),
-            None => format!("Undo by hand: {}", self.note),
+            _ => format!("Undo by hand: {self}"),
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Whether a layer has what a step asks for: the thing, and each value that the step names.
 
 use onegate_base::{Code, ExactName, LooseName, Result};
-use onegate_metadata::{Form, FormItem, Handler, Kind, Standard, Type};
+use onegate_metadata::tree::{Key, Node};
+use onegate_metadata::{Standard, Type};
 use onegate_snapshots::{Snapshot, State};
 
 use super::ManualStep;
 use super::owner::Owner;
+use crate::edit::find_set;
 use crate::{Addition, Change, Values};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,57 +23,29 @@ pub(crate) enum Progress {
 impl ManualStep {
     pub(crate) async fn progress(&self, snapshot: &Snapshot, state: State) -> Result<Progress> {
         let Some(Change::Add(Addition { at, values })) = &self.change else { return Ok(Progress::NotChecked) };
-        let (Some(parent), Some(name)) = (at.parent(), at.name()) else { return Ok(Progress::NotChecked) };
-        let owner = match Owner::find(snapshot, &parent, state).await {
+        let layer = match find_set(snapshot, &at.set) {
+            Ok(set) if state == State::Active => &set.active,
+            Ok(set) => &set.working,
             Err(problem) if problem.code == Code::NotFound => return Ok(Progress::ToDo),
-            found => found?,
+            Err(problem) => return Err(problem),
         };
-        Ok(match owner.values_of(at.kind(), name, values) {
-            Some(found) => compare(values, &found),
-            None if owner.names(at.kind()).iter().any(|taken| ExactName::same(taken, name)) => {
-                Progress::Differs(format!("the name is taken by something that is no {}", at.kind()))
-            }
-            None => Progress::ToDo,
+        let (Some(parent), Some(name)) = (at.parent(), at.name()) else { return Ok(Progress::NotChecked) };
+        if let Some(node) =
+            snapshot.node(layer, at).await?.filter(|node| node.kind == at.kind() && ExactName::same(&node.name, name))
+        {
+            return Ok(compare(values, &Values::of(&node, values)));
+        }
+        let is_taken = match Owner::find(snapshot, &parent, state).await {
+            Ok(owner) => owner.names(at.kind()).iter().any(|taken| ExactName::same(taken, name)),
+            Err(problem) if problem.code == Code::NotFound => false,
+            Err(problem) => return Err(problem),
+        };
+        Ok(if is_taken {
+            Progress::Differs(format!("the name is taken by something that is no {}", at.kind()))
+        } else {
+            Progress::ToDo
         })
     }
-}
-
-impl Owner<'_> {
-    /// The values of a child. Of several handlers, the one that is `wanted` is preferred.
-    fn values_of(&self, kind: Kind, name: &str, wanted: &Values) -> Option<Values> {
-        let is_named = |known: &str| ExactName::same(known, name);
-        let typed = |declared| Values { types: self.configuration.types(declared), ..Values::default() };
-        let handler = |handlers: &[Handler]| {
-            let is_wanted =
-                |each: &&Handler| wanted.handler.as_ref().is_some_and(|wanted| LooseName::same(wanted, &each.routine));
-            handlers.iter().find(is_wanted).or(handlers.first()).map(|each| each.routine.clone())
-        };
-        let Some(form) = &self.form else {
-            let child = self.configuration.children(self.object?, kind).find(|child| is_named(&child.name))?;
-            return Some(typed(child.source_types().unwrap_or(&child.types)));
-        };
-        Some(match kind {
-            Kind::Item => {
-                let item = form.all_items().find(|item| is_named(&item.name))?;
-                Values {
-                    types: Vec::new(),
-                    parent: parent_of(form, item).map(|parent| parent.name.clone()),
-                    data_path: item.data_path.clone(),
-                    command: item.command.clone(),
-                    handler: handler(&item.handlers),
-                }
-            }
-            Kind::Command => {
-                let command = form.commands.iter().find(|command| is_named(&command.name))?;
-                Values { handler: handler(&command.handlers), ..Values::default() }
-            }
-            _ => typed(&form.attributes.iter().find(|attribute| is_named(&attribute.name))?.types),
-        })
-    }
-}
-
-fn parent_of<'a>(form: &'a Form, item: &FormItem) -> Option<&'a FormItem> {
-    form.all_items().find(|parent| parent.items.iter().any(|child| std::ptr::eq(child, item)))
 }
 
 fn compare(wanted: &Values, found: &Values) -> Progress {
@@ -88,10 +62,26 @@ fn compare(wanted: &Values, found: &Values) -> Progress {
 }
 
 impl Values {
+    /// What a node has. Of several handlers, the one that is `wanted` is preferred.
+    fn of(node: &Node, wanted: &Self) -> Self {
+        let text = |key| node.text(&key).map(String::from);
+        let events = node.properties.iter().filter(|(key, _)| matches!(key, Key::Event(..)));
+        let handlers: Vec<&str> = events.filter_map(|(key, _)| node.text(key)).collect();
+        let is_wanted =
+            |routine: &&&str| wanted.handler.as_ref().is_some_and(|wanted| LooseName::same(wanted, routine));
+        Self {
+            types: node.types().to_vec(),
+            parent: text(Key::Parent),
+            data_path: text(Key::DataPath),
+            command: text(Key::Command),
+            handler: handlers.iter().find(is_wanted).or(handlers.first()).map(|routine| (*routine).to_owned()),
+        }
+    }
+
     /// The same values in one spelling: types in order, standard attributes in English, a command with its form.
     fn comparable(&self) -> Self {
         let mut types = self.types.clone();
-        types.sort_by_cached_key(|each: &Type| String::from(LooseName::new(&each.to_string())));
+        types.sort_by_cached_key(|each: &Type| String::from(LooseName::new(&format!("{each:#}"))));
         types.dedup();
         let in_english = |path: &String| {
             let names = path.split('.').map(|name| Standard::parse(name).map_or(name, |standard| standard.english()));

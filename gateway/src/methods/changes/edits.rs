@@ -1,7 +1,7 @@
 //! The parameters of an edit, in `code.write` and in a proposal.
 
 use onegate_base::{Problem, Result};
-use onegate_changes::{Edit, Operation};
+use onegate_changes::{Change, Edit, Operation};
 use onegate_metadata::Address;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -43,7 +43,7 @@ impl EditParams {
         *self == Self::default()
     }
 
-    pub fn into_edit(self) -> Result<Edit> {
+    pub fn into_change(self) -> Result<Change> {
         let Self { at, module_text, routine_name, routine_text, create, old, new, checksum } = self;
         let at = at.ok_or_else(|| Problem::invalid("the edit has no `at`", FORMS))?;
         let create = create.unwrap_or(false);
@@ -55,15 +55,15 @@ impl EditParams {
                 return Err(Problem::invalid(format!("the edit of {at} is not exactly one of the three forms"), FORMS));
             }
         };
-        Ok(Edit { at, operation, checksum })
+        Ok(Change::Code(Edit { at, operation, checksum }))
     }
 }
 
-pub fn listed(edits: Vec<ListedEdit>) -> Result<Vec<Edit>> {
+pub fn listed(edits: Vec<ListedEdit>) -> Result<Vec<Change>> {
     let edit = |(index, ListedEdit { params, unknown })| {
         let edit = match unknown.keys().next() {
             Some(name) => Err(Problem::invalid(format!("an edit has no parameter `{name}`"), FORMS)),
-            None => params.into_edit(),
+            None => params.into_change(),
         };
         edit.map_err(|error| Problem { message: format!("`edits[{index}]`: {}", error.message), ..error })
     };

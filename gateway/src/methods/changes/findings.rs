@@ -2,7 +2,7 @@
 
 use onegate_analysis::{Finding, Severity};
 use onegate_base::Result;
-use onegate_changes::{AddedFindings, Check, ModuleChange};
+use onegate_changes::{AddedFindings, Check, Patch};
 use onegate_metadata::Address;
 
 use schemars::JsonSchema;
@@ -28,19 +28,20 @@ pub struct ListedFindings {
 
 impl ListedFindings {
     /// A failure is only noted, since the edit may already be written. `declared` counts as existing.
-    pub async fn of(call: &Call, changes: &[&ModuleChange], declared: &[Address]) -> Self {
-        Self::find(call, changes, declared)
+    pub async fn of(call: &Call, patches: &[&Patch], declared: &[Address]) -> Self {
+        Self::find(call, patches, declared)
             .await
             .unwrap_or_else(|error| Self { names_not_checked: Some(error.message), ..Self::default() })
     }
 
-    async fn find(call: &Call, changes: &[&ModuleChange], declared: &[Address]) -> Result<Self> {
-        let changes: Vec<_> = changes.iter().copied().filter(|change| change.before != change.after).collect();
-        if changes.is_empty() {
+    async fn find(call: &Call, patches: &[&Patch], declared: &[Address]) -> Result<Self> {
+        let patches: Vec<_> =
+            patches.iter().copied().filter(|patch| patch.is_of_module() && !patch.is_empty()).collect();
+        if patches.is_empty() {
             return Ok(Self::default());
         }
         let snapshot = shared::snapshot(call).await?.require_fresh()?;
-        let AddedFindings { mut findings, gaps } = AddedFindings::of_edits(&snapshot, &changes, declared)?;
+        let AddedFindings { mut findings, gaps } = AddedFindings::of_edits(&snapshot, &patches, declared)?;
         let findings_total = Some(findings.len()).filter(|total| *total > MAX_LISTED_FINDINGS);
         findings.truncate(MAX_LISTED_FINDINGS);
         let names_not_checked = gaps.into_iter().next();

@@ -64,11 +64,11 @@ impl Method for ChangesJournal {
             let items = reports.into_iter().map(|report| Item { report, texts: Vec::new(), storage: Vec::new() });
             return Ok(Page::new(call, window.start, items.collect(), total));
         };
-        let EditDetails { report, texts, rows } = changes.edit(&edit_id).await?;
-        let texts = texts.into_iter().map(|each| Texts {
-            change: ModuleAnswer::of(&each),
-            text: each.after,
-            previous_text: each.before,
+        let EditDetails { report, patches, rows } = changes.edit(&edit_id).await?;
+        let texts = patches.iter().map(|each| Texts {
+            change: ModuleAnswer::of(each),
+            text: each.after.text().into(),
+            previous_text: each.before.text().into(),
         });
         let rows = rows.into_iter().filter(|_| request.include_storage);
         let storage = rows.map(|row| Backup {

@@ -71,7 +71,7 @@ impl From<Proposal> for ProposalAnswer {
             author: proposal.author,
             created_at: proposal.created_at,
             config_version: proposal.config_version,
-            modules: proposal.modules.iter().map(|module| ModuleAnswer::of(&module.change)).collect(),
+            modules: proposal.modules.iter().map(|module| ModuleAnswer::of(&module.patch)).collect(),
             manual_steps: proposal.manual_steps.iter().map(step).collect(),
             checks: proposal.checks,
             findings: None,
@@ -101,7 +101,7 @@ impl Method for ChangesPropose {
         };
         let changes = &call.base()?.changes;
         let mut proposal = changes.draft_proposal(&author(call), request).await?;
-        let edited: Vec<_> = proposal.modules.iter().map(|module| &module.change).collect();
+        let edited: Vec<_> = proposal.modules.iter().map(|module| &module.patch).collect();
         let declared: Vec<_> = proposal.manual_steps.iter().filter_map(|step| step.at().cloned()).collect();
         let findings = ListedFindings::of(call, &edited, &declared).await;
         proposal.checks.extend(findings.checks());

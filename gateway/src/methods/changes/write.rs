@@ -62,7 +62,7 @@ impl Method for CodeWrite {
                     "Pass the token alone.",
                 ));
             }
-            (None, None) => vec![edit.into_edit()?],
+            (None, None) => vec![edit.into_change()?],
             (None, Some(list)) if edit.is_empty() && !list.is_empty() => edits::listed(list)?,
             (None, Some(_)) => {
                 return Err(Problem::invalid(
@@ -72,7 +72,7 @@ impl Method for CodeWrite {
             }
         };
         Ok(match mode {
-            Mode::Plan => Answer::of_plan(call, changes.plan(author, &edits).await?).await,
+            Mode::Plan => Answer::of_plan(call, changes.plan(author, edits).await?).await,
             Mode::Apply => Answer::of_write(call, changes.write(author, edits).await?, include_storage).await,
         })
     }

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use onegate_base::Checksum;
-use onegate_changes::{ModuleChange, Plan, Written, diff};
+use onegate_changes::{Patch, Plan, Written};
 use onegate_metadata::Address;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -63,28 +63,28 @@ struct WrittenRow {
 }
 
 impl ModuleAnswer {
-    pub fn of(ModuleChange { at, before, after }: &ModuleChange) -> Self {
+    pub fn of(patch: &Patch) -> Self {
         Self {
-            at: at.clone(),
-            checksum: Checksum::of(after),
-            previous_checksum: Checksum::of(before),
-            diff: diff::unified(before, after),
+            at: patch.at.clone(),
+            checksum: patch.after.checksum(),
+            previous_checksum: patch.before.checksum(),
+            diff: patch.diff(),
         }
     }
 }
 
 impl Answer {
-    async fn new(call: &Call, changes: &[ModuleChange], warnings: Vec<String>) -> Self {
-        let mut modules: Vec<_> = changes.iter().map(ModuleAnswer::of).collect();
+    async fn new(call: &Call, patches: &[Patch], warnings: Vec<String>) -> Self {
+        let mut modules: Vec<_> = patches.iter().map(ModuleAnswer::of).collect();
         Self {
             edit_id: None,
-            changed: changes.iter().any(|module| module.before != module.after),
-            module: modules.pop_if(|_| changes.len() == 1),
+            changed: patches.iter().any(|patch| !patch.is_empty()),
+            module: modules.pop_if(|_| patches.len() == 1),
             modules,
             execution_token: None,
             expires_at: None,
             warnings,
-            findings: ListedFindings::of(call, &Vec::from_iter(changes), &[]).await,
+            findings: ListedFindings::of(call, &Vec::from_iter(patches), &[]).await,
             write_mode: WriteMode { target: "saved_state", activation_state: "not_activated", production_apply: false },
             next: None,
             storage: None,
@@ -93,7 +93,7 @@ impl Answer {
 
     pub async fn of_write(
         call: &Call,
-        Written { edit_id, modules, rows, warnings }: Written,
+        Written { edit_id, patches, rows, warnings }: Written,
         include_storage: bool,
     ) -> Self {
         Self {
@@ -102,16 +102,16 @@ impl Answer {
             storage: include_storage
                 .then(|| rows.into_iter().map(|(table, name)| WrittenRow { table, name }).collect()),
             edit_id,
-            ..Self::new(call, &modules, warnings).await
+            ..Self::new(call, &patches, warnings).await
         }
     }
 
-    pub async fn of_plan(call: &Call, Plan { token, expires_at, modules, warnings }: Plan) -> Self {
+    pub async fn of_plan(call: &Call, Plan { token, expires_at, patches, warnings }: Plan) -> Self {
         Self {
             execution_token: Some(token),
             expires_at: Some(expires_at),
             next: Some(PLANNED),
-            ..Self::new(call, &modules, warnings).await
+            ..Self::new(call, &patches, warnings).await
         }
     }
 }

@@ -36,10 +36,10 @@ impl SetLayers {
     }
 }
 
-pub(crate) struct View<'a> {
+pub(crate) struct LiveLayers<'a> {
     pub store: &'a dyn RowStore,
     pub probe: Probe,
-    structure: &'a Structure,
+    pub structure: &'a Structure,
     sets: HashMap<SetId, SetLayers>,
 }
 
@@ -51,7 +51,7 @@ pub(crate) async fn quiet_probe(store: &dyn RowStore) -> Result<Probe> {
     }
 }
 
-impl<'a> View<'a> {
+impl<'a> LiveLayers<'a> {
     pub async fn open(store: &'a dyn RowStore, structure: &'a Structure) -> Result<Self> {
         Ok(Self { store, probe: quiet_probe(store).await?, structure, sets: HashMap::new() })
     }
