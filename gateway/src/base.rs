@@ -4,13 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use arc_swap::ArcSwapOption;
 use onegate_base::{LooseName, Problem, Result};
 use onegate_changes::{Approvers, Changes};
+use onegate_data::BaseData;
 use onegate_infobase::{Database, Options};
 use onegate_platform::Designer;
 use onegate_platform::Platform;
-use onegate_policy::Policy;
 use onegate_snapshots::Snapshots;
 use onegate_snapshots::indexes::Indexes;
 use onegate_sources::{Location, Source};
@@ -19,7 +18,6 @@ use secrecy::ExposeSecret;
 use sha2::{Digest, Sha256};
 
 use crate::config::BaseSettings;
-use crate::sql_guard::GuardKeeper;
 
 pub const DEFAULT_COMPUTE_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -29,8 +27,7 @@ pub struct Base {
     pub source: Arc<Source>,
     pub snapshots: Snapshots,
     pub indexes: Indexes,
-    pub guards: GuardKeeper,
-    pub latest_policy: ArcSwapOption<Policy>,
+    pub data: BaseData,
     pub changes: Changes,
     passwords: [u8; 32],
 }
@@ -52,8 +49,8 @@ impl Base {
         let snapshots = Snapshots::new(source.clone(), ttl);
         let changes = Changes::new(source.clone(), snapshots.clone(), state.clone(), editing);
         let indexes = Indexes::new(folder, &settings.docs);
-        let (guards, latest_policy) = Default::default();
-        Ok(Self { name, settings, source, snapshots, indexes, guards, latest_policy, changes, passwords })
+        let data = BaseData::new(source.clone(), snapshots.clone(), data_settings(&settings));
+        Ok(Self { name, settings, source, snapshots, indexes, data, changes, passwords })
     }
 
     pub fn compute_timeout(&self) -> Duration {
@@ -97,6 +94,11 @@ fn open_source(settings: &BaseSettings, folder: &Path) -> onegate_sources::Resul
     let digest = passwords.fold(Sha256::new(), |digest, password| digest.chain_update(password.expose_secret()));
     let source = Source::open(own, onegate_sources::Settings { database: options, agent, dump })?;
     Ok((source.into(), digest.finalize().into()))
+}
+
+fn data_settings(settings: &BaseSettings) -> onegate_data::Settings {
+    let (rules, data_area) = (settings.sql.clone(), settings.data_area);
+    onegate_data::Settings { rules, data_area, reads_replica: settings.replica.is_some() }
 }
 
 /// What `rac` shows outweighs the operator's word.

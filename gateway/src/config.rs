@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 use onegate_base::{LooseName, Problem, Result, nearest_names};
+use onegate_data::NamedQuery;
 use onegate_policy::SqlRules;
 use onegate_state::StateDb;
 use serde::Deserialize;
 
 use crate::access::Rights;
-use crate::named_queries::NamedQuery;
 
 const READ_AT_START: [&str; 4] = ["state", "http.listen", "http.behind_tls_proxy", "http.named_tokens_only"];
 

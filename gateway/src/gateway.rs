@@ -17,7 +17,7 @@ pub struct Gateway {
     pub state_dir: PathBuf,
     pub state: StateDb,
     /// Of this config's named queries, so a reload forgets them.
-    pub results: crate::named_queries::Cache,
+    pub results: onegate_data::NamedResults,
     bases: Vec<Arc<Base>>,
     /// Only a listener loads it, since only its user may read the key.
     tls: std::sync::OnceLock<TlsAcceptor>,

@@ -9,12 +9,9 @@ mod doors;
 mod gateway;
 mod jobs;
 mod methods;
-mod named_queries;
 mod observe;
 mod service;
-mod sql_guard;
 mod state_dir;
-mod table;
 mod tls;
 
 /// A short query makes hundreds of small allocations, which the system's allocator is slow at.

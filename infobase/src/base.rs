@@ -53,7 +53,7 @@ impl Default for Options {
 #[derive(Clone)]
 pub struct Backend {
     pub rows: Arc<dyn RowStore>,
-    pub sql: Option<Arc<dyn SqlEngine>>,
+    pub sql: Arc<dyn SqlEngine>,
     pub writer: Option<Arc<dyn Writer>>,
 }
 
@@ -62,7 +62,7 @@ pub struct Infobase {
     rows: Arc<dyn RowStore>,
     /// The same `rows`, where their server also takes the queries.
     watched: Option<Arc<Watched>>,
-    sql: Option<Gate>,
+    sql: Gate,
     writer: Option<Arc<dyn Writer>>,
 }
 
@@ -76,13 +76,13 @@ impl Infobase {
             Some(replica) => crate::replica::attach(backend, &database, replica, &options)?,
             None => backend,
         };
-        let watched = watched.filter(|_| options.replica.is_none());
+        let watched = if options.replica.is_some() { None } else { watched };
         Ok(Self { watched, ..Self::new(database, backend, &options) })
     }
 
     pub fn new(database: Database, backend: Backend, options: &Options) -> Self {
         let Backend { rows, sql, writer } = backend;
-        Self { database, rows, watched: None, sql: sql.map(|engine| Gate::new(engine, options)), writer }
+        Self { database, rows, watched: None, sql: Gate::new(sql, options), writer }
     }
 
     pub fn database(&self) -> &Database {
@@ -99,10 +99,10 @@ impl Infobase {
 
     /// Locks the saved tables on the writing login, having proved that it reaches the database that is being read.
     pub async fn begin_write(&self) -> Result<Box<dyn Transaction>> {
-        let writer = self.writer.as_ref().ok_or_else(|| Error::Unsupported("this base has no writing login".into()))?;
+        let writer = self.writer.as_ref().ok_or_else(|| Error::unsupported("this base has no writing login"))?;
         let read = self.rows.identity().await?;
         if writer.identity().await? != read {
-            return Err(Error::DifferentDatabase);
+            return Err(Error::different_database());
         }
         writer.begin().await
     }
@@ -131,7 +131,7 @@ impl Infobase {
     ) -> Result<T, E> {
         let (started, timeout) = (limits.started.unwrap_or_else(Instant::now), self.gate().await?.timeout);
         let finished = timeout_at(started + timeout, work(Limits { started: Some(started), ..limits })).await;
-        finished.map_err(|_| Error::Timeout(timeout))?
+        finished.map_err(|_| Error::timeout(timeout))?
     }
 
     pub async fn facts(&self) -> Result<DatabaseFacts> {
@@ -150,7 +150,7 @@ impl Infobase {
         if let Some(watched) = &self.watched {
             watched.require_answering().await?;
         }
-        self.sql.as_ref().ok_or_else(|| Error::Unsupported(format!("this {} base runs no SQL", self.database.kind())))
+        Ok(&self.sql)
     }
 }
 
@@ -170,6 +170,6 @@ fn open_backend(database: &Database, options: &Options) -> Result<Backend> {
         (Database::File(_), Some(_)) => {
             Err(Error::InvalidSource(format!("this {} base is read-only, so it takes no writer", database.kind())))
         }
-        (_, Some(_)) => Err(Error::DifferentDatabase),
+        (_, Some(_)) => Err(Error::different_database()),
     }
 }

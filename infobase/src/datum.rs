@@ -14,6 +14,6 @@ pub fn datum(cell: &Cell) -> Option<Datum> {
         Cell::Text(text) => Datum::Text(text.to_string()),
         Cell::Binary(bytes) => Datum::Binary(bytes.to_vec()),
         Cell::DateTime(date) => Datum::Date(*date),
-        Cell::Json(_) | Cell::Array(_) => return None,
+        Cell::Json(_) | Cell::Array(_) | Cell::Value(_) => return None,
     })
 }

@@ -18,11 +18,12 @@ pub(crate) fn attach(primary: Backend, database: &Database, replica: &Database, 
         }
         _ => None,
     };
-    let (Some(Backend { rows, sql: Some(sql), .. }), Some(primary_sql)) = (opened, primary.sql) else {
+    let Some(Backend { rows, sql, .. }) = opened else {
         return Err(Error::InvalidSource("`replica` must be a database server of the same kind as `source`".into()));
     };
+    let primary_sql = primary.sql;
     let replica = Replica { name: replica.to_string(), rows, sql, primary_rows: primary.rows.clone(), primary_sql };
-    Ok(Backend { sql: Some(Arc::new(replica)), ..primary })
+    Ok(Backend { sql: Arc::new(replica), ..primary })
 }
 
 struct Replica {

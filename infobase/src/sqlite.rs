@@ -1,7 +1,7 @@
 //! The demo's SQLite file, whose tables are named as on PostgreSQL. Several processes may read and edit it at once.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -9,6 +9,7 @@ use chrono::NaiveDateTime;
 use onegate_formats::registry::RegistryRow;
 use onegate_formats::row::{join_parts, split_parts};
 use onegate_formats::{RowInfo, RowTable};
+use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, params};
 
 use crate::embedded::{DemoTables, Engine};
@@ -20,7 +21,7 @@ pub(crate) fn open(path: &Path, options: &Options) -> Backend {
     let file = SqliteFile { path: path.into(), lock_timeout: options.lock_timeout, transaction: None };
     let store = Arc::new(Offloaded(Arc::new(file)));
     let tables = DemoTables { path: path.into(), lock_timeout: options.lock_timeout };
-    Backend { rows: store.clone(), sql: Some(Arc::new(Engine(Arc::new(tables)))), writer: Some(store) }
+    Backend { rows: store.clone(), sql: Arc::new(Engine(Arc::new(tables))), writer: Some(store) }
 }
 
 struct SqliteFile {
@@ -40,7 +41,7 @@ impl SqliteFile {
 
     fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         let result = match &self.transaction {
-            Some(held) => work(&held.lock().unwrap_or_else(PoisonError::into_inner)),
+            Some(held) => work(&held.lock()),
             None => self.connect().and_then(|connection| work(&connection)),
         };
         result.map_err(|error| self.error(&error))
@@ -62,7 +63,7 @@ impl SqliteFile {
 impl BlockingStore for SqliteFile {
     fn probe(&self) -> Result<Probe> {
         let findings = self.with(|db| has_table(db, "config")?.then(|| findings(db)).transpose())?;
-        let lacking = || Error::NotAnInfobase(format!("{} is a SQLite file, but not the demo", self.path.display()));
+        let lacking = || Error::not_an_infobase(format!("{} is a SQLite file, but not the demo", self.path.display()));
         findings.map(Probe::new).ok_or_else(lacking)
     }
 

@@ -124,7 +124,7 @@ fn system_tables_and_columns_are_looked_for_not_assumed() {
         assert_eq!(base.rows().read_one(RowTable::ConfigSave, "row").await.unwrap().unwrap(), b"old");
     });
     postgres.sql("DROP TABLE config");
-    assert!(matches!(runtime.block_on(base.rows().probe()), Err(Error::NotAnInfobase(_))));
+    assert!(runtime.block_on(base.rows().probe()).unwrap_err().to_string().contains("not a 1C:Enterprise infobase"));
 }
 
 async fn check_writer(base: &Infobase, rival: &Infobase, large: &[u8]) {

@@ -64,10 +64,7 @@ fn file_base(path: &Path, movements: usize, report: &mut Report) {
 }
 
 fn compiling(path: &Path, report: &mut Report) {
-    let (compiler, params) = (
-        compiler::Compiler::open(path),
-        onegate_base::Parameters::from_json(json!({"Дата": "2026-06-01"}).as_object().unwrap()).unwrap(),
-    );
+    let (compiler, params) = (compiler::Compiler::open(path), compiler::parameters(json!({"Дата": "2026-06-01"})));
     let mut tape = compiler.recorder();
     compiler
         .with(Engine::Embedded, &FullAccess, |base| onegate_query::explain(TYPICAL, &params, base, &mut tape))

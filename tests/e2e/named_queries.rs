@@ -25,6 +25,10 @@ cache_seconds = 3600
 text = "ВЫБРАТЬ Код ИЗ Справочник.Сотрудники ГДЕ Ссылка В (&who)"
 params = [{ name = "who", type = "CatalogRef.Сотрудники", list = true }]
 
+[queries.echo]
+text = "ВЫБРАТЬ РАЗРЕШЕННЫЕ &text КАК Строка, &day КАК Дата"
+params = [{ name = "text", type = "String" }, { name = "day", type = "Date" }]
+
 [queries.kept]
 sql = "SELECT clock_timestamp()::text AS at, $1::text AS word"
 params = [{ name = "word", type = "String", default = "" }]
@@ -100,6 +104,23 @@ fn a_query_is_served_as_json_or_csv_with_typed_parameters() {
     ] {
         let refused = get(target)["error"].take();
         assert!(refused["message"].as_str().is_some_and(|message| message.contains(words)), "{target}: {refused}");
+    }
+}
+
+#[test]
+fn a_string_parameter_stays_a_string() {
+    let (_base, gateway) = start();
+    let answer = get(&gateway, gateway.token(), "echo?text=2026-01-31&day=2026-01-31");
+    assert_eq!(answer["rows"], json!([{ "Строка": "2026-01-31", "Дата": "2026-01-31T00:00:00" }]));
+    assert_eq!([&answer["columns"][0]["type"], &answer["columns"][1]["type"]], ["String", "DateTime"]);
+}
+
+#[test]
+fn a_named_export_keeps_its_notes_from_the_cache_too() {
+    let (_base, gateway) = start();
+    for _ in 0..2 {
+        let csv = gateway.get("/queries/echo?text=a&day=today&format=csv").send().unwrap();
+        assert!(csv.headers()["onegate-notes"].to_str().unwrap().contains("row restrictions are not applied"));
     }
 }
 
@@ -192,7 +213,7 @@ fn a_query_that_could_never_run_is_refused_with_the_config() {
 }
 
 #[test]
-fn a_full_cache_keeps_no_more_results() {
+fn a_full_cache_drops_the_result_that_was_used_longest_ago() {
     for (query, room) in [("kept", 1024), ("large", 4)] {
         let (_base, gateway) = start();
         // The time of the run is in the first row.
@@ -203,7 +224,9 @@ fn a_full_cache_keeps_no_more_results() {
             start
         };
         let kept: Vec<_> = (0..room).map(run).collect();
-        assert_ne!(run(room), run(room), "{query}");
-        assert_eq!(run(room - 1), kept[room - 1], "{query}");
+        assert_eq!(run(0), kept[0], "{query}");
+        assert_eq!(run(room), run(room), "{query}");
+        assert_eq!(run(0), kept[0], "{query}");
+        assert_ne!(run(1), kept[1], "{query}");
     }
 }

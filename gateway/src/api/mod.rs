@@ -14,4 +14,4 @@ pub use method::{Call, Effect, Entry, Method, Pace};
 pub use paging::{Page, Paging};
 pub use params::{MAX_BODY_BYTES, Params};
 pub use progress::{Progress, Stage};
-pub use reply::{Answer, Caveats, Reply};
+pub use reply::{Answer, Reply};

@@ -182,10 +182,7 @@ async fn agent(base: &Base, agent: &Agent) -> Result<Vec<Finding>> {
 
 async fn queries(base: &Base) -> Result<Vec<Finding>> {
     let infobase = base.source.infobase()?;
-    let privileges = match infobase.privileges().await {
-        Err(Error::Unsupported(reason)) => return Ok(vec![Finding { grade: Grade::Off, text: reason, fix: None }]),
-        privileges => privileges?,
-    };
+    let privileges = infobase.privileges().await?;
     // On SQL Server only a statement that names a table needs row versioning.
     let sql = if infobase.dialect() == Dialect::Mssql { "SELECT TOP (0) FileName FROM Config" } else { "SELECT 1" };
     let statement = Guard::default().check(sql, infobase.dialect(), &[]).map_err(Problem::internal)?;

@@ -6,13 +6,13 @@ use axum::Extension;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, RawQuery, State};
 use onegate_base::Result;
+use onegate_data::FORMAT_PARAMETER;
 use serde_json::{Map, Value, json};
 
 use super::query_string;
 use super::response::Refusal;
 use crate::api::{Door, Params, Reply};
 use crate::methods;
-use crate::named_queries::FORMAT;
 use crate::service::{Service, Visitor};
 
 pub async fn get(
@@ -36,7 +36,7 @@ fn request(name: String, query: &str) -> Result<Params> {
             only => *only = json!([only.take(), text]),
         }
     }
-    let format = values.shift_remove(FORMAT).unwrap_or_default();
-    let request = [("name", name.into()), (FORMAT, format), ("params", values.into())];
+    let format = values.shift_remove(FORMAT_PARAMETER).unwrap_or_default();
+    let request = [("name", name.into()), (FORMAT_PARAMETER, format), ("params", values.into())];
     Ok(Params(request.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()))
 }

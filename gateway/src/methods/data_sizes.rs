@@ -73,7 +73,7 @@ impl Method for DataSizes {
         let place = request.at.map(|at| Place::find(&structure, &at, State::Active)).transpose()?;
         let by_table = place.as_ref().is_some_and(|place| !place.resolved.path.is_empty());
         let (base, storage) = (call.base()?, structure.storage().await?);
-        let policy = base.policy(&structure).await?.for_caller(&call.rules())?;
+        let policy = base.data.policy(&structure).await?.for_caller(&call.rules())?;
         let mut sizes = base.source.infobase()?.table_sizes().await?;
         sizes.retain(|size| storage.table(&size.table).is_none_or(|table| policy.shows_table(table)));
         let mut items = items(storage, sizes, by_table);

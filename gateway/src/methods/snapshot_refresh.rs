@@ -26,7 +26,7 @@ impl Method for SnapshotRefresh {
     type Answer = Answer;
 
     async fn run(call: &Call, _: Request) -> Result<Answer> {
-        call.base()?.guards.forget();
+        call.base()?.data.forget_tables();
         let snapshot = shared::snapshot_or_reread(call, true).await?;
         Ok(Answer { meta: Area::new(&snapshot, None, None, Default::default())?.meta() })
     }

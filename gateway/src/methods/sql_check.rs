@@ -1,4 +1,5 @@
-use onegate_base::{Code, Result};
+use onegate_base::Result;
+use onegate_data::SqlQuery;
 use onegate_policy::{Dialect, Refusal, RefusalKind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -45,20 +46,13 @@ impl Method for SqlCheck {
     type Answer = Answer;
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
-        let base = call.base()?;
-        let guard = match base.sql_guard().await {
-            Ok(guard) => guard,
-            Err(error) if error.code == Code::PolicyDenied => {
-                return Ok(Refusal { kind: RefusalKind::Table, message: error.message, hint: error.hint }.into());
-            }
-            Err(cause) => base.offline_sql_guard(cause),
-        };
-        let dialect = request.dialect.unwrap_or(base.source.dialect());
-        let answer = match guard.check(call, &request.sql, dialect, &request.params) {
+        let query = SqlQuery { text: request.sql, parameters: request.params };
+        let verdict = call.base()?.data.check_sql(&query, request.dialect, &call.sql_caller()).await;
+        let answer = match verdict.approval {
             Ok(approved) => Answer { allowed: true, tables: approved.tables().to_vec(), ..Answer::default() },
             Err(refusal) => refusal.into(),
         };
-        Ok(Answer { judged_by_name: guard.storage.as_ref().err().map(ToString::to_string), ..answer })
+        Ok(Answer { judged_by_name: verdict.judged_by_name.map(|cause| cause.message), ..answer })
     }
 }
 

@@ -1,18 +1,14 @@
-use std::sync::Arc;
-
 use onegate_base::Result;
-use onegate_infobase::{Column, Limits, Outcome, RowSink};
-use onegate_policy::ApprovedSql;
+use onegate_data::Format;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::shared::Table;
 use crate::access::Scope;
 use crate::api::{Call, Method};
 use crate::base::Base;
 use crate::gateway::Gateway;
-use crate::sql_guard::BaseGuard;
-use crate::table::{self, FieldName, Format, RowSource, Table};
 
 pub struct SqlQuery;
 
@@ -39,39 +35,8 @@ impl Method for SqlQuery {
     }
 
     async fn run(call: &Call, Request { sql, params, limit, format }: Request) -> Result<Table> {
-        let base = call.base()?.clone();
-        let guard = base.sql_guard().await?;
-        let statement = guard.approve(call, &sql, &params).await?;
-        table::answer(call, format, limit, Query { base, guard, statement, params }).await
-    }
-}
-
-struct Query {
-    base: Arc<Base>,
-    guard: Arc<BaseGuard>,
-    statement: ApprovedSql,
-    params: Vec<Value>,
-}
-
-impl RowSource for Query {
-    async fn run(&self, limits: Limits, sink: &mut dyn RowSink) -> Result<Outcome> {
-        Ok(self.base.source.infobase()?.query(&self.statement, &self.params, limits, sink).await?)
-    }
-
-    fn reads_replica(&self) -> bool {
-        self.base.settings.replica.is_some()
-    }
-
-    fn tables(&self) -> Vec<String> {
-        self.statement.tables().to_vec()
-    }
-
-    fn field(&self, position: usize, column: &Column) -> Option<FieldName> {
-        let (table, field) = self.guard.field(&self.statement, position, &column.name)?;
-        Some(FieldName { object: table.at.clone()?, field: field.name.clone() })
-    }
-
-    fn year_offset(&self) -> Option<u16> {
-        Some(self.guard.facts.year_offset).filter(|years| *years != 0)
+        let query = onegate_data::SqlQuery { text: sql, parameters: params };
+        let plan = call.base()?.data.plan_sql(query, &call.sql_caller()).await?;
+        Table::of(call, plan, format, limit).await
     }
 }

@@ -71,10 +71,6 @@ impl Trace {
         self.record.lock().rows = rows.try_into().unwrap_or(i64::MAX);
     }
 
-    pub fn rows_so_far(&self) -> u64 {
-        self.record.lock().rows.unsigned_abs()
-    }
-
     /// The first ending counts.
     pub fn end(&self, error: Option<&Problem>) {
         let mut record = self.record.lock();

@@ -86,8 +86,8 @@ impl<T: Tables> Engine<T> {
         let thread =
             std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || done.send(work(&tables)).is_ok());
         async move {
-            thread.map_err(|_| Error::Overloaded)?;
-            result.await.map_err(|_| Error::Unsupported("the embedded engine failed on this statement".into()))?
+            thread.map_err(|_| Error::overloaded())?;
+            result.await.map_err(|_| Error::unsupported("the embedded engine failed on this statement"))?
         }
     }
 }
@@ -104,7 +104,7 @@ impl<T: Tables> SqlEngine for Engine<T> {
 
     async fn run(&self, statement: &ApprovedSql, params: &[Value], out: &mut Delivery<'_>) -> Result<()> {
         if statement.kind() != StatementKind::Query {
-            return Err(Error::Unsupported("EXPLAIN and SHOW need a server; a file base runs only SELECT".into()));
+            return Err(Error::unsupported("EXPLAIN and SHOW need a server; a file base runs only SELECT"));
         }
         let (cancel, (batches, mut received)) = (CancelOnDrop(Cancelled::default()), mpsc::channel(1));
         let (statement, params) = (statement.clone(), params.to_vec());

@@ -1,6 +1,7 @@
 //! One statement on one SQLite connection.
 
 use chrono::{DateTime, Local, Timelike};
+use onegate_base::Code;
 use onegate_sql::Ty;
 use onegate_sql::embedded::functions::padded;
 use onegate_sql::embedded::{self, Lowered, TableColumns, number};
@@ -21,12 +22,13 @@ const CACHE_KIB: i32 = 32 << 10;
 
 pub(super) fn lower(job: &Job, columns: &dyn Fn(&str) -> Option<TableColumns>) -> Result<Lowered> {
     // Should this engine ever read a name otherwise than the guard did, it still reaches only what the guard allowed.
-    let approved = |name: &str| columns(name).filter(|_| job.statement.tables().iter().any(|table| table == name));
+    let approved =
+        |name: &str| if job.statement.tables().iter().any(|table| table == name) { columns(name) } else { None };
     let now = Local::now().naive_local();
     embedded::lower(job.statement.text(), &job.params, now.with_nanosecond(0).unwrap_or(now), &approved).map_err(
         |error| match error.code {
-            onegate_base::Code::InvalidRequest => Error::InvalidParameter(error.message),
-            onegate_base::Code::Unsupported => Error::Unsupported(format!("{}. {}", error.message, error.hint)),
+            Code::InvalidRequest => Error::unfit_parameters(error.message),
+            Code::Unsupported => Error::unsupported(format!("{}. {}", error.message, error.hint)),
             _ => Error::Sql(SqlError {
                 code: "42000".into(),
                 message: error.message,
@@ -113,7 +115,7 @@ fn cell(value: ValueRef, ty: Ty) -> Option<Cell<'static>> {
 pub(super) fn error(error: &rusqlite::Error) -> Error {
     let message = error.to_string();
     let hint = match error.sqlite_error_code() {
-        Some(ErrorCode::TooBig) => return Error::TooLarge { what: "a value or a row", limit: MAX_ROW_BYTES },
+        Some(ErrorCode::TooBig) => return Error::too_large("a value or a row", MAX_ROW_BYTES),
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
             return Error::Busy("another process holds the file".into());
         }

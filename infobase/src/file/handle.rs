@@ -4,9 +4,10 @@
 
 use std::fs::File;
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
 use onegate_formats::onecd::ReadAt;
+use parking_lot::Mutex;
 
 #[derive(Default)]
 pub(super) struct Handle(Mutex<Weak<File>>);
@@ -14,14 +15,14 @@ pub(super) struct Handle(Mutex<Weak<File>>);
 impl Handle {
     /// Reads work for as long as the result is kept. `file` is used unless another reader has it open already.
     pub(super) fn hold(&self, file: File) -> Arc<File> {
-        let mut shared = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shared = self.0.lock();
         let held = shared.upgrade().unwrap_or_else(|| Arc::new(file));
         *shared = Arc::downgrade(&held);
         held
     }
 
     fn file(&self) -> io::Result<Arc<File>> {
-        let held = self.0.lock().unwrap_or_else(PoisonError::into_inner).upgrade();
+        let held = self.0.lock().upgrade();
         held.ok_or_else(|| io::Error::other("it was read after its reader was dropped"))
     }
 }

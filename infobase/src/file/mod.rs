@@ -15,5 +15,5 @@ use crate::store::blocking::Offloaded;
 
 pub(crate) fn open(path: &Path) -> Backend {
     let base = Arc::new(FileBase::new(path));
-    Backend { rows: Arc::new(Offloaded(base.clone())), sql: Some(Arc::new(Engine(base))), writer: None }
+    Backend { rows: Arc::new(Offloaded(base.clone())), sql: Arc::new(Engine(base)), writer: None }
 }

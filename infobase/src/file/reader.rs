@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use onegate_formats::RowTable;
 use onegate_formats::onecd::{self, Database, Table, TableReader};
+use parking_lot::Mutex;
 
 use super::handle::Handle;
 use super::rows::Directory;
@@ -80,7 +81,7 @@ impl FileBase {
 
     pub(crate) fn reader(&self) -> onecd::Result<FileReader> {
         let stamp = self.stamp()?;
-        let mut kept = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.parsed.lock();
         if let Some(parsed) = kept.as_ref().filter(|parsed| parsed.stamp == stamp) {
             let file = parsed.handle.hold(File::open(&self.path)?);
             if parsed.database.root_stamp().is_ok_and(|root| root == parsed.root_stamp) {
@@ -98,8 +99,8 @@ impl FileBase {
     pub(crate) fn error(&self, error: onecd::Error) -> Error {
         let described = format!("{}: {error}", self.path.display());
         match error {
-            onecd::Error::Foreign => Error::NotAnInfobase(described),
-            onecd::Error::Format(_) => Error::Unsupported(described),
+            onecd::Error::Foreign => Error::not_an_infobase(described),
+            onecd::Error::Format(_) => Error::unsupported(described),
             onecd::Error::Io(error) if error.kind() != io::ErrorKind::UnexpectedEof => {
                 unreadable_file(&self.path, error)
             }
@@ -144,7 +145,7 @@ impl FileReader {
         let parsed = self.parsed.clone();
         let Some(table) = parsed.database.table(name.name()) else { return Ok(None) };
         let stamp = self.watch(table)?;
-        let mut directories = parsed.directories.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut directories = parsed.directories.lock();
         if let Some((_, directory)) = directories.get(&name).filter(|(kept, _)| *kept == stamp) {
             return Ok(Some(directory.clone()));
         }

@@ -71,7 +71,7 @@ impl BlockingStore for FileBase {
             let has_config = file.database().table(RowTable::Config.name()).is_some();
             has_config.then(|| findings(file)).transpose()
         })?;
-        let lacking = || Error::NotAnInfobase(format!("{} has no Config table", self.path().display()));
+        let lacking = || Error::not_an_infobase(format!("{} has no Config table", self.path().display()));
         findings.map(Probe::new).ok_or_else(lacking)
     }
 

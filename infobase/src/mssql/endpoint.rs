@@ -108,11 +108,9 @@ impl Endpoint {
     }
 
     fn login_error(&self, error: DriverError) -> Error {
-        let insecure = |cause: &str| Error::Tls { base: self.name(), cause: cause.into() };
+        let insecure = |cause: &str| Error::tls(&self.name(), cause);
         match error {
-            DriverError::Server(refusal) => {
-                Error::Authentication { base: self.name(), cause: refusal.message().into() }
-            }
+            DriverError::Server(refusal) => Error::login_refused(&self.name(), refusal.message()),
             // The driver goes on with advice on its own API.
             DriverError::Tls(cause) => insecure(cause.split(" To connect anyway").next().unwrap_or_default()),
             error if offers_no_tls(&error) => insecure("the server offers no TLS; encrypt=disable connects without it"),

@@ -45,10 +45,9 @@ pub(super) fn network_cause(kind: ErrorKind, message: &str) -> &str {
 }
 
 fn broken_text() -> Error {
-    Error::Unsupported(
+    Error::unsupported(
         "a text column holds bytes that are not valid in its encoding, such as half of a surrogate pair; select it \
-         as CAST(… AS varbinary(max)) to see them"
-            .into(),
+         as CAST(… AS varbinary(max)) to see them",
     )
 }
 
@@ -67,7 +66,7 @@ fn from_server(error: &TokenError, endpoint: &Endpoint) -> Error {
         539 | 2801 | 3961 => Error::Busy(message),
         code if is_snapshot_refusal(code) => Error::Busy(message),
         229 | 230 | 262 | 297 | 300 | 916 => Error::Permission(message),
-        137 | 8144 | 8178 => Error::InvalidParameter(message),
+        137 | 8144 | 8178 => Error::unfit_parameters(message),
         // Resource Governor's bound on tempdb.
         1138 => Error::fills_disk(message),
         605 | 823 | 824 => Error::Corrupt(message),

@@ -17,9 +17,9 @@ const MAX_NUMBER_CHARACTERS: usize = 100;
 
 pub(super) fn bind(params: &[Value]) -> Result<Vec<ColumnData<'_>>> {
     if params.len() > MAX_PARAMETERS {
-        return Err(Error::InvalidParameter(format!("SQL Server takes at most {MAX_PARAMETERS} of them")));
+        return Err(Error::unfit_parameters(format!("SQL Server takes at most {MAX_PARAMETERS} of them")));
     }
-    let bind = |(value, place)| typed(value).map_err(|cause| Error::InvalidParameter(format!("@P{place} {cause}")));
+    let bind = |(value, place)| typed(value).map_err(|cause| Error::unfit_parameters(format!("@P{place} {cause}")));
     params.iter().zip(1..).map(bind).collect()
 }
 

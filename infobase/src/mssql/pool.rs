@@ -45,7 +45,7 @@ impl Pool {
             .queue_mode(managed::QueueMode::Lifo)
             .wait_timeout(bounds.silence)
             .runtime(deadpool::Runtime::Tokio1);
-        Ok(Self { sessions: builder.build().map_err(|error| Error::Unsupported(error.to_string()))? })
+        Ok(Self { sessions: builder.build().map_err(Error::internal)? })
     }
 
     pub(super) async fn lease(&self) -> Result<Lease> {
@@ -53,7 +53,7 @@ impl Pool {
         match self.sessions.get().await {
             Ok(session) => Ok(Lease(Some(session))),
             Err(PoolError::Backend(error)) => Err(error),
-            Err(_) => Err(Error::Overloaded),
+            Err(_) => Err(Error::overloaded()),
         }
     }
 }

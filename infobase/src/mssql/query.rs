@@ -1,6 +1,7 @@
 //! Runs a caller's statement. SQL Server has no read-only transaction, so each one is checked and rolled back.
 
 use async_trait::async_trait;
+use onegate_base::Code;
 use onegate_policy::{ApprovedSql, DatabaseFacts, Dialect};
 use serde_json::Value;
 use tiberius::{ColumnData, QueryItem};
@@ -58,7 +59,7 @@ impl SqlEngine for Engine {
         let mut session = self.queries.lease().await?;
         if Self::is_dirty(&mut session, statement).await? {
             if !self.dirty_reads {
-                return Err(Error::NoRowVersioning { database: session.endpoint().database().into() });
+                return Err(no_row_versioning(session.endpoint().database()));
             }
             out.mark_dirty();
         }
@@ -145,7 +146,15 @@ async fn deliver(
     Ok(End::Whole)
 }
 
+fn no_row_versioning(database: &str) -> Error {
+    let message =
+        format!("database {database} has no row versioning, so a query would either block 1C or see uncommitted data");
+    let hint = "Have its administrator run ALTER DATABASE … SET READ_COMMITTED_SNAPSHOT ON, or accept sums that can \
+                be wrong with dirty_reads = true for this base.";
+    Error::new(Code::Unsupported, message, hint)
+}
+
 fn not_one_read(sign: &str) -> Error {
     tracing::error!(sign, "the SQL guard allowed a statement that SQL Server did not run as one read");
-    Error::Unsupported(format!("the statement is not one plain read: {sign}; its session was closed"))
+    Error::unsupported(format!("the statement is not one plain read: {sign}; its session was closed"))
 }

@@ -93,7 +93,7 @@ impl<S: Sessions> RowStore for Rows<S> {
             findings = probe::fetch(&mut session, &layout).await;
         }
         if !layout.has(RowTable::Config.name()) {
-            return Err(Error::NotAnInfobase("the database has no dbo.Config table".into()));
+            return Err(Error::not_an_infobase("the database has no dbo.Config table"));
         }
         findings?.map(Probe::new).ok_or_else(|| Error::Busy("its system tables are being changed".into()))
     }

@@ -18,7 +18,7 @@ pub(super) fn columns(columns: &[tiberius::Column]) -> Vec<Column> {
 pub(super) fn cells(row: &Row) -> Result<Vec<Cell<'_>>> {
     let decode = |(index, (column, data))| {
         cell(column, data).map_err(|cause| {
-            Error::Unsupported(format!("the {} column `{}` {cause}", type_name(column), name(column, index)))
+            Error::unsupported(format!("the {} column `{}` {cause}", type_name(column), name(column, index)))
         })
     };
     row.cells().enumerate().map(decode).collect()

@@ -33,7 +33,7 @@ impl Socket {
     /// The driver does not keep the kinds of errors, so its caller asks here.
     pub(super) fn check_row(&self) -> crate::Result<()> {
         if self.row_bytes.load(Ordering::Relaxed) > self.row_limit {
-            return Err(crate::Error::TooLarge { what: "a row", limit: self.row_limit });
+            return Err(crate::Error::too_large("a row", self.row_limit));
         }
         Ok(())
     }

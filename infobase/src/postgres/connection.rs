@@ -193,7 +193,7 @@ impl Connection {
 
     fn encoded(&mut self, written: bool) -> Result<()> {
         self.reusable &= written;
-        written.then_some(()).ok_or_else(|| Error::InvalidParameter("there are too many, or the text holds NUL".into()))
+        written.then_some(()).ok_or_else(|| Error::unfit_parameters("there are too many, or the text holds NUL"))
     }
 
     pub(super) async fn send(&mut self) -> Result<()> {
@@ -226,7 +226,7 @@ impl Connection {
             let header = Header::parse(&self.input).map_err(|error| self.broken(error))?;
             let length = header.map_or(0, |header| header.len().unsigned_abs());
             if u64::from(length) > limits.bytes {
-                return Err(Error::TooLarge { what: "one row", limit: limits.bytes });
+                return Err(Error::too_large("one row", limits.bytes));
             }
             self.buffers_grew |= length as usize > KEPT_BUFFER;
             match Message::parse(&mut self.input).map_err(|error| self.broken(error))? {

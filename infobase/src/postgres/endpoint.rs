@@ -180,7 +180,7 @@ impl Endpoint {
         let mut tcp = TcpStream::connect(address).await.map_err(|error| self.unreachable(error))?;
         tcp.set_nodelay(true).map_err(|error| self.unreachable(error))?;
         let Some(config) = &self.tls else { return Ok(Box::new(tcp)) };
-        let insecure = |cause: String| Error::Tls { base: self.name(), cause };
+        let insecure = |cause: String| Error::tls(&self.name(), cause);
         if offers_tls(&mut tcp).await.map_err(|error| self.unreachable(error))? {
             let name = ServerName::try_from(self.server.host.clone()).map_err(|error| insecure(error.to_string()))?;
             let secured = TlsConnector::from(config.clone()).connect(name, tcp).await;
@@ -190,7 +190,7 @@ impl Endpoint {
     }
 
     fn refusal(&self, error: &tokio_postgres::Error) -> Error {
-        let denied = |cause: String| Error::Authentication { base: self.name(), cause };
+        let denied = |cause: String| Error::login_refused(&self.name(), cause);
         let source = std::error::Error::source(error);
         match error.as_db_error() {
             // A wrong login, a missing database, or no right to connect to it.

@@ -45,7 +45,7 @@ pub(super) fn server_error(body: &ErrorResponseBody, endpoint: &Endpoint) -> Err
         "53400" => Error::fills_disk(error.message),
         "42501" => Error::Permission(error.message),
         // A protocol violation; with well-formed messages that is a wrong number of parameters.
-        "08P01" => Error::InvalidParameter(error.message),
+        "08P01" => Error::unfit_parameters(error.message),
         "XX001" | "XX002" => Error::Corrupt(error.message),
         code if code.starts_with("57P") || code.starts_with("08") || code == "25P03" => {
             endpoint.unreachable(error.message)

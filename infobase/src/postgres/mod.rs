@@ -33,7 +33,7 @@ pub(crate) fn open(server: &Server, writer: Option<&Server>, options: &Options) 
     let writer = writer.map(|writer| Pool::new(endpoint(writer)?, Purpose::Writing, options)).transpose()?;
     Ok(Backend {
         rows: Arc::new(rows::Rows::new(own.clone(), None)),
-        sql: Some(Arc::new(query::Engine { queries, own })),
+        sql: Arc::new(query::Engine { queries, own }),
         writer: writer.map(|pool| Arc::new(writer::WritingLogin(pool)) as Arc<dyn Writer>),
     })
 }

@@ -26,7 +26,7 @@ pub(super) fn text(value: &Value, shape: Option<Shape>) -> Result<Option<Cow<'_,
         (Value::String(text), _) => text.into(),
         (Value::Array(items), Some(Shape::Array(element))) => array(items, element)?.into(),
         (Value::Array(_), shape) if shape != Some(Shape::Scalar(Scalar::Json)) => {
-            return Err(Error::InvalidParameter("a list needs an array placeholder, as in `= ANY($1)`".into()));
+            return Err(Error::unfit_parameters("a list needs an array placeholder, as in `= ANY($1)`"));
         }
         (other, _) => other.to_string().into(),
     }))

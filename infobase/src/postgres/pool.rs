@@ -62,7 +62,7 @@ impl Pool {
         let wait = (purpose != Purpose::Queries).then_some(options.read_timeout);
         let builder = managed::Pool::builder(manager).max_size(size).queue_mode(QueueMode::Lifo);
         let sessions = builder.runtime(deadpool::Runtime::Tokio1).wait_timeout(wait).build();
-        Ok(Self { sessions: sessions.map_err(|error| Error::Unsupported(error.to_string()))? })
+        Ok(Self { sessions: sessions.map_err(Error::internal)? })
     }
 
     pub(super) async fn lease(&self) -> Result<Lease> {

@@ -106,7 +106,7 @@ impl<S: Sessions> RowStore for Rows<S> {
             Err(error) => return Err(error),
         };
         if !layout.has_rows(RowTable::Config) {
-            return Err(Error::NotAnInfobase("the database has no config table in its public schema".into()));
+            return Err(Error::not_an_infobase("the database has no config table in its public schema"));
         }
         Ok(Probe::new(findings))
     }

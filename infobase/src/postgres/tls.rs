@@ -14,9 +14,8 @@ use crate::{Error, Result, Tls};
 pub(super) fn client_config(tls: &Tls) -> Result<Arc<ClientConfig>> {
     let provider = Arc::new(aws_lc_rs::default_provider());
     let algorithms = provider.signature_verification_algorithms;
-    let builder = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()
-        .map_err(|error| Error::Unsupported(error.to_string()))?;
+    let builder =
+        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(Error::internal)?;
     let builder = match &tls.ca_file {
         Some(path) => builder.with_root_certificates(roots_from(path)?),
         None if tls.trust_server_certificate => {

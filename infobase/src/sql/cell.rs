@@ -3,13 +3,7 @@
 use std::borrow::Cow;
 
 use chrono::NaiveDateTime;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Column {
-    pub name: String,
-    /// As the database spells it: `numeric`, `mvarchar`, `integer[]`.
-    pub type_name: String,
-}
+use onegate_base::Value;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Cell<'a> {
@@ -25,6 +19,22 @@ pub enum Cell<'a> {
     /// A valid JSON document on one line.
     Json(Cow<'a, str>),
     Array(Vec<Cell<'a>>),
+    /// In the result of a 1C query: a value that has parts, such as a reference. No database gives one.
+    Value(Box<Value>),
+}
+
+impl From<Value> for Cell<'_> {
+    fn from(value: Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Boolean(flag) => Self::Bool(flag),
+            Value::Number(_) => Self::Number(value.plain_text().unwrap_or_default().into_owned().into()),
+            Value::Date(date) => Self::DateTime(date),
+            Value::String(text) | Value::Untyped(text) => Self::Text(text.into()),
+            Value::Uuid(id) => Self::Text(id.to_string().into()),
+            composite => Self::Value(composite.into()),
+        }
+    }
 }
 
 impl Cell<'_> {
@@ -38,6 +48,7 @@ impl Cell<'_> {
             Self::Binary(bytes) => Cell::Binary(bytes.into_owned().into()),
             Self::DateTime(value) => Cell::DateTime(value),
             Self::Json(text) => Cell::Json(text.into_owned().into()),
+            Self::Value(value) => Cell::Value(value),
             Self::Array(items) => Cell::Array(items.into_iter().map(Cell::into_owned).collect()),
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use onegate_base::Code;
 use onegate_policy::ApprovedSql;
 use serde_json::Value;
 use tokio::sync::{RwLock, Semaphore};
@@ -49,13 +50,13 @@ impl Gate {
         sink: &mut dyn RowSink,
     ) -> Result<Outcome> {
         if statement.dialect() != self.engine.dialect() {
-            return Err(Error::Unsupported("the statement was checked for another SQL dialect".into()));
+            return Err(Error::internal("the statement was checked for another SQL dialect"));
         }
-        let _place = self.admitted.try_acquire().map_err(|_| Error::Overloaded)?;
+        let _place = self.admitted.try_acquire().map_err(|_| Error::overloaded())?;
         let deadline = limits.started.unwrap_or_else(Instant::now) + self.timeout;
         let mut started = false;
         let work = async {
-            let _turn = self.running.acquire().await.map_err(|_| Error::Overloaded)?;
+            let _turn = self.running.acquire().await.map_err(|_| Error::overloaded())?;
             started = true;
             self.check_login().await?;
             let mut delivery = Delivery::new(sink, limits.rows);
@@ -63,7 +64,7 @@ impl Gate {
             Ok(delivery.outcome())
         };
         let finished = tokio::time::timeout_at(deadline, work).await;
-        finished.unwrap_or(Err(if started { Error::Timeout(self.timeout) } else { Error::Overloaded }))
+        finished.unwrap_or(Err(if started { Error::timeout(self.timeout) } else { Error::overloaded() }))
     }
 
     async fn check_login(&self) -> Result<()> {
@@ -79,8 +80,14 @@ impl Gate {
         }
         let reasons = self.engine.privileges().await?.unsafe_because;
         let (result, lifetime) =
-            if reasons.is_empty() { (Ok(()), SAFE_FOR) } else { (Err(Error::UnsafeLogin(reasons)), UNSAFE_FOR) };
+            if reasons.is_empty() { (Ok(()), SAFE_FOR) } else { (Err(unsafe_login(&reasons)), UNSAFE_FOR) };
         *verdict = Some(Verdict { until: Instant::now() + lifetime, result: result.clone() });
         result
     }
+}
+
+fn unsafe_login(reasons: &[String]) -> Error {
+    let message = format!("callers' SQL does not run on this login, because it {}", reasons.join(", and "));
+    let hint = "Connect with a login that can only read: `onegate grants` prints the SQL for one.";
+    Error::new(Code::UnsafeLogin, message, hint)
 }

@@ -5,9 +5,10 @@ mod delivery;
 mod gate;
 
 use async_trait::async_trait;
-pub use cell::{Cell, Column};
+pub use cell::Cell;
 pub use delivery::{Delivery, Flow, Outcome, RowSink};
 pub(crate) use gate::Gate;
+pub use onegate_base::Column;
 use onegate_policy::{ApprovedSql, DatabaseFacts, Dialect};
 use serde_json::Value;
 use tokio::time::Instant;

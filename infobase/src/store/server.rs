@@ -1,8 +1,9 @@
 //! What the stores of both database servers share.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use onegate_formats::RowInfo;
+use parking_lot::Mutex;
 
 use crate::Result;
 
@@ -15,7 +16,7 @@ impl<L> KnownLayout<L> {
     }
 
     pub(crate) async fn or_load(&self, load: impl Future<Output = Result<L>>) -> Result<Arc<L>> {
-        let known = self.0.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let known = self.0.lock().clone();
         match known {
             Some(layout) => Ok(layout),
             None => Ok(self.replace(load.await?)),
@@ -23,7 +24,7 @@ impl<L> KnownLayout<L> {
     }
 
     pub(crate) fn replace(&self, layout: L) -> Arc<L> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(Arc::new(layout)).clone()
+        self.0.lock().insert(Arc::new(layout)).clone()
     }
 }
 

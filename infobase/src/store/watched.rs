@@ -3,13 +3,14 @@
 //! Once a probe has waited long in vain, calls stop waiting on the server themselves. They share one trial probe that
 //! runs in the background, give it a moment, and are refused until it gets an answer.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::future::{BoxFuture, Shared};
 use futures_util::{FutureExt, TryFutureExt};
 use onegate_formats::{RowInfo, RowTable};
+use parking_lot::Mutex;
 use tokio::time::{Instant, timeout_at};
 
 use crate::{Error, Identity, Options, Probe, Result, RowStore, RowStream, TableInfo};
@@ -36,10 +37,6 @@ struct Trial {
     ended: Shared<BoxFuture<'static, ()>>,
 }
 
-fn lock(silence: &Mutex<Option<Silence>>) -> MutexGuard<'_, Option<Silence>> {
-    silence.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Watched {
     pub(crate) fn new(store: Arc<dyn RowStore>, name: String, options: &Options) -> Self {
         Self { store, name, long_wait: options.connect_timeout.min(options.read_timeout), silence: Arc::default() }
@@ -48,14 +45,14 @@ impl Watched {
     pub(crate) async fn require_answering(&self) -> Result<()> {
         let Some(trial) = self.trial() else { return Ok(()) };
         let _ = timeout_at(trial.started + TRIAL_PATIENCE, trial.ended).await;
-        let Some(silent) = lock(&self.silence).as_ref().map(|silence| silence.since.elapsed()) else { return Ok(()) };
+        let Some(silent) = self.silence.lock().as_ref().map(|silence| silence.since.elapsed()) else { return Ok(()) };
         let cause = format!("the server has not answered for {} s, and is being asked again", silent.as_secs());
         Err(Error::Unreachable { base: self.name.clone(), cause })
     }
 
     /// `None` while the server answers.
     fn trial(&self) -> Option<Trial> {
-        lock(&self.silence).as_mut().map(|silence| silence.trial.get_or_insert_with(|| self.start_trial()).clone())
+        self.silence.lock().as_mut().map(|silence| silence.trial.get_or_insert_with(|| self.start_trial()).clone())
     }
 
     fn start_trial(&self) -> Trial {
@@ -63,8 +60,8 @@ impl Watched {
         let started = Instant::now();
         let task = tokio::spawn(async move {
             let hangs = is_unanswered(&store.probe().await) && started.elapsed() >= long_wait;
-            let mut silence = lock(&silence);
-            *silence = silence.take().filter(|_| hangs).map(|earlier| Silence { trial: None, ..earlier });
+            let mut silence = silence.lock();
+            *silence = if hangs { silence.take().map(|earlier| Silence { trial: None, ..earlier }) } else { None };
         });
         Trial { started, ended: task.map(drop).boxed().shared() }
     }
@@ -90,7 +87,7 @@ impl Wait<'_> {
 impl Drop for Wait<'_> {
     fn drop(&mut self) {
         if !self.answered && self.started.elapsed() >= self.watched.long_wait {
-            lock(&self.watched.silence).get_or_insert(Silence { since: self.started, trial: None });
+            self.watched.silence.lock().get_or_insert(Silence { since: self.started, trial: None });
         }
     }
 }

@@ -17,7 +17,7 @@ pub mod tree;
 mod types;
 
 pub use access::{Reads, Shown, reads};
-pub use answer::{Answer, Column, Explanation, MAX_ROWS, explain, run};
+pub use answer::{Answer, Explanation, MAX_ROWS, explain, run};
 pub use bind::{Predefined, Purpose, bind};
 pub use check::{Checked, PredefinedNames, check};
 pub use environment::{Access, Base, Engine, Environment, FullAccess, MASKED_HINT};

@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+pub use onegate_base::SystemEnum;
+use onegate_base::type_list;
+
 use crate::tables::Target;
 use crate::{Error, Result};
 
@@ -30,36 +33,6 @@ impl Tag {
             Self::String => "String",
             Self::Uuid => "UUID",
             Self::Reference => "AnyRef",
-        }
-    }
-}
-
-/// An enumeration of the platform, which tables hold as a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum SystemEnum {
-    AccumulationRecord,
-    AccountingRecord,
-    Account,
-}
-
-impl SystemEnum {
-    pub const ALL: [Self; 3] = [Self::AccumulationRecord, Self::AccountingRecord, Self::Account];
-
-    /// Its Russian and English names.
-    pub fn names(self) -> [&'static str; 2] {
-        match self {
-            Self::AccumulationRecord => ["ВидДвиженияНакопления", "AccumulationRecordType"],
-            Self::AccountingRecord => ["ВидДвиженияБухгалтерии", "AccountingRecordType"],
-            Self::Account => ["ВидСчета", "AccountType"],
-        }
-    }
-
-    /// The names of its values, from 0 on.
-    pub fn values(self) -> &'static [[&'static str; 2]] {
-        match self {
-            Self::AccumulationRecord => &[["Приход", "Receipt"], ["Расход", "Expense"]],
-            Self::AccountingRecord => &[["Дебет", "Debit"], ["Кредит", "Credit"]],
-            Self::Account => &[["Активный", "Active"], ["Пассивный", "Passive"], ["АктивноПассивный", "ActivePassive"]],
         }
     }
 }
@@ -239,7 +212,6 @@ impl<R: Copy + Ord> TypeSet<R> {
 
     /// As answers spell them. A long list of reference types is cut.
     pub(crate) fn spelled<'a>(&self, targets: impl Iterator<Item = Target<'a>>) -> String {
-        const SHOWN_TARGETS: usize = 5;
         match self.special {
             Some(Special::Type) => return "Type".into(),
             Some(Special::PointInTime) => return "PointInTime".into(),
@@ -248,12 +220,8 @@ impl<R: Copy + Ord> TypeSet<R> {
             Some(Special::System(system)) => return system.names()[1].into(),
             Some(Special::Unknown) | None => {}
         }
-        let primitives = self.tags().filter(|tag| *tag != Tag::Reference).map(|tag| tag.name().to_owned());
-        let mut names: Vec<String> = targets.take(SHOWN_TARGETS).map(Target::type_name).chain(primitives).collect();
-        if self.targets.len() > SHOWN_TARGETS {
-            names.push(format!("and {} more", self.targets.len() - SHOWN_TARGETS));
-        }
-        if names.is_empty() { "Null".into() } else { names.join(", ") }
+        let primitives = self.tags().filter(|tag| *tag != Tag::Reference).map(Tag::name);
+        type_list(targets.map(Target::type_name), self.targets.len(), primitives.collect())
     }
 }
 

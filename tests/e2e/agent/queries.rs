@@ -55,11 +55,12 @@ fn parameters_and_cells_keep_their_types_and_digits() {
     // With no database, the agent is the only way, so `via` is not needed.
     let answer = gateway.call("data.query", json!({ "text": "ВЫБРАТЬ\r\n&Сумма", "params": params, "limit": 1 }));
     let cells = answer["rows"][0].as_array().unwrap();
-    assert_eq!(cells[0].to_string(), "12345678901234567890.10");
+    let rate = gateway.call("metadata.view", json!({ "at": "Enum.Ставки.EnumValue.БезНДС" }))["uuid"].take();
+    assert_eq!(cells[0].to_string(), "12345678901234567890.1");
     let expected = json!([
         "2026-01-31T23:59:59", { "type": "CatalogRef.Товары", "id": ID, "text": "Гвозди" },
         { "type": "CatalogRef.Сотрудники", "id": ID, "text": null },
-        { "type": "EnumRef.Ставки", "name": "БезНДС", "text": "Без НДС" },
+        { "type": "EnumRef.Ставки", "id": rate, "name": "БезНДС", "text": "Без НДС" },
         null, { "type": "Undefined" }, { "type": "ValueStorage" }, [{ "Н": 1 }],
     ]);
     assert_eq!(json!(cells[1..]), expected);
@@ -121,6 +122,8 @@ fn a_denied_object_is_not_reached_by_any_route() {
         gateway.refusal("data.query", json!({ "text": text, "params": params }), "policy_denied");
         gateway.refusal("data.query", via_agent("ВЫБРАТЬ 1 // \r\"\nИЗ Справочник.Сотрудники //\""), "invalid_request");
         gateway.refusal("data.query", via_agent("ВЫБРАТЬ 1 ИЗ Справочник.Неизвестный"), "not_found");
+        let misspelled = gateway.refusal("data.query", via_agent("ВЫБРАТЬ 1 ИЗ Справочник.Тавары"), "not_found");
+        assert_eq!(misspelled["nearest"], json!(["Товары"]));
         gateway.refusal("data.query", via_agent("УДАЛИТЬ ВСЕ"), "syntax_error");
     }
 }
@@ -168,4 +171,52 @@ fn a_query_too_long_to_check_against_the_rules_is_not_sent() {
     let request = via_agent(&[one.as_str(); 3].join("; "));
     crate::limits::assert_refused(&serve(&agent, ""), "data.query", request, "too_large", "too many tables");
     assert!(agent.requests("query").is_empty());
+}
+
+#[test]
+fn the_agent_and_the_database_spell_a_cell_alike() {
+    let (agent, base) = (start(), PostgresBase::demo());
+    let gateway = launch().base(base.reader_url()).args(["--agent", &agent.url()]).serve();
+    let text = "ВЫБРАТЬ ВЫРАЗИТЬ(120.5 КАК ЧИСЛО(15, 2)) КАК Ч, ДАТАВРЕМЯ(2026, 1, 31) КАК Д, \
+                ЗНАЧЕНИЕ(Перечисление.ВидыТоваров.Услуга) КАК П, ЗНАЧЕНИЕ(Перечисление.ВидыТоваров.ПустаяСсылка) КАК Н, \
+                ЗНАЧЕНИЕ(ВидСчета.АктивноПассивный) КАК В, ТИП(Дата) КАК Т, &Удаленный КАК У";
+    let params = json!({ "Удаленный": { "type": "CatalogRef.Товары", "id": ID } });
+    let cells = [
+        ("decimal", "120.5", "120,5"),
+        ("dateTime", "2026-01-31T00:00:00", "31.01.2026 0:00:00"),
+        ("EnumRef.ВидыТоваров", "Услуга", "Услуга"),
+        ("EnumRef.ВидыТоваров", "", ""),
+        ("AccountType", "ActivePassive", "Активный/Пассивный"),
+        ("Type", "dateTime", "Дата"),
+        ("CatalogRef.Товары", ID, "<Объект не найден> (12:80000000000000014000000001b1c2d3e)"),
+    ];
+    let column = |(name, (kind, ..)): (char, (&str, &str, &str))| json!({ "name": name, "types": ["Null", kind] });
+    let columns: Vec<_> = "ЧДПНВТУ".chars().zip(cells).map(column).collect();
+    let row = cells.map(|(kind, value, text)| json!({ "type": kind, "value": value, "text": text }));
+    agent.answer("query", json!({ "columns": columns, "rows": [row], "truncated": false }));
+    let answer = |via: &str, format: &str| {
+        let request = json!({ "text": text, "params": params, "via": via, "format": format });
+        let body = gateway.post("/v1/data.query").json(&request).send().unwrap().error_for_status().unwrap().text();
+        body.unwrap().split(r#","truncated""#).next().unwrap().to_owned()
+    };
+    for format in ["table", "csv"] {
+        assert_eq!(answer("agent", format), answer("database", format));
+    }
+
+    // What one route gives, the other takes.
+    let mut service = gateway.call("data.query", json!({ "text": text, "params": params }))["rows"][0][2].take();
+    service.as_object_mut().unwrap().remove("name");
+    gateway.call("data.query", json!({ "text": "ВЫБРАТЬ &П", "params": { "П": service }, "via": "agent" }));
+    let sent = agent.requests("query").pop().unwrap();
+    assert_eq!(sent["params"][0]["value"], json!({ "type": "EnumRef.ВидыТоваров", "value": "Услуга" }));
+}
+
+#[test]
+fn a_named_querys_string_reaches_the_agent_as_a_string() {
+    let agent = start();
+    let gateway = serve(&agent, "[queries.echo]\ntext = 'ВЫБРАТЬ &С'\nparams = [{ name = 'С', type = 'String' }]");
+    for text in ["2026-01-31", ID] {
+        gateway.call("queries.run", json!({ "name": "echo", "params": { "С": text } }));
+        assert_eq!(agent.requests("query").pop().unwrap()["params"][0]["value"], text);
+    }
 }

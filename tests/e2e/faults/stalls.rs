@@ -74,7 +74,7 @@ fn the_queue_of_a_base_is_bounded() {
         let query = || Box::pin(async { infobase.query(&statement, &[], Limits::default(), &mut Discard).await });
         let mut admitted: Vec<_> = (0..8 + 1024).map(|_| query()).collect();
         assert!(admitted.iter_mut().all(|waiting| waiting.now_or_never().is_none()));
-        assert!(matches!(query().now_or_never(), Some(Err(Error::Overloaded))));
+        assert!(query().now_or_never().unwrap().unwrap_err().to_string().contains("too many queries are waiting"));
         drop(admitted);
         proxy.release();
         assert_eq!(query().await.unwrap().rows, 1);

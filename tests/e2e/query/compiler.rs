@@ -14,6 +14,10 @@ use onegate_sources::{Location, Settings, Source};
 
 type Rows = Vec<Vec<Datum>>;
 
+pub fn parameters(json: serde_json::Value) -> Parameters {
+    Parameters::from_json(json.as_object().unwrap()).unwrap()
+}
+
 pub struct Compiler {
     runtime: tokio::runtime::Runtime,
     infobase: Arc<Infobase>,

@@ -1,11 +1,11 @@
 //! Limits on queries that the tests of the parser do not reach.
 
-use onegate_base::{Code, Problem, Value};
+use onegate_base::{Code, Problem};
 use onegate_query::Engine;
 use onegate_test_support::{Gateway, Options, PostgresBase, demo};
 use serde_json::json;
 
-use super::compiler::Compiler;
+use super::compiler::{Compiler, parameters};
 use super::write_file;
 use crate::limits::assert_refused;
 use crate::onegate;
@@ -40,9 +40,7 @@ fn sql_server_gets_no_more_values_than_it_can_bind() {
     let launch = onegate();
     let compiler = Compiler::open(&write_file(&demo::build(&Options::default()), launch.folder()));
     let compile = |count| {
-        let params = [("С".to_owned(), Value::List((0..count).map(|it| Value::String(format!("к{it}"))).collect()))]
-            .into_iter()
-            .collect();
+        let params = parameters(json!({ "С": Vec::from_iter((0..count).map(|number| format!("к{number}"))) }));
         compiler.statements("ВЫБРАТЬ 1 ИЗ Справочник.Товары ГДЕ Артикул В (&С)", &params, Engine::MsSql)
     };
     assert!(compile(2000).is_ok());
@@ -166,8 +164,8 @@ fn a_query_on_a_file_has_one_budget_of_temporary_files() {
 #[test]
 fn queries_on_files_share_a_budget_and_a_small_one_still_runs() {
     let gateway = embedded_bases();
-    // An export that nobody reads keeps its row's 40 strings of 4 MiB, so the fourth does not fit.
-    let columns: Vec<_> = (0..40).map(|n| format!("octet_length(s || '{n}')")).collect();
+    // An export that nobody reads holds about 160 MiB for its row, so the fourth does not fit.
+    let columns: Vec<_> = (0..18).map(|n| format!("octet_length(s || '{n}')")).collect();
     let mut request = with_long_string(22, 1000, &format!("SELECT s, {} FROM long, n", columns.join(", ")));
     (request["base"], request["format"]) = ("file".into(), "csv".into());
     let mut downloads = Vec::new();

@@ -48,7 +48,8 @@ fn a_parameter_that_does_not_fit_is_named() {
         ("Дата > &П", json!("2026-01-31T00:00:00Z"), "not a date"),
         ("Склад = &П", json!("Основной склад"), "CatalogRef.Склады is compared with String"),
         ("Склад = &П", json!([1]), "inside В"),
-        ("Склад = &П", json!({"type": "CatalogRef.Нет", "id": ""}), "no reference type"),
+        ("Склад = &П", json!({"type": "CatalogRef.Нет", "id": uuid::Uuid::nil()}), "no reference type"),
+        ("Склад = &П", json!({"type": "CatalogRef.Склады", "id": ""}), "not a UUID"),
         ("СуммаДокумента > &П", serde_json::from_str("1e999").unwrap(), "38 digits"),
         ("Склад = &Другой", json!(1), "&Другой has no value"),
     ] {
@@ -97,5 +98,15 @@ fn an_export_keeps_its_notes_at_every_door() {
         assert_eq!(serde_json::from_str::<Value>(header).unwrap(), notes);
         assert_eq!(gateway.tool("data_query", request.clone())["structuredContent"]["notes"], notes);
         assert_eq!(launch.call("data.query", request).stderr, format!("notes: {notes}\n").into_bytes());
+    }
+}
+
+#[test]
+fn a_number_has_one_spelling_on_every_engine() {
+    let twins = Twins::start();
+    let text = "ВЫБРАТЬ ЕСТЬNULL(СУММА(СуммаДокумента), 0), ВЫБОР КОГДА КОЛИЧЕСТВО(*) = 0 ТОГДА 5 ИНАЧЕ 1.25 КОНЕЦ, \
+                1.50 * 2, 1 / 4 ИЗ Документ.РеализацияТоваров ГДЕ СуммаДокумента < -1000000000";
+    for (_, answer) in twins.both("data.query", &json!({"text": text})) {
+        assert_eq!(answer["rows"].to_string(), "[[0,5,3,0.25]]", "{answer}");
     }
 }

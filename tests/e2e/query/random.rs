@@ -1,13 +1,12 @@
 //! Seeded random queries. `ONEGATE_RANDOM_QUERIES` sets how many run, and `tests/full/query-dialects` runs more of
 //! them and has ScriptDom parse their T-SQL, which is written to the file that `ONEGATE_TSQL_FILE` names.
 
-use onegate_base::Parameters;
 use onegate_policy::Dialect;
 use onegate_query::Engine;
 use onegate_test_support::demo;
 use serde_json::json;
 
-use super::compiler::Compiler;
+use super::compiler::{Compiler, parameters};
 use super::generator::Generator;
 use super::{Twins, all_kinds, write_file};
 
@@ -66,8 +65,7 @@ fn the_t_sql_of_every_query_passes_the_guard() {
     let compiler = Compiler::open(&write_file(&demo::build(&all_kinds()), launch.folder()));
     let mut written = std::collections::BTreeSet::new();
     for text in queries().chain(OTHER_QUERIES.map(String::from)) {
-        match compiler.statements(&text, &Parameters::from_json(params().as_object().unwrap()).unwrap(), Engine::MsSql)
-        {
+        match compiler.statements(&text, &parameters(params()), Engine::MsSql) {
             Err(error) => assert!(error.message.contains(PARAMETER_MISFIT), "{text}\n{error}"),
             Ok(statements) => {
                 for sql in statements.into_iter().map(|statement| statement.sql) {

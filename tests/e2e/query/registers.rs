@@ -215,7 +215,7 @@ fn a_slice_breaks_ties_by_recorder_and_skips_inactive_records() {
     let last: BTreeMap<_, _> =
         records.iter().map(|each| ([each.get("Склад"), each.get("Товар")], each.units("Стоимость"))).collect();
     let text = "ВЫБРАТЬ КОЛИЧЕСТВО(*), СУММА(Цена) ИЗ РегистрСведений.ЦеныТоваров.СрезПоследних(&Д)";
-    let params = [("Д".to_owned(), onegate_base::Value::Untyped(moment))].into_iter().collect();
+    let params = super::compiler::parameters(json!({"Д": moment}));
     let answer = compiler.with(Engine::Embedded, &FullAccess, |base| {
         onegate_query::run(text, &params, None, base, &mut compiler.recorder())
     });

@@ -1,11 +1,10 @@
 use chrono::NaiveDateTime;
-use onegate_base::{Code, Problem, Result};
+use onegate_base::{Code, Problem, Result, parse_date};
 use onegate_policy::{DataAccess, Policy};
 use onegate_sources::agent::{MAX_EVENTS, wire};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::params;
 use crate::access::Scope;
 use crate::api::{Audience, ByAudience, Call, Method};
 use crate::base::Base;
@@ -51,7 +50,7 @@ impl Method for EventsList {
     }
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
-        let (agent, request) = (super::agent(call)?, request.checked(call.audience)?);
+        let (agent, request) = (call.base()?.data.agent()?, request.checked(call.audience)?);
         let access = access(call).await?;
         // A filter would tell whether a guess is right.
         if request.user.as_deref().is_some_and(|user| access.masked_user(user).is_some()) {
@@ -80,7 +79,7 @@ async fn access(call: &Call) -> Result<DataAccess> {
         return Ok(DataAccess::new(Policy::without_configuration(&base.settings.sql).into(), None));
     }
     let structure = shared::structure(call).await?.require_fresh()?;
-    call.data_access(&*base.policy(&structure).await?).await
+    base.data.access(&structure, &call.data_caller().await?).await
 }
 
 fn apply_rules(event: &mut wire::Event, access: &DataAccess) {
@@ -105,7 +104,7 @@ impl Request {
         let moment = |name: &str, text: Option<String>| {
             let hint = "Write 2026-01-31 or 2026-01-31T23:59:59, in the 1C server's time.";
             let parse = |text: String| {
-                params::moment(&text).ok_or_else(|| Problem::invalid(format!("`{name}` is not a time"), hint))
+                parse_date(&text).ok_or_else(|| Problem::invalid(format!("`{name}` is not a time"), hint))
             };
             text.map(parse).transpose()
         };

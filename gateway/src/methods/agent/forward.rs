@@ -24,7 +24,7 @@ impl Method for ChangesForward {
     type Answer = wire::Receipt;
 
     async fn run(call: &Call, request: Request) -> Result<wire::Receipt> {
-        let (agent, changes) = (super::agent(call)?, &call.base()?.changes);
+        let (agent, changes) = (call.base()?.data.agent()?, &call.base()?.changes);
         let id = changes.proposal(&request.proposal_id).await?.proposal.id;
         let text = changes.handoff(Some(&id)).await?.markdown();
         if text.encode_utf16().count() > MAX_PROPOSAL_LENGTH {

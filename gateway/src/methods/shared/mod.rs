@@ -1,4 +1,4 @@
-//! What the metadata and code methods have in common.
+//! What methods have in common.
 
 mod answer_meta;
 mod area;
@@ -6,10 +6,12 @@ mod objects;
 mod phrase;
 mod place;
 mod reading;
+mod table;
 
 pub use answer_meta::AnswerMeta;
 pub use area::Area;
 pub use objects::{FoundObjects, ObjectFilter, ObjectSearch};
 pub use phrase::{phrase, rounded};
 pub use place::{Place, find_routine, find_set};
-pub use reading::{active, snapshot, snapshot_or_reread, structure};
+pub use reading::{snapshot, snapshot_or_reread, structure};
+pub use table::Table;

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use onegate_base::{Code, Problem, Result};
-use onegate_metadata::Configuration;
 use onegate_snapshots::{Served, Snapshot, Structure};
 
 use crate::api::{Audience, Call};
@@ -13,11 +12,6 @@ const MAX_WAIT_FOR_MODEL: Duration = Duration::from_secs(9);
 /// The metadata alone, which is ready long before the modules.
 pub async fn structure(call: &Call) -> Result<Served<Structure>> {
     unless_still_loading(call, call.base()?.snapshots.structure()).await
-}
-
-/// The configurations in which queries find their names.
-pub fn active(structure: &Structure) -> Vec<&Configuration> {
-    structure.sets().iter().map(|set| &*set.active.configuration).collect()
 }
 
 pub async fn snapshot(call: &Call) -> Result<Served<Snapshot>> {

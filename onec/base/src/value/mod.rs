@@ -3,13 +3,17 @@
 //! `read` makes one from a caller's JSON, and `write` is the one spelling that answers have.
 
 mod read;
+mod system;
 mod write;
 
 use bigdecimal::BigDecimal;
 use chrono::NaiveDateTime;
 use uuid::Uuid;
 
-pub use self::read::{MAX_PARAMETER_VALUES, PARAMETER_FORMS, Parameters, parse_date, parse_id, parse_number};
+pub use self::read::{
+    MAX_PARAMETER_VALUES, PARAMETER_FORMS, Parameters, TABLE_FORMS, parse_date, parse_id, parse_number,
+};
+pub use self::system::SystemEnum;
 
 /// Stands for a masked value that has no substitute of its own.
 pub const MASK: &str = "***";
@@ -73,6 +77,20 @@ pub struct Column {
     /// Empty if it is not known.
     #[serde(rename = "type")]
     pub type_name: String,
+}
+
+/// The types of a 1C query's column: the first few of its `count` reference types, and then the `others` in the order
+/// in which their values sort.
+pub fn type_list(references: impl Iterator<Item = String>, count: usize, mut others: Vec<&str>) -> String {
+    const SHOWN_REFERENCES: usize = 5;
+    const ORDER: [&str; 6] = ["Undefined", "Boolean", "Number", "DateTime", "String", "UUID"];
+    others.retain(|name| *name != "Null");
+    others.sort_by_key(|name| ORDER.iter().position(|each| each == name));
+    let mut names: Vec<String> = references.take(SHOWN_REFERENCES).chain(others.into_iter().map(Into::into)).collect();
+    if count > SHOWN_REFERENCES {
+        names.push(format!("and {} more", count - SHOWN_REFERENCES));
+    }
+    if names.is_empty() { "Null".to_owned() } else { names.join(", ") }
 }
 
 impl Reference {

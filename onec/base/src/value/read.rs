@@ -5,7 +5,7 @@ use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use serde_json::{Map, Value as Json};
 use uuid::Uuid;
 
-use super::{Column, Reference, Table, Value};
+use super::{Column, Reference, SystemEnum, Table, Value};
 use crate::{Code, Problem, Result, find_named};
 
 /// The most values in one list or table.
@@ -16,15 +16,10 @@ const MAX_DIGITS: i64 = 38;
 /// The hint for a parameter that does not fit.
 pub const PARAMETER_FORMS: &str = "A date is \"2026-01-31\" or \"2026-01-31T23:59:59\", with no time zone. A reference is \
     {\"type\": \"CatalogRef.Имя\", \"id\": \"…\"} as answers give it, or its id alone; an enum value may be its name.";
-const TABLE_FORMS: &str = "A table is a list of objects with the same keys, or {\"columns\": [{\"name\", \"type\"}], \
+/// The hint for one that is not a table.
+pub const TABLE_FORMS: &str = "A table is a list of objects with the same keys, or {\"columns\": [{\"name\", \"type\"}], \
     \"rows\": [[…]]} as answers give it, which can also be empty.";
 
-/// The platform's enums that tables hold, in English and in Russian.
-const SYSTEM_ENUMS: [(&str, &str); 3] = [
-    ("AccumulationRecordType", "ВидДвиженияНакопления"),
-    ("AccountingRecordType", "ВидДвиженияБухгалтерии"),
-    ("AccountType", "ВидСчета"),
-];
 const OTHER_TYPES: [&str; 7] = ["Undefined", "String", "UUID", "Type", "PointInTime", "Boundary", "ValueStorage"];
 
 /// A query's parameters by name, with no `&`.
@@ -124,13 +119,9 @@ fn is_value(fields: &Map<String, Json>) -> bool {
     let text = |key: &str| fields.get(key).and_then(Json::as_str);
     match text("type") {
         Some(name) if name.contains('.') => text("id").or(text("name")).is_some(),
-        Some(name) => OTHER_TYPES.contains(&name) || system_enum(name).is_some(),
+        Some(name) => OTHER_TYPES.contains(&name) || SystemEnum::parse(name).is_some(),
         None => fields.keys().all(|key| key == "id" || key == "text") && text("id").and_then(parse_id).is_some(),
     }
-}
-
-fn system_enum(name: &str) -> Option<&'static str> {
-    SYSTEM_ENUMS.iter().find(|(english, russian)| name == *english || name == *russian).map(|(english, _)| *english)
 }
 
 fn single(json: &Json) -> Result<Value> {
@@ -168,9 +159,9 @@ fn object(fields: &Map<String, Json>) -> Result<Value> {
             }
             _ => return Err(unfit("a boundary needs \"value\" and \"including\"")),
         },
-        _ if let Some(english) = system_enum(type_name) => {
+        _ if let Some(system) = SystemEnum::parse(type_name) => {
             let name = Some(needed("name")?.to_owned());
-            Value::Reference(Reference { type_name: english.to_owned(), name, ..Reference::default() })
+            Value::Reference(Reference { type_name: system.names()[1].to_owned(), name, ..Reference::default() })
         }
         _ if type_name.contains('.') => {
             let name = text("name").map(str::to_owned);

@@ -1,11 +1,10 @@
 //! A decoded value of an answer.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use bigdecimal::{BigDecimal, ToPrimitive};
 use chrono::NaiveDateTime;
-use onegate_base::MASK;
-use onegate_formats::reference::to_uuid;
 use onegate_sql::embedded::text::Collated;
 use onegate_sql::{Calendar, Datum};
 
@@ -82,18 +81,11 @@ impl Cell {
         Some(if types.is(Special::Presentation) { Self::Presentation(Box::new(cell)) } else { cell })
     }
 
-    /// Its substitute. That a value is absent is not hidden.
     pub fn masked(self, access: &dyn Access) -> Self {
-        Self::Text(Collated(match self {
-            Self::Null | Self::Undefined => return self,
-            Self::Text(text) if text.0.trim_end().is_empty() => String::new(),
-            Self::Text(text) => access.substitute(text.0.trim_end()),
-            Self::Number(number) => access.substitute(&number.normalized().to_plain_string()),
-            Self::Date(date) => access.substitute(&format!("{}T{}", date.date(), date.time())),
-            Self::Uuid(id) | Self::Reference(_, id) => access.substitute(&to_uuid(id).to_string()),
-            // Two substitutes would give a flag away.
-            _ => MASK.to_owned(),
-        }))
+        match self.value(&HashMap::new()).masked(|text| access.substitute(text)) {
+            onegate_base::Value::String(substitute) => Self::Text(Collated(substitute)),
+            _ => self,
+        }
     }
 
     pub fn reference(&self) -> Option<(u32, Id)> {

@@ -1,22 +1,23 @@
 //! Runs a 1C query and decodes its rows.
 
 mod cell;
-mod json;
 mod presentation;
 mod totals;
+mod values;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use onegate_base::{Column, MASKED_TYPE, Parameters};
+use onegate_sql::{self as sql, Calendar, Datum, Expr, Statement};
+
 use self::cell::{Cell, Id};
-pub use self::json::{Answer, Column};
+pub use self::values::Answer;
 use crate::access::permit;
 use crate::bind::{Purpose, bind};
 use crate::lower::{Lowered, Lowerer, Nested, Output, Storage};
 use crate::syntax::with_stack;
 use crate::{Access, Base, Environment, Error, ErrorKind, Result};
-use onegate_base::{MASKED_TYPE, Parameters};
-use onegate_sql::{self as sql, Calendar, Datum, Expr, Statement};
 
 /// The most rows that are held in memory: of an answer, under ИТОГИ, or in its nested tables.
 pub const MAX_ROWS: usize = 500_000;

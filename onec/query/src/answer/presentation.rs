@@ -6,7 +6,7 @@ use onegate_formats::reference::from_uuid;
 use onegate_metadata::{Kind, Object, Standard};
 
 use super::cell::{Cell, Id};
-use super::json::plain_text;
+use super::values::plain_text;
 use super::{BATCH, Reader, among};
 use crate::lower::Output;
 use crate::lower::value::Part;

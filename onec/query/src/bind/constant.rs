@@ -65,12 +65,10 @@ impl<'a> Binder<'a, '_> {
             _ if function == Function::Type => {
                 self.reference_type(path).map(|it| Literal::Type(Tag::Reference, Some(it)))
             }
-            [system, name] if Kind::parse(&system.text).is_none() => {
-                match SystemEnum::ALL.into_iter().find(|each| is_any(&each.names(), &system.text)) {
-                    Some(system) => system_value(system, &name.text).map_err(|error| error.at(name.at)),
-                    None => Err(Error::unsupported(format_args!("ЗНАЧЕНИЕ({})", dotted(path)))),
-                }
-            }
+            [system, name] if Kind::parse(&system.text).is_none() => match SystemEnum::parse(&system.text) {
+                Some(system) => system_value(system, &name.text).map_err(|error| error.at(name.at)),
+                None => Err(Error::unsupported(format_args!("ЗНАЧЕНИЕ({})", dotted(path)))),
+            },
             [_, _, name] => match self.reference_type(&path[..2]) {
                 Ok(target) => return self.item_of(target, name, at),
                 Err(error) => Err(error),

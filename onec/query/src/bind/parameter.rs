@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use onegate_base::{PARAMETER_FORMS, Parameters, Reference, Value, parse_date, parse_id, parse_number};
+use onegate_base::{PARAMETER_FORMS, Parameters, Reference, TABLE_FORMS, Value, parse_date, parse_id, parse_number};
 use onegate_metadata::{Facet, Kind, Type, Uuid};
 use onegate_sql::MAX_DIGITS;
 
@@ -108,12 +108,10 @@ impl<'a> Binder<'a, '_> {
             Value::Untyped(string) => self.read_by_place(string, expected)?,
             Value::Uuid(id) => Literal::Uuid(*id),
             Value::Type(name) => self.named_type(name)?,
-            Value::Reference(reference) => {
-                match SystemEnum::ALL.into_iter().find(|system| system.names().contains(&&*reference.type_name)) {
-                    Some(system) => system_value(system, reference.name.as_deref().unwrap_or_default())?,
-                    None => self.reference(reference).map(|(target, id)| Literal::Reference(target, id))?,
-                }
-            }
+            Value::Reference(reference) => match SystemEnum::parse(&reference.type_name) {
+                Some(system) => system_value(system, reference.name.as_deref().unwrap_or_default())?,
+                None => self.reference(reference).map(|(target, id)| Literal::Reference(target, id))?,
+            },
             Value::PointInTime(date, reference) => {
                 self.reference(reference).map(|(target, id)| Literal::PointInTime(*date, target, id))?
             }
@@ -218,10 +216,7 @@ impl<'a> Binder<'a, '_> {
 
     fn read_table(&self, value: &Value) -> Result<ParameterTable<'a>> {
         let Value::Table(table) = value else {
-            return Err(Error::invalid("it is not a table").hint(
-                "A table is a list of objects with the same keys, or {\"columns\": [{\"name\", \"type\"}], \"rows\": [[…]]} \
-                 as answers give it, which can also be empty.",
-            ));
+            return Err(Error::invalid("it is not a table").hint(TABLE_FORMS));
         };
         let mut columns = Vec::new();
         for (index, column) in table.columns.iter().enumerate() {

@@ -3,19 +3,16 @@
 mod cache;
 mod parameter;
 
-use onegate_base::{LooseName, Problem, Result, nearest_names};
+use onegate_base::{LooseName, Parameters, Problem, Result, nearest_names};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value as Json};
 
-pub use self::cache::{Cache, Key, Outcome};
+pub use self::cache::NamedResults;
 pub use self::parameter::Parameter;
-use crate::api::Params;
-
-/// A query's parameters as a caller writes them.
-pub type Parameters = serde_json::Map<String, serde_json::Value>;
+use crate::{OneCQuery, Query, SqlQuery, Via};
 
 /// A URL says with it how to write the answer, so no parameter can be called so.
-pub const FORMAT: &str = "format";
+pub const FORMAT_PARAMETER: &str = "format";
 const DEFAULT_CACHE_SECONDS: u16 = 10;
 
 #[derive(Debug, Deserialize)]
@@ -34,13 +31,6 @@ pub struct NamedQuery {
     pub params: Vec<Parameter>,
     #[serde(default = "default_cache_seconds")]
     pub cache_seconds: u16,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, serde::Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Via {
-    Database,
-    Agent,
 }
 
 fn default_cache_seconds() -> u16 {
@@ -69,7 +59,7 @@ impl NamedQuery {
             _ => return refuse("it needs exactly one of `text` and `sql`", "`text` is a 1C query."),
         }
         for (index, parameter) in self.params.iter().enumerate() {
-            let mut taken = self.params[..index].iter().map(|earlier| &*earlier.name).chain([FORMAT]);
+            let mut taken = self.params[..index].iter().map(|earlier| &*earlier.name).chain([FORMAT_PARAMETER]);
             if taken.any(|taken| LooseName::same(taken, &parameter.name)) {
                 return refuse(&format!("the name `{}` is taken", parameter.name), "Rename that parameter.");
             }
@@ -78,20 +68,30 @@ impl NamedQuery {
         Ok(())
     }
 
-    /// The method that runs it with the caller's values, and that method's parameters.
-    pub fn request(&self, given: &Parameters) -> Result<(&'static str, Params)> {
+    pub fn is_sql(&self) -> bool {
+        self.sql.is_some()
+    }
+
+    /// The value of each of its parameters, in their order: the caller's, or else the default.
+    fn parameters(&self, given: &Map<String, Json>) -> Result<Parameters> {
         let names = || self.params.iter().map(|parameter| parameter.name.as_str());
         if let Some(unknown) = given.keys().find(|name| !names().any(|known| LooseName::same(known, name))) {
             let message = format!("the query has no parameter `{}`", unknown.chars().take(80).collect::<String>());
-            let hint = format!("It takes: {}.", names().chain([FORMAT]).collect::<Vec<_>>().join(", "));
+            let hint = format!("It takes: {}.", names().chain([FORMAT_PARAMETER]).collect::<Vec<_>>().join(", "));
             return Err(Problem::invalid(message, hint).suggesting(&nearest_names(unknown, names())));
         }
-        let values = self.params.iter().map(|parameter| Ok((parameter.name.clone(), parameter.value(given)?)));
-        let values: Map<String, Value> = values.collect::<Result<_>>()?;
-        let (method, request) = match &self.sql {
-            Some(sql) => ("sql.query", serde_json::json!({ "sql": sql, "params": Vec::from_iter(values.values()) })),
-            None => ("data.query", serde_json::json!({ "text": self.text, "params": values, "via": self.via })),
+        self.params.iter().map(|parameter| Ok((parameter.name.clone(), parameter.value(given)?))).collect()
+    }
+
+    fn with(&self, parameters: Parameters) -> Result<Query> {
+        let Some(sql) = &self.sql else {
+            return Ok(Query::OneC(OneCQuery {
+                text: self.text.clone().unwrap_or_default(),
+                parameters,
+                via: self.via,
+            }));
         };
-        Ok((method, Params(request.as_object().cloned().unwrap_or_default())))
+        let values = parameters.iter().map(|(_, value)| serde_json::to_value(value).map_err(Problem::internal));
+        Ok(Query::Sql(SqlQuery { text: sql.clone(), parameters: values.collect::<Result<_>>()? }))
     }
 }

@@ -15,6 +15,7 @@ pub fn write_json(out: &mut Vec<u8>, cell: &Cell<'_>) {
         Cell::Text(text) => write_serialized(out, text),
         Cell::Binary(bytes) => enclosed(out, *b"\"\"", |out| write_hex(out, bytes)),
         Cell::DateTime(moment) => enclosed(out, *b"\"\"", |out| write_date(out, moment)),
+        Cell::Value(value) => write_serialized(out, value),
         Cell::Array(items) => enclosed(out, *b"[]", |out| separated(out, items, write_json)),
     }
 }
@@ -27,7 +28,7 @@ pub fn write_csv(out: &mut Vec<u8>, cell: &Cell<'_>) {
         Cell::Text(text) | Cell::Json(text) => write_csv_text(out, text),
         Cell::Binary(bytes) => write_hex(out, bytes),
         Cell::DateTime(moment) => write_date(out, moment),
-        Cell::Array(_) => {
+        Cell::Array(_) | Cell::Value(_) => {
             let mut json = Vec::new();
             write_json(&mut json, cell);
             write_csv_text(out, &String::from_utf8_lossy(&json));
@@ -48,7 +49,7 @@ pub fn write_csv_text(out: &mut Vec<u8>, text: &str) {
 }
 
 pub fn write_serialized(out: &mut Vec<u8>, value: &(impl serde::Serialize + ?Sized)) {
-    serde_json::to_writer(out, value).expect("strings and plain structs serialize into a vector");
+    serde_json::to_writer(out, value).expect("strings, values and plain structs serialize into a vector");
 }
 
 pub fn enclosed(out: &mut Vec<u8>, [open, close]: [u8; 2], write: impl FnOnce(&mut Vec<u8>)) {

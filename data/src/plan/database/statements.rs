@@ -3,36 +3,24 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
-use onegate_base::{Code, Parameters, Problem, Result};
-use onegate_infobase::{Cell, Column, Database, Flow, Limits, RowSink, datum};
-use onegate_metadata::{Configuration, Object, StorageMap, Uuid};
-use onegate_policy::DataAccess;
+use onegate_base::{Code, Column, Parameters, Problem, Result};
+use onegate_infobase::{Cell, Database, Flow, Limits, RowSink, datum};
+use onegate_metadata::{Configuration, Object, Uuid};
 use onegate_query::{Datum, Engine, Environment, Statement};
-use onegate_snapshots::{State, Structure};
-use serde_json::Value;
+use onegate_snapshots::State;
+use onegate_work::{Limit, compute};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::base::Base;
-use crate::observe::Trace;
-use crate::sql_guard::BaseGuard;
+use super::DatabasePlan;
+use crate::Audit;
 
 /// The most that the rows of one call may take before they are decoded.
 const MAX_HELD_BYTES: usize = 256 << 20;
 
 type Rows = Vec<Vec<Datum>>;
 type PredefinedItems = Option<Vec<(String, Uuid)>>;
-
-pub struct Prepared {
-    pub base: Arc<Base>,
-    pub guard: Arc<BaseGuard>,
-    pub access: DataAccess,
-    pub structure: Arc<Structure>,
-    pub storage: Arc<StorageMap>,
-    pub text: String,
-    pub params: Parameters,
-    pub trace: Arc<Trace>,
-}
 
 enum Question {
     Run(Statement, usize, oneshot::Sender<Rows>),
@@ -60,17 +48,19 @@ impl onegate_query::Base for Asker {
     }
 }
 
-impl Prepared {
-    /// Also tells whether any statement may have read uncommitted data.
-    pub async fn drive<T: Send + 'static>(
-        self: &Arc<Self>,
+impl DatabasePlan {
+    /// Runs the compiler's `work` and the statements that it asks for. Also tells whether any of them may have read
+    /// uncommitted data.
+    pub(super) async fn compile_with<T: Send + 'static>(
+        self: Arc<Self>,
         limits: Limits,
+        audit: &dyn Audit,
         work: impl FnOnce(&str, &Parameters, Environment, &mut dyn onegate_query::Base) -> onegate_query::Result<T>
         + Send
         + 'static,
     ) -> Result<(T, bool)> {
         let (this, (asker, mut questions)) = (self.clone(), mpsc::channel(1));
-        let worker = tokio::task::spawn_blocking(move || {
+        let compile = move || {
             let environment = Environment {
                 schema: this.structure.schema(State::Active),
                 storage: &this.storage,
@@ -79,37 +69,45 @@ impl Prepared {
                 data_area: this.guard.facts.data_area.unwrap_or(0),
                 access: &this.access,
             };
-            work(&this.text, &this.params, environment, &mut Asker(asker))
-                .map_err(|error| super::errors::explained(error, &this))
-        });
-        let (mut collector, mut dirty) = (Collector::default(), false);
+            work(&this.text, &this.parameters, environment, &mut Asker(asker)).map_err(|error| this.explained(error))
+        };
+        // The query's own deadline drops this future, and that stops the compiler.
+        let compiler = onegate_work::spawn(Limit::Total(Duration::MAX), async { compute(compile) });
+        let (mut collector, mut is_dirty) = (Collector::default(), false);
         while let Some(question) = questions.recv().await {
-            // The reply fails only when the worker has panicked, which awaiting it reports.
+            // The reply fails only when the compiler has panicked, which awaiting it reports.
             match question {
                 Question::Run(statement, rows, reply) => {
-                    dirty |= self.run(&statement, Limits { rows: Some(rows as u64), ..limits }, &mut collector).await?;
+                    let limits = Limits { rows: Some(rows as u64), ..limits };
+                    is_dirty |= self.run_statement(&statement, limits, &mut collector, audit).await?;
                     drop(reply.send(std::mem::take(&mut collector.rows)));
                 }
                 Question::Predefined(set, object, reply) => drop(reply.send(self.predefined(&set, object).await?)),
             }
         }
-        Ok((worker.await.map_err(Problem::internal)??, dirty))
+        Ok((compiler.await??, is_dirty))
     }
 
     fn engine(&self) -> Engine {
-        match self.base.source.database() {
-            Some(Database::Postgres(_)) => Engine::Postgres,
-            Some(Database::MsSql(_)) => Engine::MsSql,
-            _ => Engine::Embedded,
+        match self.infobase.database() {
+            Database::Postgres(_) => Engine::Postgres,
+            Database::MsSql(_) => Engine::MsSql,
+            Database::File(_) | Database::Sqlite(_) => Engine::Embedded,
         }
     }
 
-    async fn run(&self, statement: &Statement, limits: Limits, collector: &mut Collector) -> Result<bool> {
-        let approved = self.guard.approve_compiled(&self.base, &statement.sql).await?;
+    async fn run_statement(
+        &self,
+        statement: &Statement,
+        limits: Limits,
+        collector: &mut Collector,
+        audit: &dyn Audit,
+    ) -> Result<bool> {
+        let approved = self.guard.approve_compiled(&self.infobase, &statement.sql).await?;
         collector.tables.extend(approved.tables().iter().cloned());
-        self.trace.subject(&Vec::from_iter(collector.tables.iter().map(String::as_str)).join(", "));
-        let params: Vec<Value> = statement.params.iter().map(Datum::to_parameter).collect();
-        let outcome = self.base.source.infobase()?.query(&approved, &params, limits, collector).await?;
+        audit.reads(&Vec::from_iter(collector.tables.iter().map(String::as_str)).join(", "));
+        let parameters: Vec<_> = statement.params.iter().map(Datum::to_parameter).collect();
+        let outcome = self.infobase.query(&approved, &parameters, limits, collector).await?;
         collector.fault.take().map_or(Ok(outcome.dirty), Err)
     }
 

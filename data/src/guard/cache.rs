@@ -11,7 +11,7 @@ use onegate_work::Refresh;
 use parking_lot::Mutex;
 
 use super::BaseGuard;
-use crate::base::Base;
+use crate::BaseData;
 
 /// How long the base is not asked whether its configuration was applied.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
@@ -21,7 +21,7 @@ const FACTS_FOR: Duration = Duration::from_secs(300);
 const FACTS_ALONE_FOR: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
-pub struct GuardKeeper {
+pub(crate) struct GuardCache {
     held: Mutex<Option<Held>>,
     renewal: Refresh<Problem>,
 }
@@ -33,7 +33,7 @@ struct Held {
     confirmed: Instant,
 }
 
-impl GuardKeeper {
+impl GuardCache {
     /// Makes the next call read everything again.
     pub fn forget(&self) {
         *self.held.lock() = None;
@@ -44,9 +44,9 @@ impl GuardKeeper {
     }
 }
 
-impl Base {
+impl BaseData {
     /// The guard as of at most a second ago.
-    pub async fn sql_guard(&self) -> Result<Arc<BaseGuard>> {
+    pub(crate) async fn guard(&self) -> Result<Arc<BaseGuard>> {
         match self.guards.trusted() {
             Some(guard) => Ok(guard),
             None => self.guard_in_turn(None).await,
@@ -54,7 +54,7 @@ impl Base {
     }
 
     /// The guard for a structure that the call has just read.
-    pub async fn sql_guard_for(&self, structure: &Arc<Structure>) -> Result<Arc<BaseGuard>> {
+    pub(crate) async fn guard_for(&self, structure: &Arc<Structure>) -> Result<Arc<BaseGuard>> {
         let storage = structure.storage().await?;
         match self.guards.trusted().filter(|guard| guard.is_for(Some(storage))) {
             Some(guard) => Ok(guard),
@@ -63,9 +63,9 @@ impl Base {
     }
 
     /// A guard that knows only the operator's rules, for judging text when the base cannot be asked.
-    pub fn offline_sql_guard(&self, cause: Problem) -> Arc<BaseGuard> {
+    pub(crate) fn offline_guard(&self, cause: Problem) -> Arc<BaseGuard> {
         let facts = DatabaseFacts { data_area: self.settings.data_area, ..DatabaseFacts::default() };
-        let guard = Guard::new(Policy::without_configuration(&self.settings.sql).into(), None, &facts);
+        let guard = Guard::new(Policy::without_configuration(&self.settings.rules).into(), None, &facts);
         Arc::new(BaseGuard { guard, facts, storage: Err(cause), areas: Default::default() })
     }
 
@@ -104,15 +104,12 @@ impl Base {
         let live = match self.source.infobase() {
             // A base that runs no SQL can still say what would be allowed.
             Err(_) => DatabaseFacts::default(),
-            Ok(infobase) => match infobase.facts().await {
-                Err(onegate_infobase::Error::Unsupported(_)) => DatabaseFacts::default(),
-                live => live?,
-            },
+            Ok(infobase) => infobase.facts().await?,
         };
         let facts = DatabaseFacts { data_area: self.settings.data_area, ..live };
         let policy = match &tables {
             Ok((structure, _)) => self.policy(structure).await?,
-            Err(_) => Policy::without_configuration(&self.settings.sql).into(),
+            Err(_) => Policy::without_configuration(&self.settings.rules).into(),
         };
         let storage = tables.map(|(_, storage)| storage);
         let guard = onegate_work::compute(|| Guard::new(policy, storage.clone().ok(), &facts));

@@ -1,0 +1,22 @@
+//! Runs a 1C query, SQL or a named query on a base's database or its agent. Each step has a type:
+//!
+//! 1. Parse. A door's JSON, or a [`NamedQuery`] with a caller's values, becomes a [`OneCQuery`] or an [`SqlQuery`].
+//! 2. Plan. [`BaseData`] picks the route and applies the [`Caller`]'s rules, which gives a [`Plan`].
+//! 3. Run. [`Plan::run`] pushes [`Remarks`], columns and rows into a [`Sink`].
+//! 4. Respond. [`respond`] is the sink that encodes them in a [`Format`], as a [`Response`].
+
+mod base;
+mod guard;
+mod named;
+mod plan;
+mod query;
+mod respond;
+mod sink;
+
+pub use base::{BaseData, Caller, Settings};
+pub use guard::Verdict;
+pub use named::{FORMAT_PARAMETER, NamedQuery, NamedResults, Parameter};
+pub use plan::{Explanation, FieldName, Plan};
+pub use query::{OneCQuery, Query, SqlQuery, Via};
+pub use respond::{AnswerSchema, Encoding, Format, Response, WholeResult, respond};
+pub use sink::{Audit, Remarks, Sink};

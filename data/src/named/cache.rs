@@ -1,0 +1,101 @@
+//! Recent results of named queries, and the runs that callers are waiting for.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use moka::Expiry;
+use moka::future::Cache;
+use moka::policy::EvictionPolicy;
+use onegate_base::{Parameters, Problem, Result};
+use onegate_policy::CallerRules;
+use serde_json::{Map, Value as Json};
+use sha2::{Digest, Sha256};
+
+use super::NamedQuery;
+use crate::respond::whole;
+use crate::{Audit, BaseData, Caller, Format, WholeResult};
+
+const MAX_KEPT_BYTES: usize = 128 << 20;
+const MAX_KEPT_RESULTS: usize = 1024;
+
+/// All that decides a result.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    query: String,
+    /// A digest, since the values may be long.
+    parameters: [u8; 32],
+    format: Format,
+    rules: CallerRules,
+    kept_for: Duration,
+}
+
+struct ByQuery;
+
+impl Expiry<Key, WholeResult> for ByQuery {
+    fn expire_after_create(&self, key: &Key, _: &WholeResult, _: Instant) -> Option<Duration> {
+        Some(key.kept_for)
+    }
+
+    /// A new run may take the place of a result that has expired and is not removed yet.
+    fn expire_after_update(&self, key: &Key, _: &WholeResult, _: Instant, _: Option<Duration>) -> Option<Duration> {
+        Some(key.kept_for)
+    }
+}
+
+pub struct NamedResults(Cache<Key, WholeResult>);
+
+impl Default for NamedResults {
+    fn default() -> Self {
+        // A least weight bounds the number of results too.
+        let weight = |_: &Key, result: &WholeResult| result.bytes().max(MAX_KEPT_BYTES / MAX_KEPT_RESULTS) as u32;
+        let cache = Cache::builder().max_capacity(MAX_KEPT_BYTES as u64).weigher(weight);
+        Self(cache.eviction_policy(EvictionPolicy::lru()).expire_after(ByQuery).build())
+    }
+}
+
+impl NamedResults {
+    /// Callers who come during a run share its end, be it a failure. If the one who runs it leaves, another takes over.
+    pub async fn run(
+        &self,
+        base: &BaseData,
+        (name, query): (&str, &NamedQuery),
+        given: &Map<String, Json>,
+        format: Format,
+        caller: Caller,
+    ) -> Result<WholeResult> {
+        let parameters = query.parameters(given)?;
+        let key = Key {
+            query: name.to_owned(),
+            parameters: digest(&parameters)?,
+            format,
+            rules: caller.rules.clone(),
+            kept_for: Duration::from_secs(query.cache_seconds.into()),
+        };
+        // The operator wrote the text, so it may read the configuration's tables.
+        let caller = Caller { reads_code: true, ..caller };
+        let run = async {
+            let plan = base.plan(query.with(parameters)?, &caller).await?;
+            whole(&plan, format, &Unrecorded).await
+        };
+        let entry = self.0.entry(key).or_try_insert_with(Box::pin(run)).await.map_err(Arc::unwrap_or_clone)?;
+        if entry.is_fresh() {
+            self.0.run_pending_tasks().await;
+        }
+        Ok(entry.into_value())
+    }
+}
+
+/// Each parameter has one type, so equal JSON means equal values.
+fn digest(parameters: &Parameters) -> Result<[u8; 32]> {
+    let json = serde_json::to_vec(&Vec::from_iter(parameters.iter())).map_err(Problem::internal)?;
+    Ok(Sha256::digest(json).into())
+}
+
+/// A run is shared, so each caller's record has the query's name and not what the run read.
+struct Unrecorded;
+
+impl Audit for Unrecorded {
+    fn reads(&self, _: &str) {}
+
+    fn gave_rows(&self, _: u64) {}
+}
