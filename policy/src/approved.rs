@@ -80,7 +80,7 @@ impl ApprovedSql {
             }
             Output::Unknown => Some(None),
         });
-        candidates.next().filter(|_| candidates.next().is_none())?
+        if let (Some(only), None) = (candidates.next(), candidates.next()) { only } else { None }
     }
 
     /// The tables and views that it reads, in lower case, sorted, and without their schemas.

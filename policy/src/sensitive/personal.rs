@@ -70,7 +70,7 @@ static NAMES_OF_FIELDS: Phrases = Phrases::new("имя_реквизита имя
 static PEOPLE: Phrases = Phrases::new(
     "физические_лица физ_лица физлица контактные_лица ответственные_лица должностные_лица подотчетные_лица \
      застрахованные_лица сотрудники работники пользователи о_пользователях родственники кандидаты соискатели подписанты \
-     водители кассиры менеджеры мастера курьеры пациенты врачи студенты ученики учащиеся преподаватели люди персоны \
+     водители наставники стажеры продавцы официанты учителя тренеры руководители кассиры менеджеры мастера курьеры пациенты врачи студенты ученики учащиеся преподаватели люди персоны \
      гости читатели дети лиды контакты_лидов адресаты_писем строковые_контакты individuals persons people employees \
      staff personnel users workers relatives candidates applicants patients students teachers leads contacts \
      retail_customers",
@@ -83,8 +83,10 @@ static COMPANIES: Phrases = Phrases::new(
 );
 static COMPANY_FIELDS: Phrases =
     Phrases::new("кпп огрн юр_физ_лицо юридическое_физическое_лицо наименование_организации");
+/// These are people in a shop's or a clinic's base, and companies where they have tax numbers.
+static CLIENTS: Phrases = Phrases::new("клиенты");
 static PERSON_FIELDS: Phrases =
-    Phrases::new("фамилия отчество фио дата_рождения surname last_name birth_date date_of_birth");
+    Phrases::new("фамилия отчество фио дата_рождения снилс surname last_name birth_date date_of_birth");
 /// What a person's card holds about the job or the program, and not about the person.
 static IMPERSONAL: Phrases = Phrases::new(
     "должност* подразделени* отдел професси* роль табельный код префикс ключ идентификатор* язык статус состояние position \
@@ -125,12 +127,13 @@ pub(super) enum Subject {
 impl Subject {
     pub fn of(object: &Outline) -> Self {
         let has_field = |names| object.main().fields.iter().any(|it| it.target.is_none() && it.name.is(names));
+        let has_people_fields = has_field(&PERSON_FIELDS) || (object.name.is(&CLIENTS) && !has_field(&TAX_NUMBERS));
         if object.kind != Kind::Catalog || object.name.has(&CLASSIFIERS) {
             Self::Other
         } else if object.name.is(&PUBLIC_BODIES) {
             Self::PublicBodies
         } else if names_people(&object.name)
-            || (has_field(&PERSON_FIELDS) && !has_field(&COMPANY_FIELDS) && !object.name.ends_with(&COMPANIES))
+            || (has_people_fields && !has_field(&COMPANY_FIELDS) && !object.name.ends_with(&COMPANIES))
         {
             Self::People
         } else if !object.owners.is_empty() && object.owners.iter().all(names_people) {

@@ -104,7 +104,8 @@ impl<'a> Walker<'a> {
             Expr::Identifier(column) => {
                 // With several sources, a join's USING could have merged the column with another one.
                 let mut own = self.sources[self.level..].iter().filter(|source| source.hidden == 0);
-                of(own.next().filter(|_| own.next().is_none())?, &Name::new(column, self.dialect))
+                let (Some(only), None) = (own.next(), own.next()) else { return None };
+                of(only, &Name::new(column, self.dialect))
             }
             Expr::CompoundIdentifier(path) => match path.as_slice() {
                 [alias, column] => of(self.source(&Name::new(alias, self.dialect))?, &Name::new(column, self.dialect)),

@@ -35,9 +35,10 @@ impl<'a> Walker<'a> {
 
     /// With a schema before it, a table's name reaches past nearer aliases.
     fn qualified(&self, alias: &Name, with_schema: bool) -> Checked<Vec<&Source<'a>>> {
-        let found = match with_schema {
-            true => self.sources.iter().filter(|source| source.alias.may_be(alias)).collect(),
-            false => self.candidates(alias),
+        let found = if with_schema {
+            self.sources.iter().filter(|source| source.alias.may_be(alias)).collect()
+        } else {
+            self.candidates(alias)
         };
         if found.is_empty() {
             let message = format!("{} is not a table or an alias of this query", excerpt(&alias.exact));
@@ -75,9 +76,10 @@ impl<'a> Walker<'a> {
             return closure.hint.clone();
         }
         let column = &guarded.column;
-        let (size, hash) = match self.on_mssql() {
-            true => (format!("DATALENGTH({column})"), format!("HASHBYTES('SHA2_256', {column})")),
-            false => (format!("octet_length({column})"), format!("md5({column})")),
+        let (size, hash) = if self.on_mssql() {
+            (format!("DATALENGTH({column})"), format!("HASHBYTES('SHA2_256', {column})"))
+        } else {
+            (format!("octet_length({column})"), format!("md5({column})"))
         };
         if guarded.exposure == Exposure::Size {
             return format!("Only its size can be read: {size}.");

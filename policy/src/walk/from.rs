@@ -169,7 +169,10 @@ impl<'a> Walker<'a> {
 
     /// T-SQL's `t (NOLOCK)` looks like a call. Its name is then judged as a table's, which no function can share.
     fn is_bare_hint(&self, args: &[FunctionArg]) -> Checked<bool> {
-        let mut words = args.iter().filter(|_| self.on_mssql()).filter_map(|arg| match arg {
+        if !self.on_mssql() {
+            return Ok(false);
+        }
+        let mut words = args.iter().filter_map(|arg| match arg {
             FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Identifier(word))) if word.quote_style.is_none() => {
                 Some(&word.value)
             }

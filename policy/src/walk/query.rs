@@ -315,8 +315,8 @@ impl<'a> Walker<'a> {
                 return Err(unsupported("this ORDER BY"));
             };
             // A name such as [Номер, №] can pass for any column, but the server looks in the select list first.
-            let aliases = projection.iter().filter(|_| self.on_mssql()).filter_map(|item| match item {
-                SelectItem::ExprWithAlias { alias, .. } => Some(alias.value.as_str()),
+            let aliases = projection.iter().filter_map(|item| match item {
+                SelectItem::ExprWithAlias { alias, .. } if self.on_mssql() => Some(alias.value.as_str()),
                 _ => None,
             });
             let aliases: HashSet<&str> = aliases.collect();
