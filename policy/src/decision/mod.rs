@@ -34,12 +34,11 @@ pub struct Policy {
     denied: Selection,
     masked: Selection,
     unmasked: Selection,
-    /// Filled as objects are asked about, since most callers read a few of some thousands.
-    objects: RwLock<HashMap<Uuid, Option<Arc<ObjectFacts>>>>,
     callers: RwLock<HashMap<CallerRules, Arc<Self>>>,
 }
 
-#[derive(Debug)]
+/// What all the callers of a base share.
+#[derive(Debug, Default)]
 struct BaseRules {
     /// `None` while the configuration cannot be read.
     schema: Option<Arc<Schema>>,
@@ -48,6 +47,8 @@ struct BaseRules {
     deny: Vec<Rule>,
     denied: Selection,
     not_secret: Selection,
+    /// Filled as objects are asked about, since callers read a few of some thousands.
+    objects: RwLock<HashMap<Uuid, Option<Arc<ObjectFacts>>>>,
 }
 
 impl Policy {
@@ -55,22 +56,26 @@ impl Policy {
     pub fn new(schema: Arc<Schema>, storage: Option<&StorageMap>, rules: &SqlRules) -> Result<Self, Refusal> {
         let (deny, mut unknown) = deny_tables::as_rules(rules, storage);
         let (denied, idle) = Selection::of(&schema, &deny, Match::Loose);
-        unknown.extend(idle);
+        let as_written = |rule: &Rule| {
+            let entry = rules.deny_tables.iter().find(|entry| entry.parse::<Rule>().as_ref() == Ok(rule));
+            entry.cloned().unwrap_or_else(|| rule.to_string())
+        };
+        unknown.extend(idle.into_iter().map(as_written));
         require_none(&unknown, "this base's `deny_tables` names", "No query runs")?;
         let allow_fields: Vec<Rule> = rules.allow_fields.iter().filter_map(|entry| entry.parse().ok()).collect();
         let (not_secret, _) = Selection::of(&schema, &allow_fields, Match::Exact);
-        Ok(Self::of_base(BaseRules { schema: Some(schema), written: rules.clone(), deny, denied, not_secret }.into()))
+        let (schema, written, objects) = (Some(schema), rules.clone(), RwLock::default());
+        Ok(Self::of_base(BaseRules { schema, written, deny, denied, not_secret, objects }.into()))
     }
 
     /// For a base whose configuration cannot be read. Any rule on data then closes all of it.
     pub fn without_configuration(rules: &SqlRules) -> Self {
-        let (deny, denied, not_secret) = Default::default();
-        Self::of_base(BaseRules { schema: None, written: rules.clone(), deny, denied, not_secret }.into())
+        Self::of_base(BaseRules { written: rules.clone(), ..BaseRules::default() }.into())
     }
 
     fn of_base(base: Arc<BaseRules>) -> Self {
-        let (rules, denied, masked, unmasked, objects, callers) = Default::default();
-        Self { base, rules, allowed: None, denied, masked, unmasked, objects, callers }
+        let (rules, denied, masked, unmasked, callers) = Default::default();
+        Self { base, rules, allowed: None, denied, masked, unmasked, callers }
     }
 
     /// Whether the rules name a table, whose owner only the map of tables can tell.
@@ -87,7 +92,8 @@ impl Policy {
         if let Some(schema) = &self.base.schema {
             let (denied, idle) = Selection::of(schema, &rules.deny, Match::Loose);
             let (masked, also_idle) = Selection::of(schema, &rules.mask, Match::Loose);
-            require_none(&[idle, also_idle].concat(), "this caller's rules name", "It reads no data here")?;
+            let idle = Vec::from_iter(idle.into_iter().chain(also_idle).map(Rule::to_string));
+            require_none(&idle, "this caller's rules name", "It reads no data here")?;
             (policy.denied, policy.masked) = (denied, masked);
             policy.allowed = (!rules.allow.is_empty()).then(|| Selection::of(schema, &rules.allow, Match::Exact).0);
             policy.unmasked = Selection::of(schema, &rules.unmask, Match::Exact).0;
@@ -162,7 +168,8 @@ impl Policy {
         if goes_with_table(place.part) || object.kind == Kind::Enum {
             return Decision::Open;
         }
-        let by_preset = |place| match object.sensitive.get(&place) {
+        let sensitivity = |place| object.sensitivity(self.schema()?, place, self.rules.masks_personal_data);
+        let by_preset = |place| match sensitivity(place) {
             Some(Sensitivity::Secret) if !self.base.not_secret.covers(place) => Decision::Secret,
             Some(Sensitivity::Personal) if !self.unmasked.covers(place) => Decision::Personal,
             _ => Decision::Open,
@@ -178,13 +185,12 @@ impl Policy {
     }
 
     fn object(&self, id: Uuid) -> Option<Arc<ObjectFacts>> {
-        if let Some(known) = self.objects.read().get(&id) {
+        if let Some(known) = self.base.objects.read().get(&id) {
             return known.clone();
         }
         let schema = self.schema()?;
-        let facts =
-            schema.by_id(id).map(|object| ObjectFacts::of(schema, object, self.rules.masks_personal_data).into());
-        self.objects.write().entry(id).or_insert(facts).clone()
+        let facts = schema.by_id(id).map(|object| ObjectFacts::of(schema, object).into());
+        self.base.objects.write().entry(id).or_insert(facts).clone()
     }
 }
 

@@ -1,5 +1,7 @@
 //! What the configuration says about one object, as far as access depends on it.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 use onegate_metadata::{Entity, Kind, Place, PlacePart, Property, Schema, Uuid};
 
@@ -9,7 +11,8 @@ use crate::sensitive::{self, Sensitivity};
 pub(super) struct ObjectFacts {
     pub kind: Kind,
     pub is_secure_storage: bool,
-    pub sensitive: HashMap<Place, Sensitivity>,
+    /// Without and with personal data. They cost the most, and a question about the table alone needs neither.
+    sensitive: [OnceLock<HashMap<Place, Sensitivity>>; 2],
     /// The documents that a journal or a sequence has a row for.
     documents: Vec<Uuid>,
     /// The attributes that each column of a journal shows.
@@ -17,7 +20,7 @@ pub(super) struct ObjectFacts {
 }
 
 impl ObjectFacts {
-    pub fn of(schema: &Schema, object: Entity<'_>, masks_personal_data: bool) -> Self {
+    pub fn of(schema: &Schema, object: Entity<'_>) -> Self {
         let linked = |entity, property| {
             let targets = schema.versions(entity).flat_map(move |it| it.set.linked(it.object, property));
             targets.filter_map(|target| schema.by_id(target.uuid))
@@ -29,10 +32,15 @@ impl ObjectFacts {
         Self {
             kind: object.object.kind,
             is_secure_storage: sensitive::is_secure_storage(object.object.kind, &object.object.name),
-            sensitive: sensitive::places_of(schema, object, masks_personal_data),
+            sensitive: Default::default(),
             documents: documents.flat_map(|property| linked(object, property)).map(Entity::id).collect(),
             columns: columns.collect(),
         }
+    }
+
+    pub fn sensitivity(&self, schema: &Schema, place: Place, with_personal_data: bool) -> Option<Sensitivity> {
+        let find = || schema.by_id(place.object).map(|it| sensitive::places_of(schema, it, with_personal_data));
+        self.sensitive[usize::from(with_personal_data)].get_or_init(|| find().unwrap_or_default()).get(&place).copied()
     }
 
     /// The places whose values the platform copies into this one.

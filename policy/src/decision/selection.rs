@@ -25,7 +25,7 @@ pub(super) struct Selection {
 
 impl Selection {
     /// Also gives the rules that name nothing.
-    pub fn of(schema: &Schema, rules: &[Rule], names: Match) -> (Self, Vec<String>) {
+    pub fn of<'r>(schema: &Schema, rules: &'r [Rule], names: Match) -> (Self, Vec<&'r Rule>) {
         let (mut selection, mut idle) = (Self::default(), Vec::new());
         for rule in rules {
             let Some((first, rest)) = rule.0.steps.split_first() else { continue };
@@ -34,7 +34,7 @@ impl Selection {
                 is_found |= selection.add(schema, object, rest, names);
             }
             if !is_found {
-                idle.push(rule.to_string());
+                idle.push(rule);
             }
         }
         (selection, idle)

@@ -97,9 +97,10 @@ fn the_event_log_is_filtered_in_1c_and_hides_denied_objects() {
     let gateway = serve(&agent, "sql.deny_tables = ['Catalog.Сотрудники']");
     let answer = gateway.call("events.list", json!({ "until": "2026-03-02", "level": "error", "limit": 3 }));
     assert_eq!(
-        (&answer["items"][0], &answer["items"][2], &answer["truncated"]),
-        (&events[0], &events[2], &json!(true))
+        (&answer["items"][0], &answer["items"][2]["comment"], &answer["truncated"]),
+        (&events[0], &json!("Сбой"), &json!(true))
     );
+    assert_says(&answer["items"][2]["data"], "hidden");
     assert!(!answer.to_string().contains("Петров"));
     let sent = json!({ "since": "2026-03-01T00:00:00", "until": "2026-03-02T00:00:00", "level": "error",
                        "user": null, "event": null, "limit": 3 });
