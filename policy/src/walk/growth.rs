@@ -18,7 +18,15 @@ const MAX_GATHERED_LENGTH: usize = 10_000_000;
 const CUT_BY_MSSQL: f64 = 4000.0;
 /// A longer replacement is no escape of a character, and multiplies the text.
 const SHORT_REPLACEMENT: f64 = 64.0;
+/// Padding and rulers are shorter, and say nothing about the statement's other values.
+const LONG_MADE: f64 = 1000.0;
 
+/// These make a value from a count.
+const MAKING: &[&str] = &["repeat", "replicate", "space", "lpad", "rpad", "format", "array_fill"];
+/// These put one argument into another many times.
+const MULTIPLYING: &[&str] = &["replace", "regexp_replace", "array_to_string"];
+/// How far a chain of `||` is followed from each of its links.
+const MAX_JOINED_PARTS: usize = 64;
 const GATHERING: &[&str] =
     &["string_agg", "array_agg", "array", "json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg"];
 
@@ -57,10 +65,7 @@ impl Range {
 impl<'a> Walker<'a> {
     pub(super) fn check_growth(&mut self, function: &str, args: &'a [FunctionArg]) -> Checked {
         self.growth.gathers |= GATHERING.contains(&function);
-        let is_watched = matches!(
-            function,
-            "repeat" | "replicate" | "space" | "lpad" | "rpad" | "format" | "array_fill" | "replace" | "regexp_replace"
-        );
+        let is_watched = MAKING.contains(&function) || MULTIPLYING.contains(&function);
         if !(is_watched || matches!(function, "generate_series" | "concat" | "concat_ws" | "array_cat")) {
             return Ok(());
         }
@@ -85,8 +90,8 @@ impl<'a> Walker<'a> {
             }
             (_, Some(values)) => self.check_doubling(values),
             // Named arguments can stand in any order.
-            ("replace" | "regexp_replace", None) => Ok(()),
-            (_, None) => self.note_made(function, if is_watched { f64::INFINITY } else { 0.0 }),
+            (_, None) if MAKING.contains(&function) => self.note_made(function, f64::INFINITY),
+            (_, None) => Ok(()),
         }
     }
 
@@ -107,9 +112,18 @@ impl<'a> Walker<'a> {
         if self.growth.recursion == 0 {
             return Ok(());
         }
-        let mut columns = std::collections::HashSet::new();
-        let mut named = parts.iter().filter(|part| matches!(part, Expr::Identifier(_) | Expr::CompoundIdentifier(_)));
-        if named.all(|column| columns.insert(column.to_string())) {
+        let (mut pending, mut columns) = (parts.to_vec(), Vec::<&Expr>::new());
+        for _ in 0..MAX_JOINED_PARTS {
+            match pending.pop() {
+                Some(Expr::BinaryOp { left, op: BinaryOperator::PGRegexMatch, right }) => {
+                    pending.extend([&**left, &**right]);
+                }
+                Some(Expr::Nested(inner) | Expr::Cast { expr: inner, .. }) => pending.push(inner),
+                Some(part) => columns.extend(is_column(part).then_some(part)),
+                None => break,
+            }
+        }
+        if columns.iter().enumerate().all(|(index, column)| !columns[..index].contains(column)) {
             return Ok(());
         }
         let message = "a recursive query joins a value to itself, which doubles it at every step";
@@ -163,9 +177,19 @@ impl<'a> Walker<'a> {
                 lengths.product::<f64>() * self.length(value).unwrap_or(1.0).max(1.0)
             }
             ("array_fill", _) => f64::INFINITY,
-            ("replace" | "regexp_replace", [text, _, replacement, ..]) => {
-                let factor = self.length(replacement).filter(|length| *length > SHORT_REPLACEMENT)?;
-                self.length(text).unwrap_or(1.0) * factor
+            ("replace" | "regexp_replace", [text, _, replacement, ..]) if is_column(text) && text == replacement => {
+                f64::INFINITY
+            }
+            ("replace" | "regexp_replace", [text, _, replacement, ..])
+            | ("array_to_string", [text, replacement, ..]) => {
+                // A column may hold what an earlier call of the statement has made.
+                let of_column = if self.growth.longest_made > LONG_MADE { self.growth.longest_made } else { 1.0 };
+                let length = |expr: &'a Expr| self.length(expr).unwrap_or(of_column);
+                let factor = length(replacement);
+                if factor <= SHORT_REPLACEMENT {
+                    return None;
+                }
+                length(text) * factor
             }
             _ => return None,
         })
@@ -245,6 +269,10 @@ impl<'a> Walker<'a> {
             _ => None,
         }
     }
+}
+
+fn is_column(expr: &Expr) -> bool {
+    matches!(expr, Expr::Identifier(_) | Expr::CompoundIdentifier(_))
 }
 
 fn is_integer(data_type: &DataType) -> bool {
