@@ -103,7 +103,7 @@ fn a_field_outside_the_grouping_is_reported_unless_code_can_add_it() {
         found.iter().map(|each| (each.code, each.column)).collect::<Vec<_>>()
     };
     for rest in ["\"", " СГРУППИРОВАТЬ ПО Т.ПометкаУдаления\""] {
-        assert_eq!(columns(rest), [(UngroupedField, 14)], "{rest}");
+        assert_eq!(columns(rest), [(Code::UngroupedField, 14)], "{rest}");
     }
     for rest in [
         " СГРУППИРОВАТЬ ПО Т.Ссылка\"",
