@@ -81,7 +81,26 @@ impl ProposalInBase {
             Progress::Differs(how) => Some(format!("{} is not what its step asks for: {how}.", step.at()?)),
             _ => None,
         });
-        outdated.chain(differing).collect()
+        let unsaved: Vec<String> = self.unsaved().map(Address::to_string).collect();
+        let half_made = (self.is_begun() && !unsaved.is_empty()).then(|| {
+            format!(
+                "Only a part of the proposal is saved, and an apply would publish it without {}.",
+                unsaved.join(", ")
+            )
+        });
+        outdated.chain(differing).chain(half_made).collect()
+    }
+
+    /// Whether the saved layer has any of it.
+    fn is_begun(&self) -> bool {
+        self.modules.iter().any(|here| matches!(here.fit, Fit::Staged | Fit::Applied))
+            || self.steps.iter().any(|here| here.saved == Progress::Done)
+    }
+
+    /// The modules and additions that the saved layer has yet to get.
+    fn unsaved(&self) -> impl Iterator<Item = &Address> {
+        let modules = self.modules().filter(|(_, here)| here.fit == Fit::Fits).map(|(module, _)| &module.patch.at);
+        modules.chain(self.steps().filter(|(_, here)| here.saved == Progress::ToDo).filter_map(|(step, _)| step.at()))
     }
 
     pub fn warning(&self) -> Option<String> {
@@ -120,14 +139,15 @@ impl ProposalInBase {
         };
         let texts = self.modules().filter(|(_, here)| is_left(here)).map(|(module, _)| module.undoing());
         let proposal = &self.stored.proposal;
-        let steps = proposal.manual_steps.iter().rev().map(ManualStep::undoing);
+        let made = self.steps().filter(|(_, here)| !self.is_begun() || here.saved != Progress::ToDo);
+        let steps: Vec<String> = made.map(|(step, _)| step.undoing()).collect();
         proposal
             .authors_rollback
             .iter()
             .cloned()
             .chain(texts)
             .chain(journal.steps.iter().cloned())
-            .chain(steps)
+            .chain(steps.into_iter().rev())
             .collect()
     }
 

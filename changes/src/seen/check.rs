@@ -8,13 +8,13 @@ use onegate_state::Statement;
 use serde::{Deserialize, Serialize};
 use similar::DiffTag;
 
-use super::{Author, Extent};
+use super::{Author, Extent, FIRST_LOOK};
 use crate::edit::ModuleEdits;
 use crate::journal::{Entry, Journal};
 use crate::part::text_in;
 use crate::problem::conflict;
 use crate::write::live::{SetLayers, id_of};
-use crate::{Changes, Fate, diff};
+use crate::{Changes, diff};
 
 /// What an edit replaces as a whole. A plan keeps it for its execution.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -38,6 +38,10 @@ impl Checksums {
             _ => None,
         };
         of_routine.or(self.by_routine.get("")).copied()
+    }
+
+    fn first_look(&self) -> Option<Checksum> {
+        self.by_routine.get(FIRST_LOOK).copied()
     }
 }
 
@@ -65,38 +69,41 @@ impl Changes {
             None => present.to_owned(),
         };
         let (at, checksum) = (&module.slot.address, Checksum::of(present));
-        let refusal = |cause: String| {
+        let refusal = |cause: &str| {
             let hint = "Nothing was written. Read it again, make your change on that text, and pass its `checksum`. \
                         An edit with `old` and `new` needs neither.";
             conflict(format!("{at} {cause}, and this text would discard that"), hint)
                 .with("at", at)
                 .with("checksum", checksum)
         };
+        let running = Checksum::of(&active);
+        // A gateway may have died between an edit and its record. Another client of the same name is not this one.
+        let is_up_to_date =
+            |known| known == checksum || (!seen.are_own && leads_by_own_edits(author, &history, known, checksum));
+        let mut unapplied = history.iter().take_while(|entry| entry.patches[0].checksum_after != running);
+        let has_others_edit = unapplied.any(|entry| entry.author != author.name);
+        let is_last_author = history.first().is_some_and(|last| last.author == author.name);
         let mut is_unseen = false;
         for (extent, text) in &replacements {
-            let drops_unapplied = || discards(&active, present, text);
-            let is_told_apart = match seen.of(extent) {
-                Some(known) => {
-                    if known != checksum {
-                        let known = text_with(&journal, &history, &active, known).await?;
-                        if known.is_none_or(|known| discards(&known, present, text)) {
-                            return Err(refusal("has changed since you last read it".into()));
-                        }
-                    }
-                    seen.are_own || history.first().is_none_or(|last| last.author != author.name)
+            let read = seen.of(extent);
+            if let Some(known) = read.or(seen.first_look()).filter(|known| !is_up_to_date(*known)) {
+                let known = text_with(&journal, &history, &active, known).await?;
+                if known.is_none_or(|known| discards(&known, present, text)) {
+                    return Err(refusal("has changed since you last read it"));
                 }
-                None => {
-                    if let Some(last) = history.first().filter(|last| last.author != author.name && drops_unapplied())
-                        && let Some(store) = store
-                        && let Fate::Saved | Fate::EditedFurther =
-                            journal.fate(store, layers, last, &last.patches[0]).await?
-                    {
-                        return Err(refusal(format!("has an edit by `{}` that you have not read", last.author)));
-                    }
-                    false
-                }
-            };
-            is_unseen |= *extent == Extent::Module && !is_told_apart && drops_unapplied();
+            }
+            if !discards(&active, present, text) {
+                continue;
+            }
+            // Whoever names a routine means to replace it, and in a set that was never applied all code is unapplied.
+            let guards_designers_save = *extent == Extent::Module && !layers.active.is_empty();
+            if read.is_none()
+                && (has_others_edit || guards_designers_save)
+                && !leads_by_own_edits(author, &history, running, checksum)
+            {
+                return Err(refusal("has a saved change that you have not read"));
+            }
+            is_unseen |= read.is_none() || (is_last_author && !seen.are_own);
         }
         Ok(Replacement { wrote, is_unseen })
     }
@@ -116,6 +123,18 @@ impl Changes {
         }
         Ok(Checksums { by_routine: of(&author.name).await?, are_own: false })
     }
+}
+
+/// Whether the author's own edits, and nothing else, lead from one text to the present one.
+fn leads_by_own_edits(author: &Author, history: &[Entry], from: Checksum, mut text: Checksum) -> bool {
+    for entry in history {
+        let patch = &entry.patches[0];
+        if text == from || entry.author != author.name || patch.checksum_after != text {
+            break;
+        }
+        text = patch.checksum_before;
+    }
+    text == from
 }
 
 /// The module's text that had this checksum, if it runs or the journal has it.

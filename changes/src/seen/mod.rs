@@ -24,6 +24,9 @@ const MAX_RECORDS: usize = 20_000;
 /// The caller's next call may reach another replica, so a read waits this long for a shared state.
 const SHARED_STATE_WAIT: Duration = Duration::from_millis(100);
 
+/// In place of a routine's name: the module when the caller first saw any of it. Later changes are surely unseen.
+const FIRST_LOOK: &str = "?";
+
 static PROCESS: LazyLock<Uuid> = LazyLock::new(Uuid::new_v4);
 
 /// Who reads or edits.
@@ -101,10 +104,10 @@ impl Record {
                     statements.push(insert("", "UPDATE SET checksum = $5, seen_at = $6"));
                 }
                 Extent::Routine(name) => {
-                    statements.push(insert("", "NOTHING"));
+                    statements.push(insert(FIRST_LOOK, "NOTHING"));
                     statements.push(insert(&LooseName::new(name), "UPDATE SET checksum = $5, seen_at = $6"));
                 }
-                Extent::Excerpt => statements.push(insert("", "NOTHING")),
+                Extent::Excerpt => statements.push(insert(FIRST_LOOK, "NOTHING")),
             }
         }
         statements

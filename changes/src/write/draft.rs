@@ -13,7 +13,7 @@ use crate::edit::{ModuleEdits, by_module, find_module, find_set, interceptors, o
 use crate::part::{StoredPart, collides, owner_of_row, text_in};
 use crate::problem::conflict;
 use crate::seen::Replacement;
-use crate::{Author, Change, Changes, Patch, Revision};
+use crate::{Author, Change, Changes, Extent, Patch, Revision};
 
 pub(crate) enum Request {
     Changes(Vec<Change>),
@@ -140,7 +140,7 @@ impl Changes {
         draft.patch.after = Revision::Module(onegate_work::compute(|| module.apply(&before))?);
         draft.is_due = !draft.patch.is_empty();
         draft.replacement = self.require_seen(author, Some(live.store), &draft.layers, module, &before).await?;
-        if draft.replacement.is_unseen {
+        if draft.replacement.is_unseen && draft.replacement.wrote.contains(&Extent::Module) {
             draft.warnings.push(format!(
                 "This text drops lines of {} that were saved and not applied. If they were someone else's, \
                  changes.rollback brings them back.",

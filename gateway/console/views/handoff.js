@@ -50,8 +50,8 @@ export const handoff = {
 /** @param {Handoff} shown */
 function verdict({ ready, blockers, errors, not_applied }) {
   if (ready) return badge("ready to apply", "good");
-  if (blockers.length > 0) return badge("blocked", "bad");
   if (not_applied.partly_applied) return badge("partly applied", "bad");
+  if (blockers.length > 0) return badge("blocked", "bad");
   if (!not_applied.confirmed) return badge("already applied", "info");
   return errors > 0 ? badge(count(errors, "error"), "bad") : badge("waits for approval", "warn");
 }

@@ -214,6 +214,18 @@ fn a_step_is_done_only_if_every_value_matches() {
 }
 
 #[test]
+fn a_proposal_that_is_only_half_saved_cannot_be_approved() {
+    let review = Review::start();
+    let code = "Процедура Одна()\n\tСправочники.Новый.СоздатьЭлемент();\nКонецПроцедуры\n";
+    let id = propose(&review.gateway, json!([{ "at": UNWRITTEN, "code": code }]), json!([{ "at": "Catalog.Новый" }]));
+    assert_eq!(review.approve(&id, false)["approved"], true);
+    stage(&review.gateway, &id);
+    let refused = review.approve(&id, true);
+    assert!(text(&refused["error"]["message"]).ends_with("without main:Catalog.Новый."), "{refused}");
+    assert!(!handoff(&review.gateway, &id)["rollback_plan"].to_string().contains("Delete"));
+}
+
+#[test]
 fn a_partly_applied_proposal_is_named_so() {
     let (base, gateway) = editable();
     let edits = json!([{ "at": STOCK, "code": "// один\n" }, { "at": UNWRITTEN, "code": "// два\n" }]);

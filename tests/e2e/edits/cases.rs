@@ -60,6 +60,12 @@ fn address(key: &str) -> &str {
 }
 
 impl Given {
+    fn read(&self, gateway: &Gateway, token: &str) {
+        if let Self::Saved(key, _) = self {
+            gateway.raw_as(token, "code.read", json!({ "at": address(key) }));
+        }
+    }
+
     fn set_up(&self, base: &PostgresBase) {
         match self {
             Self::Saved(key, text) => {
@@ -143,6 +149,7 @@ fn each_edit_writes_its_rows_or_is_refused() {
         // A case does not depend on what the earlier ones have shown to its caller.
         let token = gateway.launch().named_token(name, &["--scopes", "code,edit"]);
         case.given.iter().for_each(|given| given.set_up(base));
+        case.given.iter().for_each(|given| given.read(gateway, &token));
         let before = staged(base);
         let error = gateway.raw_as(&token, "code.write", request(&case.edit)).1["error"].take();
         let is_expected = match case.refusal.as_deref().and_then(|refusal| refusal.split_once(": ")) {

@@ -79,6 +79,7 @@ fn the_journal_keeps_the_replaced_rows_under_the_databases_identity() {
     base.save_module(STOCK, "// чужое\n");
     let body = ModuleRow::of(STOCK).unwrap().body;
     let previous = format!("0x{}", hex::encode(base.row(FileTable::ConfigSave, &body).unwrap()));
+    read(&gateway, STOCK);
     let edit = write(&gateway, STOCK, TWO_ROUTINES);
     let entry = gateway.call("changes.journal", json!({ "edit_id": edit, "include_storage": true }));
     assert_eq!(entry["items"][0]["storage"][0], json!({ "table": "ConfigSave", "name": body, "previous": previous }));

@@ -52,6 +52,10 @@ fn the_later_of_two_whole_texts_is_refused_until_it_has_both() {
     let late = with_routine(&read, "Вторая");
     assert_conflict(&second.write(&late));
     assert_conflict(&blind.write(&late));
+    blind.call("code.read", json!({ "outline": true }));
+    assert_conflict(&blind.write(&late));
+    assert_saved(&blind.call("code.write", json!({ "create": true, "routine_text": with_routine("", "Своя") })));
+    assert_conflict(&blind.write(&late));
     assert_conflict(&second.call("code.write", json!({ "module_text": late, "mode": "plan" })));
     let proposal = json!({ "title": "Поздно", "edits": [{ "at": STOCK, "module_text": late }] });
     assert_conflict(&gateway.raw_as(&second.1, "changes.propose", proposal).1);
@@ -84,7 +88,21 @@ fn a_routine_is_not_replaced_from_an_old_read_either() {
         assert_saved(&second.call("code.write", routine("Другая", step)));
     }
     second.call("code.read", json!({ "routine_name": "одна" }));
-    assert_saved(&second.call("code.write", routine("Одна", 3)));
+    let third = second.call("code.write", routine("Одна", 3))["edit_id"].take();
+    // It may be another client with the same token.
+    assert_saved(&second.call("code.write", routine("Одна", 6)));
+    assert_eq!(fate(&gateway, &third), "overwritten");
+}
+
+#[test]
+fn a_module_that_was_never_read_is_replaced_unless_others_have_saved_it() {
+    let (base, gateway) = editable();
+    let caller = Caller::new(&gateway, "caller");
+    base.save_module(STOCK, &with_routine(&working(&base, STOCK), "Чужая"));
+    assert_conflict(&caller.write(TWO_ROUTINES));
+    base.apply();
+    assert_saved(&caller.call("code.write", json!({ "create": true, "routine_text": with_routine("", "Своя") })));
+    assert_saved(&caller.write(TWO_ROUTINES));
 }
 
 #[test]

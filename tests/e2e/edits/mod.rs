@@ -45,6 +45,11 @@ fn staged(base: &PostgresBase) -> [Files; 2] {
     [FileTable::ConfigSave, FileTable::ConfigCasSave].map(|table| base.rows(table))
 }
 
+/// Reads a module, as a caller must before they replace what someone else has saved.
+fn read(gateway: &Gateway, at: &str) {
+    gateway.call("code.read", json!({ "at": at }));
+}
+
 /// Replaces a module's text, and gives the edit's id.
 fn write(gateway: &Gateway, at: &str, text: &str) -> Value {
     gateway.call("code.write", json!({ "at": at, "module_text": text }))["edit_id"].take()

@@ -66,6 +66,7 @@ fn a_module_that_is_already_broken_can_still_be_edited() {
     let (base, gateway) = editable();
     base.save_module(STOCK, &TWO_ROUTINES.replacen("= 1", "=", 1));
     gateway.call("code.write", json!({ "at": STOCK, "old": "Шаг = 1", "new": "Шаг = 2" }));
+    read(&gateway, STOCK);
     let mended = write(&gateway, STOCK, TWO_ROUTINES);
     gateway.call("changes.rollback", json!({ "edit_id": mended }));
     assert!(working(&base, STOCK).contains("Шаг =;"));

@@ -92,6 +92,7 @@ fn line_ends_are_kept_and_distant_insertions_are_small_hunks() {
     let body = ModuleRow::of(STOCK).unwrap().body;
     let source = || rows::module_text(&base.row(FileTable::ConfigSave, &body).unwrap()).unwrap();
     base.save_module(STOCK, &lines(false));
+    read(&gateway, STOCK);
     let answer =
         gateway.call("code.write", json!({ "at": STOCK, "code": format!("\u{feff}{}", stored::crlf(&lines(true))) }));
     assert_eq!((text(&answer["diff"]).matches("@@ -").count(), text(&answer["diff"]).lines().count()), (4, 32));
@@ -174,6 +175,7 @@ fn a_plan_lands_whole_and_once() {
     let outdated = plan();
     assert_eq!(staged(&base), [Files::new(), Files::new()]);
     base.save_module(DISCOUNTS, "// чужое\n");
+    read(&gateway, DISCOUNTS);
     let before = staged(&base);
     assert_eq!(gateway.refusal("code.write", outdated, "conflict")["at"], DISCOUNTS);
     assert!(staged(&base) == before);
