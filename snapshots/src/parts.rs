@@ -1,12 +1,8 @@
-//! The bodies of objects that are decoded when someone asks: forms, predefined items, schemas, rights and help.
+//! The bodies of objects that are decoded when someone asks: forms, predefined items and help.
 //!
 //! Each takes a layer and the path to an object in it, and gives the same model for every format.
 
-use onegate_base::Problem;
-use onegate_metadata::{
-    Body, Choice, CompositionSchema, Form, Format, HelpPage, Object, PredefinedItem, Property, Rights,
-};
-use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
+use onegate_metadata::{Body, Choice, Form, Format, HelpPage, Object, PredefinedItem, Property};
 use onegate_sources::{Error, Part};
 
 use crate::{Layer, Result, Structure};
@@ -38,18 +34,6 @@ impl Structure {
         Ok(items.unwrap_or_default())
     }
 
-    /// `None` when the object is not a template with a composition schema in it.
-    pub async fn composition_schema(&self, layer: &Layer, path: &[&Object]) -> Result<Option<CompositionSchema>> {
-        if !path.last().is_some_and(|template| template.is(Property::TemplateType, Choice::DataCompositionSchema)) {
-            return Ok(None);
-        }
-        self.decoded(layer, path, Body::Template, Format::composition_schema).await
-    }
-
-    pub async fn rights(&self, layer: &Layer, path: &[&Object]) -> Result<Option<Rights>> {
-        self.decoded(layer, path, Body::Rights, |format, content| format.rights(&layer.configuration, content)).await
-    }
-
     /// An object's help, one page for each language.
     pub async fn help(&self, layer: &Layer, path: &[&Object]) -> Result<Vec<HelpPage>> {
         let mut pages = Vec::new();
@@ -66,10 +50,6 @@ impl Structure {
         body: Body,
         decode: impl FnOnce(Format, &[u8]) -> onegate_metadata::Result<T>,
     ) -> Result<Option<T>> {
-        let is_lacking = || layer.configuration.body_row(path, body).is_some_and(|row| !layer.supplies(&row));
-        if matches!(body, Body::Template | Body::Rights) && is_lacking() {
-            return Err(Error::from(Problem::unsupported(NO_MODULES, NAME_A_DUMP)).into());
-        }
         let Some(part) = layer.body(path, body) else { return Ok(None) };
         let content = self.contents.get(&part).await?;
         Ok(Some(decode(part.format(), &content).map_err(|cause| Error::damaged(&part, cause))?))

@@ -21,13 +21,13 @@ use crate::edit::find_set;
 
 /// One layer of one set.
 #[derive(Clone, Copy)]
-struct Side<'a> {
+struct LayerWithCode<'a> {
     snapshot: &'a Snapshot,
     layer: &'a Layer,
     is_working: bool,
 }
 
-impl<'a> Side<'a> {
+impl<'a> LayerWithCode<'a> {
     fn new(snapshot: &'a Snapshot, set: &'a Set, is_working: bool) -> Self {
         Self { snapshot, layer: if is_working { &set.working } else { &set.active }, is_working }
     }
@@ -75,7 +75,7 @@ pub async fn saved_against_active(snapshot: &Snapshot, at: Option<&Address>) -> 
         return Ok(comparison);
     };
     let set = find_set(snapshot, &at.set)?;
-    let sides = [false, true].map(|is_working| Side::new(snapshot, set, is_working));
+    let sides = [false, true].map(|is_working| LayerWithCode::new(snapshot, set, is_working));
     let [before, after] = sides.map(|side| side.configuration().resolve(at));
     let found = match (&after, &before) {
         (Ok(found), _) | (_, Ok(found)) => found,
@@ -100,7 +100,7 @@ async fn saved_set(snapshot: &Snapshot, set: &Set) -> Result<Differences> {
         return Ok(Differences::default());
     }
     let layers = Comparer::of_layers(snapshot, set);
-    let sides = [false, true].map(|is_working| Side::new(snapshot, set, is_working));
+    let sides = [false, true].map(|is_working| LayerWithCode::new(snapshot, set, is_working));
     let (mut found, covered) = Objects { sides, layers }.compare(layers.roots()).await?;
     let others: Vec<_> = changed.iter().filter(|name| !covered.contains(&***name)).collect();
     rows::compare_others(&layers, &others, &mut found).await?;
@@ -110,7 +110,9 @@ async fn saved_set(snapshot: &Snapshot, set: &Set) -> Result<Differences> {
     // An object may be listed with no row at all, and then nothing else shows it.
     let earlier = set.active.configuration.problems();
     for unread in set.working.configuration.problems().iter().filter(|unread| !earlier.contains(unread)) {
-        if let Some(owner) = unread.at.parent().filter(|_| set.working.parts.get(&unread.row).is_none()) {
+        if set.working.parts.get(&unread.row).is_none()
+            && let Some(owner) = unread.at.parent()
+        {
             found.note(&owner, format!("It lists {} {}, which has no row.", unread.at.kind(), unread.row));
         }
     }
@@ -128,8 +130,8 @@ pub struct End<'a> {
 }
 
 impl<'a> End<'a> {
-    fn resolve(self) -> Result<(Side<'a>, Resolved<'a>)> {
-        let side = Side::new(self.snapshot, find_set(self.snapshot, &self.at.set)?, self.is_working);
+    fn resolve(self) -> Result<(LayerWithCode<'a>, Resolved<'a>)> {
+        let side = LayerWithCode::new(self.snapshot, find_set(self.snapshot, &self.at.set)?, self.is_working);
         Ok((side, side.configuration().resolve(self.at)?))
     }
 }
@@ -141,7 +143,7 @@ pub async fn two_addresses(left: End<'_>, right: End<'_>) -> Result<Comparison> 
     let same_part = old.object.kind == new.object.kind && old.target == new.target;
     let texts = match (&old.module, &new.module) {
         _ if is_routine(&old) && is_routine(&new) => {
-            let text = |side: Side, found| {
+            let text = |side: LayerWithCode, found| {
                 side.routine(found).map(|(_, text)| Some(text)).ok_or_else(|| side.missing_routine(found))
             };
             (text(left, &old)?, text(right, &new)?)
@@ -163,7 +165,7 @@ pub async fn two_addresses(left: End<'_>, right: End<'_>) -> Result<Comparison> 
     Ok(without_unreadable(Vec::from_iter(Difference::of_texts(new.address, texts.0, texts.1)), Vec::new()))
 }
 
-async fn two_objects<'a>(sides: [Side<'a>; 2], old: &Resolved<'a>, new: &Resolved<'a>) -> Result<Comparison> {
+async fn two_objects<'a>(sides: [LayerWithCode<'a>; 2], old: &Resolved<'a>, new: &Resolved<'a>) -> Result<Comparison> {
     let layers =
         Comparer { sides: sides.map(|side| (&**side.snapshot.structure(), side.layer)), pairing: Pairing::Names };
     let at = sides[1].configuration().address(&new.path);

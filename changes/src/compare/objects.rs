@@ -7,12 +7,12 @@ use onegate_metadata::tree::{ChangeKind, Key, Nature, NodeChange, Pairing, Prope
 use onegate_metadata::{Address, Kind};
 use onegate_snapshots::{Comparer, Pair};
 
-use super::Side;
+use super::LayerWithCode;
 use super::difference::Differences;
 use super::rows::owner_of_row;
 
 pub(super) struct Objects<'a> {
-    pub sides: [Side<'a>; 2],
+    pub sides: [LayerWithCode<'a>; 2],
     pub layers: Comparer<'a>,
 }
 

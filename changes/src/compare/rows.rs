@@ -77,7 +77,9 @@ pub(super) async fn compare_support(structure: &Structure, layers: &Comparer<'_>
     };
     let mut record = |at: Option<Address>, name: &str, before: &str, after: &str| {
         let change = PropertyChange { name: name.to_owned(), before: Some(before.into()), after: Some(after.into()) };
-        if let Some(at) = at.filter(|_| before != after) {
+        if before != after
+            && let Some(at) = at
+        {
             found.at(&at, ChangeKind::Modified).properties.push(change);
         }
     };

@@ -37,7 +37,11 @@ const TEMPLATE_TYPES: Shape = Codes(&[
 ]);
 
 /// Slots of the body that every field has, whatever its owner.
-pub(crate) const FIELD_BODY: &[Slot] =
+pub(crate) fn field_body(kind: Kind) -> &'static [Slot] {
+    if kind.is_field() { FIELD_BODY } else { &[] }
+}
+
+const FIELD_BODY: &[Slot] =
     &[(P::PasswordMode, Flag, 2), (P::MultiLine, Flag, 7), (P::FillChecking, Codes(&[DontCheck, ShowError]), 13)];
 
 /// The slots of an object of `kind`; those of a field depend on its `owner`.

@@ -24,7 +24,7 @@ pub mod tree;
 mod types;
 pub mod xml;
 
-pub use address::{Address, AddressError, MAIN, MAX_ADDRESS_BYTES, Step};
+pub use address::{Address, MAIN, MAX_ADDRESS_BYTES, Step};
 pub use body::{
     Body, CallType, CompositionSchema, DataSet, Form, FormAttribute, FormCommand, FormItem, Handler, HelpPage,
     ObjectRights, PredefinedItem, Right, Rights, SchemaField,

@@ -1,36 +1,15 @@
-//! Walks two layers side by side, and gives each pair of objects to the tree's `diff`.
+//! Reads the parts in which paired objects may differ, and gives their trees to `diff`.
 
 use foldhash::{HashMap, HashSet};
-use onegate_metadata::tree::{self, ChangeKind, Node, NodeChange, Pairing, pair_by_name};
-use onegate_metadata::{Address, Body, Format, Kind, ModuleSlot, Object, Uuid};
+use onegate_metadata::tree::{self, Node, NodeChange, Pairing};
+use onegate_metadata::{Body, Format};
 use onegate_sources::Part;
 
-use crate::{Layer, Result, Set, Structure};
+use super::pairs::{BODIES, Comparer, Pair};
+use crate::Result;
 
-const BODIES: [Body; 5] = [Body::Form, Body::Predefined, Body::Template, Body::Rights, Body::Help];
 /// How many objects have their parts in memory at once.
 pub(super) const BATCH: usize = 128;
-
-/// Two layers, as before and after.
-#[derive(Clone, Copy)]
-pub struct Comparer<'a> {
-    pub sides: [(&'a Structure, &'a Layer); 2],
-    pub pairing: Pairing,
-}
-
-/// An object with a tree of its own, as each side has it.
-#[derive(Clone)]
-pub struct Pair<'a> {
-    pub at: Address,
-    /// From the top-level object down; empty for the root.
-    pub paths: [Option<Vec<&'a Object>>; 2],
-}
-
-pub struct ModulePair {
-    /// The object, form or command whose module it is.
-    pub owner: Address,
-    pub slots: [Option<ModuleSlot>; 2],
-}
 
 #[derive(Default)]
 pub struct PairDiff {
@@ -49,133 +28,7 @@ struct PartPair {
 
 pub(super) type Contents<T> = HashMap<Part, std::result::Result<T, String>>;
 
-impl Pair<'_> {
-    pub fn change(&self) -> ChangeKind {
-        ChangeKind::of(self.paths[0].is_some(), self.paths[1].is_some())
-    }
-}
-
-impl ModulePair {
-    pub fn slot(&self) -> Option<&ModuleSlot> {
-        self.slots.iter().rev().flatten().next()
-    }
-}
-
 impl<'a> Comparer<'a> {
-    /// From the active layer to the working one.
-    pub fn of_layers(structure: &'a Structure, set: &'a Set) -> Self {
-        Self { sides: [(structure, &set.active), (structure, &set.working)], pairing: Pairing::Layers }
-    }
-
-    pub fn layer(&self, side: usize) -> &'a Layer {
-        self.sides[side].1
-    }
-
-    pub fn object(&self, pair: &Pair<'a>, side: usize) -> Option<&'a Object> {
-        Some(pair.paths[side].as_ref()?.last().copied().unwrap_or(self.layer(side).configuration.root()))
-    }
-
-    /// The roots. A layer that was never applied has none.
-    pub fn roots(&self) -> Pair<'a> {
-        let paths = self.sides.map(|(_, layer)| (!layer.configuration.is_empty()).then(Vec::new));
-        Pair { at: Address::root(self.layer(1).configuration.set()), paths }
-    }
-
-    /// `start` and the pairs below it that may differ, each before its children.
-    pub fn pairs(&self, start: Pair<'a>) -> Vec<Pair<'a>> {
-        let touched = (self.pairing == Pairing::Layers).then(|| self.touched());
-        let may_differ = |objects: [Option<&Object>; 2]| match (&touched, objects) {
-            (Some(touched), [Some(old), Some(new)]) => old.uuid != new.uuid || touched.contains(&new.uuid),
-            _ => true,
-        };
-        let (mut pairs, mut pending) = (Vec::new(), vec![start]);
-        while let Some(pair) = pending.pop() {
-            let [old, new] = [0, 1].map(|side| {
-                let configuration = &self.layer(side).configuration;
-                let all = self.object(&pair, side).into_iter().flat_map(|object| configuration.all_children(object));
-                Vec::from_iter(all.filter(|child| pair.at.steps.is_empty() || configuration.is_separate(child)))
-            });
-            for [was, is] in pair_by_name(&old, &new, |child| (child.kind, &child.name)).into_iter().rev() {
-                let objects = [was.map(|place| old[place]), is.map(|place| new[place])];
-                pending.extend(may_differ(objects).then(|| pair.below(objects)).flatten());
-            }
-            pairs.push(pair);
-        }
-        pairs
-    }
-
-    /// The objects that own a row in which two layers of one set differ, and their owners.
-    fn touched(&self) -> HashSet<Uuid> {
-        let changed = self.layer(1).parts.stored_rows().changed_names(self.layer(0).parts.stored_rows());
-        let path = |name: &str, layer: &'a Layer| {
-            let (owner, suffix) = name.split_once('.').unwrap_or((name, ""));
-            let owner = owner.parse().ok()?;
-            // Only a command's module has an owner with no descriptor, and finding that takes an index of all fields.
-            let may_be_command = Kind::Command.has_module_suffix(suffix);
-            (may_be_command || layer.configuration.has_descriptor(owner)).then(|| layer.configuration.path_to(owner))?
-        };
-        let paths = changed.iter().flat_map(|name| self.sides.map(|(_, layer)| path(name, layer)));
-        paths.flatten().flatten().map(|object| object.uuid).collect()
-    }
-
-    /// The modules of an object and of its commands.
-    pub fn modules(&self, pair: &Pair<'a>) -> Vec<ModulePair> {
-        let [old, new] = [0, 1].map(|side| {
-            Vec::from_iter(self.object(pair, side).into_iter().flat_map(|object| object.children_of(Kind::Command)))
-        });
-        let commands = pair_by_name(&old, &new, |command| ((), &command.name)).into_iter();
-        let commands = commands.filter_map(|[was, is]| pair.below([was.map(|at| old[at]), is.map(|at| new[at])]));
-        let of_owner = |owner: Pair<'a>| {
-            let [old, new] = [0, 1].map(|side| {
-                owner.paths[side].as_ref().map(|path| self.layer(side).configuration.slots_of(path)).unwrap_or_default()
-            });
-            let module = move |place| ModulePair {
-                owner: owner.at.clone(),
-                slots: [&old, &new].map(|slots: &Vec<ModuleSlot>| slots.get(place).cloned()),
-            };
-            (0..).map(module).take_while(|module| module.slot().is_some())
-        };
-        std::iter::once(pair.clone()).chain(commands).flat_map(of_owner).collect()
-    }
-
-    /// The keys of all that `diff` and `modules` cover of a pair.
-    pub fn covered_keys(&self, pair: &Pair<'a>) -> Vec<String> {
-        let parts = [None].into_iter().chain(BODIES.map(Some));
-        let keys = parts.flat_map(|body| [0, 1].map(|side| self.key(pair, side, body))).flatten();
-        keys.chain(self.modules(pair).into_iter().flat_map(|module| module.slots).flatten().map(|slot| slot.row))
-            .collect()
-    }
-
-    fn key(&self, pair: &Pair<'a>, side: usize, body: Option<Body>) -> Option<String> {
-        let (configuration, path) = (&self.layer(side).configuration, pair.paths[side].as_ref()?);
-        let Some(body) = body else {
-            let row = configuration.descriptor_row(path);
-            let is_own = path.split_last().is_none_or(|(_, owners)| configuration.descriptor_row(owners) != row);
-            return is_own.then(|| row.to_owned());
-        };
-        configuration.body_row(path, body)
-    }
-
-    /// Known from the load, with nothing read.
-    pub(super) fn has_same_descriptor(&self, pair: &Pair<'a>) -> bool {
-        let checksum = |side| self.layer(side).descriptors.get(&*self.key(pair, side, None)?);
-        checksum(0).is_some() && checksum(0) == checksum(1)
-    }
-
-    /// Whether the versions alone prove equal content. Those of two dumps' files do not.
-    pub fn is_plainly_same(&self, parts: &[Option<Part>; 2]) -> bool {
-        let are_rows = self.sides.iter().all(|(_, layer)| layer.configuration.format() == Format::Rows);
-        match parts {
-            [Some(old), Some(new)] => are_rows && old.is_surely_same(new),
-            _ => *parts == [None, None],
-        }
-    }
-
-    /// The part with one key on each side.
-    pub fn parts_at(&self, key: &str) -> [Option<Part>; 2] {
-        self.sides.map(|(_, layer)| layer.parts.get(key))
-    }
-
     /// The parts that must be read. What is deleted goes whole, so its descriptor in the model says enough.
     fn parts(&self, pair: &Pair<'a>) -> Vec<PartPair> {
         let (old, Some(new)) = (self.object(pair, 0), self.object(pair, 1)) else { return Vec::new() };
@@ -188,12 +41,14 @@ impl<'a> Comparer<'a> {
             let [old_keys, new_keys] = self.sides.map(|(_, layer)| layer.parts.format().keys_are_ids());
             let are_alike = old_keys == new_keys && before.is_none_or(|before| before == format);
             let has_ids = format == Format::Rows && matches!(body, None | Some(Body::Form | Body::Predefined));
-            let keeps_text =
-                format != Format::Agent && old.is_none_or(|old| are_alike && (!has_ids || old.uuid == new.uuid));
+            let is_one_base = self.pairing == Pairing::Layers;
+            let keeps_text = format != Format::Agent
+                && old.is_none_or(|old| are_alike && (is_one_base || !has_ids || old.uuid == new.uuid));
+            // A renamed object is listed as added, but the bodies that it keeps are running already.
+            let is_renamed = is_one_base && old.is_none() && self.layer(0).configuration.has_descriptor(new.uuid);
             let is_same = self.is_plainly_same(&rows)
                 || (body.is_none() && self.has_same_descriptor(pair))
-                // A renamed object is listed as added, and keeps its bodies.
-                || (self.pairing == Pairing::Layers && old.is_none() && self.is_plainly_same(&self.parts_at(&key)));
+                || (is_renamed && self.is_plainly_same(&self.parts_at(&key)));
             let is_decoded = body.is_some() && body == new.decoded_body();
             (!is_same && (keeps_text || is_decoded)).then_some(PartPair { body, sides: rows, keeps_text })
         };
@@ -290,7 +145,9 @@ impl<'a> Comparer<'a> {
             if object.decoded_body() == part.body {
                 tree.add_body(&layer.configuration, object, contents[side])?;
             }
-            if let Some((format, content)) = contents[side].filter(|_| part.keeps_text) {
+            if part.keeps_text
+                && let Some((format, content)) = contents[side]
+            {
                 tree.keep_body(&layer.configuration, object, body, format, content);
             }
             Ok(())
@@ -299,8 +156,10 @@ impl<'a> Comparer<'a> {
             *trees = decoded;
             return Ok(());
         };
-        for (tree, content) in trees.iter_mut().zip(contents).filter(|_| part.keeps_text) {
-            if let (Some(tree), Some((_, content))) = (tree, content) {
+        for (tree, content) in trees.iter_mut().zip(contents) {
+            if part.keeps_text
+                && let (Some(tree), Some((_, content))) = (tree, content)
+            {
                 tree.keep_undecoded(&format!("{body:?}"), content);
             }
         }
@@ -312,8 +171,12 @@ impl<'a> Comparer<'a> {
         let mut diffs = Vec::with_capacity(keys.len());
         for key in keys {
             let rows = self.parts_at(key);
+            if self.is_plainly_same(&rows) {
+                diffs.push(PairDiff::default());
+                continue;
+            }
             let mut nodes = Vec::new();
-            for (side, row) in rows.iter().enumerate().filter(|_| !self.is_plainly_same(&rows)) {
+            for (side, row) in rows.iter().enumerate() {
                 let content = self.read(side, row.iter(), |_, bytes| bytes.to_vec()).await?.into_values().next();
                 let node = |content: Vec<u8>| Node::of_part(&format!("Row {key}"), &significant(key, &content));
                 nodes.push(onegate_work::compute(|| content.transpose().map(|content| content.map(node))));
@@ -330,14 +193,5 @@ impl<'a> Comparer<'a> {
             });
         }
         Ok(diffs)
-    }
-}
-
-impl<'a> Pair<'a> {
-    /// `None` if neither side has the child.
-    pub(super) fn below(&self, children: [Option<&'a Object>; 2]) -> Option<Self> {
-        let child = children[1].or(children[0])?;
-        let path = |side: usize| Some([self.paths[side].as_deref()?, &[children[side]?]].concat());
-        Some(Self { at: self.at.child(child.kind, &child.name), paths: [0, 1].map(path) })
     }
 }

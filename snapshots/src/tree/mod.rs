@@ -1,6 +1,7 @@
 //! Reads what the node tree needs from a base: the bodies of one tree, or the parts in which two layers differ.
 
 mod compare;
+mod pairs;
 mod saved;
 
 use std::sync::Arc;
@@ -12,7 +13,8 @@ use onegate_metadata::{Address, Body, Object, Target};
 use onegate_sources::Error;
 use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 
-pub use self::compare::{Comparer, ModulePair, Pair, PairDiff};
+pub use self::compare::PairDiff;
+pub use self::pairs::{Comparer, ModulePair, Pair};
 pub(crate) use self::saved::KnownChanges;
 pub use self::saved::SavedChanges;
 use crate::{Layer, Structure};

@@ -174,9 +174,10 @@ impl<'a> Comparer<'a> {
             for (module, rows) in modules {
                 let [old, new] =
                     [0, 1].map(|side| checksums[side].get(rows[side].as_ref()?).filter(|read| **read != Ok(None)));
-                let Some(slot) = module.slot().filter(|_| old != new || old.is_some_and(|read| read.is_err())) else {
+                if old == new && old.is_none_or(|read| read.is_ok()) {
                     continue;
-                };
+                }
+                let Some(slot) = module.slot() else { continue };
                 labels.push((
                     module.owner.child(Kind::Module, slot.role.english()),
                     ChangeKind::of(old.is_some(), new.is_some()),

@@ -121,7 +121,8 @@ fn what_is_too_long_to_show_says_so() {
     base.save_row(&body(GOODS, "77"), &row("3"));
     base.save_row(&body(GOODS, "78"), &row(&"4".repeat(100)));
     let diff = diff_at(&gateway, GOODS);
-    assert!(diff.contains("200 more values differ") && diff.contains("more bytes are not shown"));
+    assert!(diff.contains(&format!(".77: {{{}}}\n", ["3"; 1200].join(","))));
+    assert!(diff.contains("more bytes are not shown"));
 }
 
 #[test]

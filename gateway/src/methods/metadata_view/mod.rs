@@ -13,8 +13,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::entry::Entry;
-use self::reader::{Part, Reader, Reading, Subject, shows_list};
-use self::render::{Shape, View};
+use self::reader::{EntryTree, LayerReader, Reading, Subject, shows_list};
+use self::render::{FittedEntry, Fitter};
 use super::shared::{self, AnswerMeta, Place};
 use crate::access::Scope;
 use crate::api::{Call, Method, Page, Paging, json_chars};
@@ -54,10 +54,10 @@ enum Shown {
     },
     One {
         #[serde(flatten)]
-        view: Box<View>,
+        view: Box<FittedEntry>,
         /// With state=both: each layer that has a version of its own, the saved one first.
         #[serde(skip_serializing_if = "Option::is_none")]
-        layers: Option<Vec<View>>,
+        layers: Option<Vec<FittedEntry>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         comparison: Option<Comparison>,
     },
@@ -136,7 +136,8 @@ impl Versions {
             below => below.is_none_or(<[_]>::is_empty),
         };
         let saved = &structure.saved_changes(&[set], &found.path, is_shown).await;
-        let read = async |layer, is_working| Reader { structure, layer, is_working, saved }.read(&request.at).await;
+        let read =
+            async |layer, is_working| LayerReader { structure, layer, is_working, saved }.read(&request.at).await;
         // A fault in the layer that was not asked for only costs a hint.
         let asked = |working: bool, found: Result<Option<Reading>>| match found {
             Err(_) if request.state == if working { State::Active } else { State::Working } => Ok(None),
@@ -175,10 +176,10 @@ impl Versions {
             parts(self.working).filter(|part| state.shows_working(part.activation)).map(|part| (Side::Saved, part));
         let active =
             parts(self.active).filter(|part| state.shows_active(part.activation)).map(|part| (Side::Active, part));
-        let mut shape = Shape::new(call);
+        let mut fitter = Fitter::new(call);
         let page =
             request.paging.page(call, working.chain(active).filter(|(_, part)| !part.unlisted), |(side, part)| {
-                Entry { layer: (state == State::Both).then_some(side), ..shape.item(&owner, at.kind(), &part, room) }
+                Entry { layer: (state == State::Both).then_some(side), ..fitter.item(&owner, at.kind(), &part, room) }
             })?;
         Ok(Shown::Branch { at, page })
     }
@@ -190,9 +191,10 @@ impl Versions {
         let shown: Vec<(Side, Subject)> = match request.state {
             State::Working => Vec::from_iter(working.map(|each| (Side::Saved, each))),
             State::Active => Vec::from_iter(active.map(|each| (Side::Active, each))),
-            State::Save => Vec::from_iter(changes(working, active).filter(|_| differs).map(|each| (Side::Saved, each))),
+            State::Save if differs => Vec::from_iter(changes(working, active).map(|each| (Side::Saved, each))),
+            State::Save => Vec::new(),
             State::Both => {
-                let saved = working.filter(|_| differs).map(|each| (Side::Saved, each));
+                let saved = if differs { working.map(|each| (Side::Saved, each)) } else { None };
                 saved.into_iter().chain(active.map(|each| (Side::Active, each))).collect()
             }
         };
@@ -226,7 +228,7 @@ fn changes(working: Option<Subject>, active: Option<Subject>) -> Option<Subject>
     }
 }
 
-fn keep_changes(part: &mut Part, active: Option<&Part>) {
+fn keep_changes(part: &mut EntryTree, active: Option<&EntryTree>) {
     for (kind, parts) in &mut part.lists {
         let earlier = || {
             active.into_iter().flat_map(|active| &active.lists).filter(|list| list.0 == *kind).flat_map(|list| &list.1)

@@ -9,9 +9,9 @@ use super::entry::{Details, Entry};
 
 /// An entry with its lists, before they are cut to fit an answer.
 #[derive(Clone)]
-pub struct Part {
+pub struct EntryTree {
     pub entry: Entry,
-    pub lists: Vec<(Kind, Vec<Part>)>,
+    pub lists: Vec<(Kind, Vec<EntryTree>)>,
     /// It has an address but is left out of lists: a blank module, an automatic item with nothing in it.
     pub unlisted: bool,
     pub activation: Activation,
@@ -22,7 +22,7 @@ pub struct Part {
 pub struct Subject {
     pub at: Address,
     /// For a branch, a part with that one list.
-    pub part: Part,
+    pub part: EntryTree,
 }
 
 #[derive(Clone)]
@@ -33,14 +33,14 @@ pub struct Reading {
 }
 
 /// Reads one layer of one set.
-pub struct Reader<'a> {
+pub struct LayerReader<'a> {
     pub structure: &'a Structure,
     pub layer: &'a Layer,
     pub is_working: bool,
     pub saved: &'a SavedChanges,
 }
 
-impl Part {
+impl EntryTree {
     fn new(entry: Entry, activation: Activation) -> Self {
         Self { entry, lists: Vec::new(), unlisted: false, activation }
     }
@@ -61,7 +61,7 @@ pub fn shows_list(found: &Resolved<'_>, kind: Kind) -> bool {
     step.map_or(!found.path.is_empty() || kind == Kind::Module, |step| step.kind == kind)
 }
 
-impl Reader<'_> {
+impl LayerReader<'_> {
     /// `None` when the layer does not have the object that the address names or lies in.
     pub async fn read(&self, at: &Address) -> Result<Option<Reading>> {
         let configuration = &self.layer.configuration;
@@ -88,8 +88,8 @@ impl Reader<'_> {
                 part
             }
             (Target::Module(_), Some(slot)) => self.module(&owner, slot).await?,
-            (Target::Branch(Kind::Module), _) => Part::branch(Kind::Module, self.modules(&found).await?),
-            (Target::Branch(kind), _) if tree.list(*kind).is_none() => Part::branch(*kind, Vec::new()),
+            (Target::Branch(Kind::Module), _) => EntryTree::branch(Kind::Module, self.modules(&found).await?),
+            (Target::Branch(kind), _) if tree.list(*kind).is_none() => EntryTree::branch(*kind, Vec::new()),
             _ => {
                 let inside = tree.resolve(&owner, &found.address.steps[found.path.len()..]);
                 let subject = inside.map(|(at, inside)| Subject { part: self.inside(&owner, &tree, &at, inside), at });
@@ -100,7 +100,7 @@ impl Reader<'_> {
     }
 
     /// What lies at `at` in the tree of the object at `owner`.
-    fn inside(&self, owner: &Address, tree: &Node, at: &Address, found: Found<'_>) -> Part {
+    fn inside(&self, owner: &Address, tree: &Node, at: &Address, found: Found<'_>) -> EntryTree {
         // Items of every depth have addresses directly below their form.
         let parts = |holder: &Address, nodes: Vec<&Node>| {
             let at = |node: &Node| if node.kind == Kind::Item { owner } else { holder }.child(node.kind, &node.name);
@@ -115,15 +115,15 @@ impl Reader<'_> {
                 }
                 part
             }
-            Found::Branch(kind, nodes) => Part::branch(kind, parts(&holder, nodes)),
+            Found::Branch(kind, nodes) => EntryTree::branch(kind, parts(&holder, nodes)),
             Found::Query(node) => {
                 let details = Box::new(Details { text: node.query(), ..Details::default() });
-                Part::new(Entry { details, ..Entry::default() }, self.activation(&holder))
+                EntryTree::new(Entry { details, ..Entry::default() }, self.activation(&holder))
             }
         }
     }
 
-    fn part(&self, at: &Address, node: &Node) -> Part {
+    fn part(&self, at: &Address, node: &Node) -> EntryTree {
         // Types are in the entry itself.
         let lists = node.lists.iter().filter(|(kind, _)| *kind != Kind::Type).map(|(kind, nodes)| {
             (*kind, nodes.iter().map(|child| self.part(&at.child(*kind, &child.name), child)).collect())
@@ -131,7 +131,7 @@ impl Reader<'_> {
         let activation = self.activation(at);
         // A menu that is empty may still have been changed, and then it is listed.
         let unlisted = node.nature == (Nature::Automatic { is_empty: true }) && activation != Activation::SavedOverride;
-        Part { lists: lists.collect(), unlisted, ..Part::new(Entry::of(node), activation) }
+        EntryTree { lists: lists.collect(), unlisted, ..EntryTree::new(Entry::of(node), activation) }
     }
 
     /// A module that was emptied is deleted, yet the working layer still has its place.
@@ -142,7 +142,7 @@ impl Reader<'_> {
         }
     }
 
-    async fn modules(&self, found: &Resolved<'_>) -> Result<Vec<Part>> {
+    async fn modules(&self, found: &Resolved<'_>) -> Result<Vec<EntryTree>> {
         let (configuration, mut parts) = (&self.layer.configuration, Vec::new());
         for slot in configuration.slots_of(&found.path) {
             parts.push(self.module(&configuration.address(&found.path), &slot).await?);
@@ -150,7 +150,7 @@ impl Reader<'_> {
         Ok(parts)
     }
 
-    async fn module(&self, owner: &Address, slot: &ModuleSlot) -> Result<Part> {
+    async fn module(&self, owner: &Address, slot: &ModuleSlot) -> Result<EntryTree> {
         let body = self.structure.module(self.layer, slot).await?;
         let mut details =
             Details { checksum: body.as_ref().map(|body| body.checksum().to_string()), ..Details::default() };
@@ -164,6 +164,6 @@ impl Reader<'_> {
         let activation = self.activation(&owner.child(Kind::Module, &name));
         let entry =
             Entry { at: Some(slot.address.clone()), kind, name, details: Box::new(details), ..Entry::default() };
-        Ok(Part { unlisted: body.is_none(), ..Part::new(entry, activation) })
+        Ok(EntryTree { unlisted: body.is_none(), ..EntryTree::new(entry, activation) })
     }
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::entry::{Entry, Setting, snake_case};
-use super::reader::{Part, Subject};
+use super::reader::{EntryTree, Subject};
 use crate::api::{Call, Paging, json_chars};
 
 /// The most types that an entry shows, and the most to a model.
@@ -20,7 +20,7 @@ const BRIEF: &str = "Lists lack synonyms, comments, properties and texts. Ask fo
 
 /// A part with its lists.
 #[derive(Clone, Serialize, JsonSchema)]
-pub struct View {
+pub struct FittedEntry {
     #[serde(flatten)]
     pub entry: Entry,
     pub truncated: bool,
@@ -42,7 +42,7 @@ struct Cut {
     total: usize,
 }
 
-pub struct Shape {
+pub struct Fitter {
     /// The most entries in a list.
     entries: usize,
     types: usize,
@@ -51,7 +51,7 @@ pub struct Shape {
 }
 
 /// The subject in at most `room` characters. Details go first, then the ends of long lists.
-pub fn view(call: &Call, subject: &Subject, paging: &Paging, room: usize) -> Result<View> {
+pub fn view(call: &Call, subject: &Subject, paging: &Paging, room: usize) -> Result<FittedEntry> {
     let window = paging.window(call)?;
     let whole_text = subject.part.entry.details.text.as_deref();
     if window.start > 0 && whole_text.is_none() {
@@ -62,28 +62,28 @@ pub fn view(call: &Call, subject: &Subject, paging: &Paging, room: usize) -> Res
         return Err(Problem::invalid(format!("{} is not a list, so it takes no `cursor`", subject.at), hint));
     }
     let text = whole_text.map(|text| text_from(text, window.start, room / 2));
-    let mut shape = Shape { entries: paging.limit.unwrap_or(usize::MAX), ..Shape::new(call) };
+    let mut fitter = Fitter { entries: paging.limit.unwrap_or(usize::MAX), ..Fitter::new(call) };
     loop {
-        let mut entry = shape.head(subject);
+        let mut entry = fitter.head(subject);
         entry.details.text = text.as_ref().map(|(text, _)| text.clone());
         let next_cursor = text.as_ref().and_then(|(_, next)| next.map(|line| line.to_string()));
-        let mut left_out = std::mem::take(&mut shape.cuts);
+        let mut left_out = std::mem::take(&mut fitter.cuts);
         left_out.sort_by_key(|cut| cut.at.steps.len());
         left_out.truncate(MAX_NAMED_CUTS);
-        let truncated = shape.brief || next_cursor.is_some() || !left_out.is_empty() || entry.types_at.is_some();
-        let view = View { entry, truncated, left_out, next_cursor, note: shape.brief.then_some(BRIEF) };
-        if room == usize::MAX || json_chars(&view) <= room || (shape.brief && shape.entries == 0) {
+        let truncated = fitter.brief || next_cursor.is_some() || !left_out.is_empty() || entry.types_at.is_some();
+        let view = FittedEntry { entry, truncated, left_out, next_cursor, note: fitter.brief.then_some(BRIEF) };
+        if room == usize::MAX || json_chars(&view) <= room || (fitter.brief && fitter.entries == 0) {
             return Ok(view);
         }
-        if shape.brief {
-            shape.entries = shape.entries.min(longest_list(&subject.part)) * 3 / 4;
+        if fitter.brief {
+            fitter.entries = fitter.entries.min(longest_list(&subject.part)) * 3 / 4;
         }
-        (shape.brief, shape.types) = (true, 3);
+        (fitter.brief, fitter.types) = (true, 3);
     }
 }
 
-fn longest_list(part: &Part) -> usize {
-    let of_list = |(_, parts): &(Kind, Vec<Part>)| parts.iter().map(longest_list).fold(parts.len(), usize::max);
+fn longest_list(part: &EntryTree) -> usize {
+    let of_list = |(_, parts): &(Kind, Vec<EntryTree>)| parts.iter().map(longest_list).fold(parts.len(), usize::max);
     let of_setting = |setting: &Setting| if let Setting::Texts(texts) = setting { texts.len() } else { 0 };
     part.lists
         .iter()
@@ -106,7 +106,7 @@ fn text_from(text: &str, first: usize, room: usize) -> (String, Option<usize>) {
     (shown, None)
 }
 
-impl Shape {
+impl Fitter {
     pub fn new(call: &Call) -> Self {
         let types = call.audience.choose(crate::api::ByAudience { model: MAX_TYPES_FOR_MODEL, program: MAX_TYPES });
         Self { entries: usize::MAX, types, brief: false, cuts: Vec::new() }
@@ -131,7 +131,7 @@ impl Shape {
     }
 
     /// An item of a branch's page.
-    pub fn item(&mut self, owner: &Address, kind: Kind, part: &Part, room: usize) -> Entry {
+    pub fn item(&mut self, owner: &Address, kind: Kind, part: &EntryTree, room: usize) -> Entry {
         let at = owner.child(kind, &part.entry.name);
         let mut entry = self.child(&at, part);
         if json_chars(&entry) > room {
@@ -142,7 +142,7 @@ impl Shape {
         entry
     }
 
-    fn with_lists(&mut self, at: &Address, part: &Part) -> Entry {
+    fn with_lists(&mut self, at: &Address, part: &EntryTree) -> Entry {
         let mut entry = part.entry.clone();
         if let Some(types) = entry.types.as_mut().filter(|types| types.len() > self.types) {
             (entry.types_total, entry.types_at) = (Some(types.len()), Some(at.branch(Kind::Type)));
@@ -160,7 +160,7 @@ impl Shape {
         entry
     }
 
-    fn child(&mut self, at: &Address, part: &Part) -> Entry {
+    fn child(&mut self, at: &Address, part: &EntryTree) -> Entry {
         let mut entry = self.with_lists(at, part);
         entry.uuid = None;
         entry.activation_state = Some(part.activation).filter(|activation| *activation != Activation::Active);
@@ -173,7 +173,9 @@ impl Shape {
         if self.brief {
             (entry.synonym, entry.synonyms, entry.comment) = Default::default();
             // A form item's only properties say whether a user can reach it, which is no detail.
-            entry.properties.take_if(|_| at.kind() != Kind::Item);
+            if at.kind() != Kind::Item {
+                entry.properties = None;
+            }
         }
         if let Some(text) = entry.details.text.take_if(|text| self.brief || text.len() > MAX_TEXT_IN_LIST) {
             self.cuts.push(Cut { at: at.clone(), shown: 0, total: text.chars().count() });

@@ -8,7 +8,7 @@ use std::fmt;
 use onegate_base::LooseName;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-pub use self::parse::{AddressError, MAX_ADDRESS_BYTES};
+pub use self::parse::MAX_ADDRESS_BYTES;
 use crate::{Kind, ModuleRole};
 
 /// The name of the main configuration's set.

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use onegate_base::{LooseName, Problem, nearest_names};
+use onegate_base::{LooseName, Problem, Result, nearest_names};
 
 use super::{Address, MAIN, Step};
 use crate::{Kind, ModuleRole};
@@ -10,61 +10,48 @@ use crate::{Kind, ModuleRole};
 /// The longest address that is read.
 pub const MAX_ADDRESS_BYTES: usize = 4096;
 
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum AddressError {
-    #[error("the address is empty; write one such as Catalog.Товары, or Configuration for the root")]
-    Empty,
-    #[error("the address is longer than {MAX_ADDRESS_BYTES} bytes")]
-    TooLong,
-    #[error("the address has an empty part; write it as Kind.Name.Kind.Name")]
-    EmptyPart,
-    #[error(
-        "`{word}` is not a kind; an address is Kind.Name.Kind.Name, such as Catalog.Товары.Attribute.Артикул{}",
-        suggest(nearest)
-    )]
-    UnknownKind { word: String, nearest: Vec<String> },
-    #[error(
-        "`{word}` is not a module role; the roles are Object, Manager, RecordSet, ValueManager, ManagedApplication, OrdinaryApplication, Session and ExternalConnection"
-    )]
-    UnknownRole { word: String },
-}
-
-fn suggest(nearest: &[String]) -> String {
-    if nearest.is_empty() { String::new() } else { format!("; nearest kinds: {}", nearest.join(", ")) }
+/// A request's parser shows only the message, so that says how to write an address too.
+fn malformed(message: impl ToString) -> Problem {
+    Problem::invalid(message, "metadata.list gives the addresses of objects.")
 }
 
 impl Kind {
     /// Like `parse_any`, with an error that suggests the nearest kinds.
-    pub fn parse_or_suggest(word: &str) -> Result<Self, AddressError> {
-        Self::parse_any(word.trim()).ok_or_else(|| AddressError::UnknownKind {
-            word: word.to_owned(),
-            nearest: nearest_names(word, Self::ALL.iter().flat_map(|kind| [kind.english(), kind.russian()])),
+    pub fn parse_or_suggest(word: &str) -> Result<Self> {
+        Self::parse_any(word.trim()).ok_or_else(|| {
+            let example = "an address is Kind.Name.Kind.Name, such as Catalog.Товары.Attribute.Артикул";
+            let nearest = nearest_names(word, Self::ALL.iter().flat_map(|kind| [kind.english(), kind.russian()]));
+            let nearest =
+                if nearest.is_empty() { String::new() } else { format!("; nearest kinds: {}", nearest.join(", ")) };
+            malformed(format!("`{word}` is not a kind; {example}{nearest}"))
         })
     }
 }
 
 impl FromStr for Address {
-    type Err = AddressError;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, AddressError> {
+    fn from_str(text: &str) -> Result<Self> {
         Self::parse_in(text, MAIN)
     }
 }
 
 impl Address {
     /// Parses `text`, which lies in `default_set` unless it names its own.
-    pub fn parse_in(text: &str, default_set: &str) -> Result<Self, AddressError> {
+    pub fn parse_in(text: &str, default_set: &str) -> Result<Self> {
         if text.len() > MAX_ADDRESS_BYTES {
-            return Err(AddressError::TooLong);
+            return Err(malformed(format!("the address is longer than {MAX_ADDRESS_BYTES} bytes")));
         }
         let (text, line) = split_line(unbrace(text.trim()));
         let (set, path) = split_set(text);
         if path.is_empty() && set.is_none() {
-            return Err(AddressError::Empty);
+            return Err(malformed(
+                "the address is empty; write one such as Catalog.Товары, or Configuration for the root",
+            ));
         }
         let words: Vec<&str> = if path.is_empty() { Vec::new() } else { path.split('.').map(str::trim).collect() };
         if words.contains(&"") || set == Some("") {
-            return Err(AddressError::EmptyPart);
+            return Err(malformed("the address has an empty part; write it as Kind.Name.Kind.Name"));
         }
         let set = set.unwrap_or(default_set);
         let set = if set.eq_ignore_ascii_case(MAIN) { MAIN } else { set };
@@ -95,7 +82,7 @@ fn split_set(text: &str) -> (Option<&str>, &str) {
     }
 }
 
-fn steps(mut words: &[&str]) -> Result<Vec<Step>, AddressError> {
+fn steps(mut words: &[&str]) -> Result<Vec<Step>> {
     if let [first, rest @ ..] = words
         && matches!(LooseName::new(first).as_str(), "configuration" | "конфигурация" | "metadata" | "метаданные")
     {
@@ -131,13 +118,16 @@ fn steps(mut words: &[&str]) -> Result<Vec<Step>, AddressError> {
     Ok(steps)
 }
 
-fn take_name<'a, 'b>(kind: Kind, words: &'a [&'b str]) -> Result<(Option<String>, &'a [&'b str]), AddressError> {
+fn take_name<'a, 'b>(kind: Kind, words: &'a [&'b str]) -> Result<(Option<String>, &'a [&'b str])> {
     let [word, rest @ ..] = words else { return Ok((None, words)) };
     match kind {
         Kind::Module => {
             let role = ModuleRole::parse(word).or_else(|| ModuleRole::parse_platform_name(word));
             let role = role.filter(|role| !role.is_sole());
-            let role = role.ok_or_else(|| AddressError::UnknownRole { word: (*word).to_owned() })?;
+            let role = role.ok_or_else(|| {
+                let roles = ModuleRole::ALL.iter().filter(|role| !role.is_sole()).map(|role| role.english());
+                malformed(format!("`{word}` is not a module role; the roles are {}", Vec::from_iter(roles).join(", ")))
+            })?;
             Ok((Some(role.english().to_owned()), rest))
         }
         // The types of a field are a branch below it.
@@ -152,11 +142,5 @@ fn take_name<'a, 'b>(kind: Kind, words: &'a [&'b str]) -> Result<(Option<String>
             Ok((Some(words.join(".")), &[]))
         }
         _ => Ok((Some((*word).to_owned()), rest)),
-    }
-}
-
-impl From<AddressError> for Problem {
-    fn from(error: AddressError) -> Self {
-        Self::invalid(error, "metadata.list gives the addresses of objects.")
     }
 }

@@ -160,7 +160,7 @@ fn object(owner: Kind, described: &Described, folder: &str) -> Object {
         }
     }
     object.listed = listed.into();
-    let slots = layout::slots(owner, kind).iter().chain(layout::FIELD_BODY.iter().filter(|_| kind.is_field()));
+    let slots = layout::slots(owner, kind).iter().chain(layout::field_body(kind));
     let value = |&(property, shape, _): &layout::Slot| Some((property, values::value(described, property, shape)?));
     layout::normalize(&mut object, slots.filter_map(value).collect());
     object

@@ -90,7 +90,7 @@ impl Configuration {
 
     pub(crate) fn top_level(&self, uuid: Uuid) -> Option<&Object> {
         let entry = &self.entries[*self.by_uuid.get(&uuid)?];
-        Some(&*entry.object).filter(|_| entry.parent == 0)
+        (entry.parent == 0).then_some(&entry.object)
     }
 
     /// The names of top-level objects nearest to one that does not exist.

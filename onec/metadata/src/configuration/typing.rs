@@ -20,15 +20,15 @@ impl Configuration {
             if !seen.insert(each.clone()) {
                 continue;
             }
-            match each.object().filter(|_| matches!(each, Type::DefinedType(_) | Type::Characteristic(_))) {
+            match each.object() {
                 // An extension adds to the types of a defined type that it adopts.
-                Some((kind, name)) => {
+                Some((kind, name)) if matches!(each, Type::DefinedType(_) | Type::Characteristic(_)) => {
                     for set in [Some(self), self.main()].into_iter().flatten() {
                         let members = set.object(kind, name).map(|object| set.types(&object.types));
                         pending.extend(members.into_iter().flatten().rev());
                     }
                 }
-                None => expanded.push(each),
+                _ => expanded.push(each),
             }
         }
         expanded

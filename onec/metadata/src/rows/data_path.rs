@@ -48,7 +48,7 @@ impl<'a> Paths<'a> {
         let mut segments = counted(path, 0);
         let first = segments.next()?;
         let id = first.get(0)?.int()?;
-        let attribute = self.attributes.get(&id).filter(|_| first.len() == 1);
+        let attribute = if first.len() == 1 { self.attributes.get(&id) } else { None };
         let head = attribute.map(|each| text_at(*each, 3)).or_else(|| self.item_data(first));
         let mut names = vec![head.unwrap_or_else(|| format!("#{id}"))];
         let mut kind = attribute.and_then(|each| self.kind_of(&pattern::types(each.get(5))));
@@ -68,7 +68,8 @@ impl<'a> Paths<'a> {
                 None if code < 0 => {
                     (kind.and_then(|kind| standard_of_code(kind, code)).map(|each| each.to_string()), None)
                 }
-                None => (self.fields.get(&(id, code)).filter(|_| attribute.is_some()).cloned(), None),
+                None if attribute.is_some() => (self.fields.get(&(id, code)).cloned(), None),
+                None => (None, None),
             };
             let name = name.unwrap_or_else(|| format!("#{code}"));
             // A dynamic list maps a nested field to its whole path.

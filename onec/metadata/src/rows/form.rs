@@ -5,7 +5,7 @@ use onegate_formats::braces::{self, Node};
 use onegate_formats::container::is_container;
 
 use super::data_path::Paths;
-use super::form_item::Reader;
+use super::form_item::ItemReader;
 use super::{counted, marked_text, pairs, pattern, text_at};
 use crate::tree::stored::{EVENTS, IMPLIED, Marks};
 use crate::{
@@ -36,7 +36,7 @@ pub(super) fn decode(configuration: &Configuration, form: &Object, row: &[u8], m
     let (adopted, paths) = (form.is_adopted(), &Paths::new(configuration, layout, attributes));
     let commands = list(5).filter_map(|each| Some((each.at(&[1, 0])?.int()?, text_at(each, 2)))).collect();
     let mut outer = FormItem::default();
-    Reader { configuration, adopted, layout, paths, commands, marks }.read_inside(layout, &mut outer);
+    ItemReader { configuration, adopted, layout, paths, commands, marks }.read_inside(layout, &mut outer);
     Ok(Form {
         ordinary: false,
         title: title(layout.items().find(|item| item.is_list() && item.get(0).map(Node::raw) == Some("1")), marks),
@@ -57,7 +57,10 @@ pub(super) fn title(node: Option<Node<'_>>, marks: &Marks) -> Localized {
 
 /// Only an adopted form's handlers have one.
 pub(super) fn call_type(code: Option<Node<'_>>, adopted: bool) -> Option<CallType> {
-    let code: usize = code.filter(|_| adopted)?.number()?;
+    if !adopted {
+        return None;
+    }
+    let code: usize = code?.number()?;
     [CallType::Before, CallType::After, CallType::Override].get(code).copied()
 }
 
@@ -97,7 +100,7 @@ fn attribute<'a>(node: Node<'a>, list: Node<'a>, paths: &Paths<'_>, marks: &Mark
         column
     };
     let setting = |wanted: &str| settings(node).find(|(name, _)| *name == wanted).map(|(_, value)| value);
-    let query = setting("QueryText").filter(|_| setting("ManualQuery").and_then(Node::flag) == Some(true));
+    let query = if setting("ManualQuery").and_then(Node::flag) == Some(true) { setting("QueryText") } else { None };
     let own = additions(list).filter(|each| each.at(&[1, 1, 0]).map(Node::raw) == node.at(&[1, 0]).map(Node::raw));
     let added = |each: Node<'a>| {
         marks.implied(each.get(2));

@@ -35,7 +35,7 @@ pub(super) fn item_name(layout: Node<'_>, number: i64) -> Option<String> {
     layout.lists().filter(has_number).find_map(|item| Some(text_at(item, name_slot(item)?)))
 }
 
-pub(super) struct Reader<'a> {
+pub(super) struct ItemReader<'a> {
     pub configuration: &'a Configuration,
     pub adopted: bool,
     pub layout: Node<'a>,
@@ -45,7 +45,7 @@ pub(super) struct Reader<'a> {
     pub marks: &'a Marks,
 }
 
-impl Reader<'_> {
+impl ItemReader<'_> {
     /// Gives `owner` the items and handlers that lie in `list`, at any depth.
     pub fn read_inside(&self, list: Node<'_>, owner: &mut FormItem) {
         // Declared items lie in their parent as `count, (class, item)…`.

@@ -29,7 +29,9 @@ pub(super) fn decode(row: &[u8], marks: &Marks) -> Result<Vec<PredefinedItem>> {
 fn collect(list: Node<'_>, parent: Option<&str>, items: &mut Vec<PredefinedItem>, marks: &Marks) {
     let Some(item) = item(list, parent, marks) else {
         // `{1, count, node…}`
-        marks.implied(list.get(1).filter(|_| list.get(2).is_some_and(|first| id_of(first).is_some())));
+        if list.get(2).and_then(id_of).is_some() {
+            marks.implied(list.get(1));
+        }
         return list.items().filter(|each| each.is_list()).for_each(|each| collect(each, parent, items, marks));
     };
     // The tree's root has no id and is not an item.

@@ -40,9 +40,8 @@ impl<'a> Record<'a> {
             };
             Some((property, value?))
         });
-        let body =
-            self.slot(1).filter(|body| self.kind.is_field() && body.at(&[1, 2]).is_some_and(pattern::is_pattern));
-        let of_body = layout::FIELD_BODY
+        let body = self.slot(1).filter(|body| body.at(&[1, 2]).is_some_and(pattern::is_pattern));
+        let of_body = layout::field_body(self.kind)
             .iter()
             .filter_map(|&(property, shape, slot)| Some((property, plain(property, shape, body?.get(slot)?)?)));
         own.chain(of_body).collect()

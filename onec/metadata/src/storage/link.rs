@@ -22,9 +22,9 @@ impl StorageMap {
         configurations: &[&Configuration],
     ) -> Self {
         let names = || names.iter().flat_map(|row| &row.0);
-        let composed = |name: &Name| match name.uuid.is_nil() {
-            true => name.token.to_ascii_lowercase(),
-            false => format!("{}{}", name.token.to_ascii_lowercase(), name.number),
+        let composed = |name: &Name| {
+            let token = name.token.to_ascii_lowercase();
+            if name.uuid.is_nil() { token } else { format!("{token}{}", name.number) }
         };
         let linker = Linker {
             names: names().map(|name| (composed(name), name)).collect(),
@@ -165,7 +165,9 @@ impl<'a> Linker<'a> {
         }
         let finish = |(mut field, _): (Field, _)| {
             let has_one_target = field.column(Part::Reference).is_some() && field.column(Part::TypeNumber).is_none();
-            field.target = field.target.filter(|_| has_one_target);
+            if !has_one_target {
+                field.target = None;
+            }
             field.columns.shrink_to_fit();
             field
         };
@@ -194,7 +196,7 @@ impl<'a> Linker<'a> {
         of_name
             .or_else(sided)
             .or_else(is_owner)
-            .or_else(|| meaning::fixed_meaning(context.token, stem).filter(|_| context.holds_data))
+            .or_else(|| if context.holds_data { meaning::fixed_meaning(context.token, stem) } else { None })
             .or_else(|| context.fields.get(stem).map(|field| Meaning::Service(field.name.to_string())))
             .or_else(|| meaning::service_field(stem).map(|(name, _)| Meaning::Service(name.to_owned())))
     }
@@ -252,7 +254,10 @@ impl<'a> Linker<'a> {
             _ => Vec::new(),
         };
         let mut references = types.iter().filter(|each| matches!(each, Type::Generated { facet: Facet::Ref, .. }));
-        let only = references.next().filter(|_| references.next().is_none()).and_then(Type::object);
+        let only = match (references.next(), references.next()) {
+            (Some(only), None) => only.object(),
+            _ => None,
+        };
         (types.iter().filter_map(meaning::stored_type).collect(), only.and_then(|(kind, name)| self.number(kind, name)))
     }
 

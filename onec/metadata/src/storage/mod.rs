@@ -59,8 +59,8 @@ impl StorageMap {
     pub fn table_of(&self, object: Uuid, role: &TableRole) -> Option<&Table> {
         let own = self.tables_of(object).find(|table| table.role == *role && table.moved_to.is_none());
         own.or_else(|| {
-            let shared = self.table("_Consts").filter(|_| *role == TableRole::Main)?;
-            shared.declared(object).map(|_| shared)
+            let shared = self.table("_Consts")?;
+            (*role == TableRole::Main && shared.declared(object).is_some()).then_some(shared)
         })
     }
 

@@ -229,7 +229,7 @@ impl<'a> Lists<'a> {
 
     /// The node of this list that holds another.
     fn parent(&self, node: &'a Node) -> Option<&'a str> {
-        node.text(&Key::Parent).filter(|_| self.kind != Kind::Column)
+        if self.kind == Kind::Column { None } else { node.text(&Key::Parent) }
     }
 
     /// The stretch of siblings whose order has changed, by their parent.
@@ -263,7 +263,9 @@ impl<'a> Lists<'a> {
         for (place, node) in self.nodes[1].iter().enumerate().rev() {
             if kept.contains(&place) {
                 next.insert(self.parent(node), &node.name);
-            } else if let Some(next) = next.get(&self.parent(node)).filter(|_| node.nature == Nature::Declared) {
+            } else if node.nature == Nature::Declared
+                && let Some(next) = next.get(&self.parent(node))
+            {
                 let after = Some(format!("before {next}"));
                 inserted.insert(place, PropertyChange { name: "Position".to_owned(), before: None, after });
             }

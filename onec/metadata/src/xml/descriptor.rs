@@ -53,8 +53,7 @@ fn object(owner: Kind, node: Node<'_, '_>, folder: &str) -> Result<Object> {
         listed.push(Listed { kind: kind_of(each), row: row.into() });
     }
     object.listed = listed.into();
-    let of_body = layout::FIELD_BODY.iter().filter(|_| kind.is_field());
-    let slots = layout::slots(owner, kind).iter().chain(of_body);
+    let slots = layout::slots(owner, kind).iter().chain(layout::field_body(kind));
     let values = slots.filter_map(|&(property, shape, _)| Some((property, value(kind, properties, property, shape)?)));
     layout::normalize(&mut object, values.collect());
     Ok(object)

@@ -83,7 +83,7 @@ fn item(node: Node<'_, '_>, automatic: bool) -> FormItem {
         name: name(node),
         kind: tag(node).to_owned(),
         title: localized(node, "Title"),
-        data_path: optional_text(node, "DataPath").filter(|_| !is_button),
+        data_path: if is_button { None } else { optional_text(node, "DataPath") },
         command: optional_text(node, "CommandName").filter(|command| command != NO_COMMAND),
         automatic,
         hidden: text(node, "Visible").trim() == "false",

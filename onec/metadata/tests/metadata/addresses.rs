@@ -1,5 +1,5 @@
 use onegate_base::{LooseName, nearest_names};
-use onegate_metadata::{Address, AddressError, Configuration, Kind, Target, Type};
+use onegate_metadata::{Address, Configuration, Kind, Target, Type};
 use proptest::prelude::*;
 
 use crate::{attribute, configuration, object, seeded};
@@ -43,14 +43,16 @@ fn every_way_to_write_a_place_gives_one_address() {
 
 #[test]
 fn a_malformed_address_says_what_is_wrong() {
-    let error = |typed: &str| typed.parse::<Address>().unwrap_err();
-    assert_eq!(error("  "), AddressError::Empty);
-    assert_eq!(error("Catalog..Товары"), AddressError::EmptyPart);
-    assert_eq!(error(&"Catalog.А.".repeat(1000)), AddressError::TooLong);
-    assert!(matches!(error("Catalog.Товары.Module.Объекты"), AddressError::UnknownRole { .. }));
-    assert!(
-        matches!(error("Спарвочник.Товары"), AddressError::UnknownKind { nearest, .. } if nearest[0] == "Справочник")
-    );
+    for (typed, cause) in [
+        ("  ", "is empty"),
+        ("Catalog..Товары", "has an empty part"),
+        (&"Catalog.А.".repeat(1000), "is longer than 4096 bytes"),
+        ("Catalog.Товары.Module.Объекты", "`Объекты` is not a module role; the roles are Object, Manager"),
+        ("Спарвочник.Товары", "nearest kinds: Справочник"),
+    ] {
+        let message = typed.parse::<Address>().unwrap_err().message;
+        assert!(message.contains(cause), "{message}");
+    }
 }
 
 #[test]

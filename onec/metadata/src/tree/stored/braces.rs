@@ -13,7 +13,7 @@ use super::{Content, IMPLIED, StoredText, Texts, readable};
 use crate::tree::PropertyChange;
 use crate::{Kind, Result, Step};
 
-/// The most changed values that are listed for one text.
+/// Past this many changed values, the two whole texts are easier to read than a list.
 const MAX_VALUES: usize = 1000;
 /// Past this, long lists are still compared in full, but may be aligned less well.
 const ALIGNING_TIME: Duration = Duration::from_secs(1);
@@ -154,7 +154,7 @@ fn is_blank(text: &str) -> bool {
     text.bytes().all(|byte| b"01{},-".contains(&byte))
 }
 
-/// `None` if a text does not parse back, so that it must be shown whole.
+/// `None` if the texts must be shown whole.
 pub(super) fn diff(
     name: &str,
     before: &Marked,
@@ -166,24 +166,19 @@ pub(super) fn diff(
     }
     let (old, new) = (braces::parse(before.text.as_bytes()).ok()?, braces::parse(after.text.as_bytes()).ok()?);
     let deadline = Instant::now() + ALIGNING_TIME;
-    let mut differ = Differ { texts: [before, after], shown, deadline, changes: Vec::new(), unlisted: 0 };
+    let mut differ = ValueDiffer { texts: [before, after], shown, deadline, changes: Vec::new() };
     differ.values(name, old.root(), new.root());
-    if differ.unlisted > 0 {
-        let after = Some(format!("{} more values differ, past the limit of {MAX_VALUES}", differ.unlisted));
-        differ.changes.push(PropertyChange { name: name.to_owned(), before: None, after });
-    }
-    Some(differ.changes)
+    (differ.changes.len() <= MAX_VALUES).then_some(differ.changes)
 }
 
-struct Differ<'a> {
+struct ValueDiffer<'a> {
     texts: [&'a Marked; 2],
     shown: &'a HashSet<String>,
     deadline: Instant,
     changes: Vec<PropertyChange>,
-    unlisted: usize,
 }
 
-impl Differ<'_> {
+impl ValueDiffer<'_> {
     fn values(&mut self, place: &str, old: Node<'_>, new: Node<'_>) {
         let is_shown = [self.texts[0].is_shown(old, self.shown), self.texts[1].is_shown(new, self.shown)];
         let has_base64 = [old, new].iter().any(|value| value.raw().starts_with("{#base64:"));
@@ -219,13 +214,8 @@ impl Differ<'_> {
 
     fn record(&mut self, place: &str, old: &[Node<'_>], new: &[Node<'_>]) {
         let (before, after) = (self.texts[0].show(old, self.shown), self.texts[1].show(new, self.shown));
-        if before == after {
-            return;
-        }
-        if self.changes.len() < MAX_VALUES {
+        if before != after && self.changes.len() <= MAX_VALUES {
             self.changes.push(PropertyChange { name: place.to_owned(), before, after });
-        } else {
-            self.unlisted += 1;
         }
     }
 }
