@@ -151,6 +151,11 @@ impl<R: Copy + Ord> TypeSet<R> {
 
     /// `None` when one column cannot hold both.
     pub fn union(&self, other: &Self) -> Option<Self> {
+        self.special_with(other).map(|_| Self::any_of([self, other]))
+    }
+
+    /// The meaning of a column that holds both, if one can.
+    fn special_with(&self, other: &Self) -> Option<Option<Special>> {
         let shows_as_text =
             |types: &Self| types.is_plain() && types.tags().all(|tag| matches!(tag, Tag::String | Tag::Undefined));
         let special = match (self.special, other.special) {
@@ -165,25 +170,28 @@ impl<R: Copy + Ord> TypeSet<R> {
             _ if self.is_plain() && other.is_plain() => None,
             _ => return None,
         };
-        Some(self.joined(other, special))
+        Some(special)
     }
 
-    /// What holds the values of all, though perhaps not in a way that the gateway knows.
+    /// What holds the values of all. It is unknown if no one column can.
     pub fn any_of<'t>(all: impl IntoIterator<Item = &'t Self>) -> Self
     where
         R: 't,
     {
-        let either = |a: Self, b: &Self| a.union(b).unwrap_or_else(|| a.joined(b, Some(Special::Unknown)));
-        all.into_iter().fold(Self::default(), either)
-    }
-
-    fn joined(&self, other: &Self, special: Option<Special>) -> Self {
-        let targets = match (&self.targets, &other.targets) {
-            (a, b) if Rc::ptr_eq(a, b) || b.iter().all(|target| self.can_point_to(*target)) => a.clone(),
-            (a, b) if a.is_empty() => b.clone(),
-            (a, b) => Self::references(a.iter().chain(b.iter()).copied()).targets,
-        };
-        Self { tags: self.tags | other.tags, targets, special }
+        let (mut any, mut more) = (Self::default(), Vec::new());
+        for each in all {
+            any.special = any.special_with(each).unwrap_or(Some(Special::Unknown));
+            any.tags |= each.tags;
+            if any.targets.is_empty() {
+                any.targets = each.targets.clone();
+            } else if any.targets != each.targets {
+                more.extend(each.targets.iter().copied().filter(|target| !any.can_point_to(*target)));
+            }
+        }
+        if !more.is_empty() {
+            any.targets = Self::references(any.targets.iter().copied().chain(more)).targets;
+        }
+        any
     }
 
     /// The types of both, if they can be compared at all.

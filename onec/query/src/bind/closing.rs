@@ -3,7 +3,8 @@
 use onegate_metadata::{Kind, Standard};
 
 use super::Binder;
-use super::scope::{Fields, Results};
+use super::results::Results;
+use super::scope::Fields;
 use crate::Error;
 use crate::syntax::ast::{self, ExprKind};
 use crate::tables::main_text;
@@ -49,9 +50,13 @@ impl<'a> Binder<'a, '_> {
         let (select, has_aggregate) = (&query.selects[0], self.scope().has_aggregate);
         if let Some(totals) = &query.totals {
             return totals.groups.iter().map(|(key, _)| key.clone()).collect();
-        } else if query.selects.len() > 1 {
+        }
+        if query.selects.len() > 1 {
             return Vec::new();
-        } else if !select.group.is_empty() {
+        }
+        let is_selected =
+            |key| self.with_results(|it| it.columns.iter().any(|column| column.expr.same(key))) == Some(true);
+        if !select.group.is_empty() && (!select.distinct || select.group.iter().all(is_selected)) {
             return select.group.clone();
         }
         if let Some(first) = self.scope().sources.first().cloned()
@@ -89,10 +94,10 @@ impl<'a> Binder<'a, '_> {
     fn totals(&mut self, written: &ast::Totals) -> Totals<'a> {
         // They are computed from the select's rows, and do not group them.
         let has_aggregate = self.scope().has_aggregate;
-        let groups = written.groups.iter().map(|group| (self.over_columns(&group.expr), group.mode)).collect();
+        let groups = written.groups.iter().map(|group| (self.over_columns(&group.expr, true), group.mode)).collect();
         let mut items = Vec::new();
         for (expr, alias) in &written.items {
-            let total = self.over_columns(expr);
+            let total = self.over_columns(expr, false);
             let column = match (alias, &total.op, total.args.first().map(|argument| &argument.op)) {
                 (Some(alias), ..) => {
                     let column =
@@ -119,23 +124,24 @@ impl<'a> Binder<'a, '_> {
         Totals { at: written.at, overall: written.overall, groups, items }
     }
 
-    /// An expression of ИТОГИ, with a column in place of each value that the select list has.
-    fn over_columns(&mut self, written: &ast::Expr) -> Expr<'a> {
-        fn replace<'a>(results: &Results<'a>, mut expr: Expr<'a>, is_aggregated: bool) -> Expr<'a> {
+    /// An expression of ИТОГИ, with a column in place of each value that the select list has. A group and an aggregate's
+    /// argument are values of rows, and the rest is computed for each total.
+    fn over_columns(&mut self, written: &ast::Expr, is_of_rows: bool) -> Expr<'a> {
+        fn replace<'a>(results: &Results<'a>, expr: Expr<'a>, is_of_rows: bool) -> Expr<'a> {
             let is_aggregate = matches!(expr.op, Op::Aggregate { .. });
             // Outside an aggregate, a constant is itself, and an aggregate totals rows.
-            let is_of_totals = !is_aggregated
+            let is_of_totals = !is_of_rows
                 && (expr.contains(&|op| matches!(op, Op::Aggregate { .. }))
                     || !expr.contains(&|op| matches!(op, Op::Field(..))));
             if !is_of_totals {
                 return results.selected(expr);
             }
-            expr.args = expr.args.into_iter().map(|arg| replace(results, arg, is_aggregate)).collect();
-            expr
+            let args = expr.args.into_iter().map(|arg| replace(results, arg, is_aggregate)).collect();
+            Expr::new(expr.op, args, expr.types, expr.at)
         }
         let value = self.value(written);
         match &self.scope().results {
-            Some(results) => replace(results, value, false),
+            Some(results) => replace(results, value, is_of_rows),
             None => value,
         }
     }

@@ -24,10 +24,16 @@ impl<'a> Binder<'a, '_> {
 
     /// `expected` tells what a parameter in this place should be read as.
     pub(super) fn value_like(&mut self, expr: &ast::Expr, expected: &Types<'a>) -> Expr<'a> {
-        let at = expr.at;
-        if !self.step(at) {
-            return self.unknown_value(Vec::new(), at);
+        if !self.step(expr.at) {
+            return self.unknown_value(Vec::new(), expr.at);
         }
+        let value = self.compute(expr, expected);
+        self.count_types(&value.types);
+        value
+    }
+
+    fn compute(&mut self, expr: &ast::Expr, expected: &Types<'a>) -> Expr<'a> {
+        let at = expr.at;
         match &expr.kind {
             ExprKind::Null => Expr::literal(Literal::Null, at),
             ExprKind::Undefined => Expr::literal(Literal::Undefined, at),

@@ -1,15 +1,18 @@
 //! What a grouping allows: its keys, aggregates, and whatever follows from them.
 
+use std::cell::Cell;
+
 use onegate_metadata::Standard;
 
-use super::Binder;
 use super::scope::{Fields, Scope};
-use crate::tree::{Expr, Field, Function, Op, OrderKey, Origin, Relation, Select, Source, SourceId};
+use super::{Binder, checkpoint};
+use crate::tree::{Expr, Field, Function, Op, OrderKey, Origin, Relation, Select, Source, SourceId, TableField};
 use crate::{Error, ErrorKind, Position};
 
 struct Grouping<'t, 'a> {
     keys: Vec<&'t Expr<'a>>,
     scope: &'t Scope<'a>,
+    steps: Cell<usize>,
 }
 
 impl<'t, 'a> Grouping<'t, 'a> {
@@ -21,17 +24,35 @@ impl<'t, 'a> Grouping<'t, 'a> {
             }
             _ => vec![key],
         };
-        Self { keys: keys.into_iter().flat_map(with_value).collect(), scope }
+        Self { keys: keys.into_iter().flat_map(with_value).collect(), scope, steps: Cell::new(1) }
     }
 
+    /// Whether a standard field is a key, or is a part of one.
     fn has_key(&self, source: SourceId, standard: Standard) -> bool {
-        let mut fields = self.keys.iter().filter_map(|key| key.own_field());
-        fields.any(|(own, field)| own == source && field.origin == Origin::Standard(standard))
+        let mut fields = self.keys.iter().filter_map(|key| key.own_field()).filter(|(own, _)| *own == source);
+        fields.any(|(_, field)| match field.origin {
+            Origin::Presentation => standard == Standard::Ref,
+            Origin::PointInTime => field.table.point_in_time().contains(&standard),
+            origin => origin == Origin::Standard(standard),
+        })
+    }
+
+    /// Whether the keys leave a stored field one value in each group.
+    fn determines(&self, source: SourceId, field: TableField) -> bool {
+        let has_key = |standard| self.has_key(source, standard);
+        match field.origin {
+            _ if field.table.holds_items() && has_key(Standard::Ref) => true,
+            Origin::PointInTime => field.table.point_in_time().into_iter().all(has_key),
+            Origin::Standard(Standard::Type) => has_key(Standard::Ref),
+            Origin::Standard(standard) => has_key(standard),
+            _ => false,
+        }
     }
 
     /// A field of the select's own tables that can differ within a group. In a subquery, aggregates are not the
     /// select's.
     fn stray<'e>(&self, expr: &'e Expr<'a>, in_subquery: bool) -> Option<&'e Expr<'a>> {
+        checkpoint(self.steps.replace(self.steps.get() + 1));
         if self.keys.iter().any(|key| key.same(expr)) {
             return None;
         }
@@ -40,13 +61,7 @@ impl<'t, 'a> Grouping<'t, 'a> {
             Op::Aggregate { .. } if !in_subquery => None,
             Op::Unknown | Op::Ambiguous | Op::Field(_, Field::Unknown(..)) => None,
             Op::Field(source, field) => {
-                let follows = match field {
-                    Field::Stored(field) if field.table.holds_items() && self.has_key(*source, Standard::Ref) => true,
-                    Field::Stored(field) if field.origin == Origin::PointInTime => {
-                        field.table.point_in_time().iter().all(|part| self.has_key(*source, *part))
-                    }
-                    _ => false,
-                };
+                let follows = matches!(field, Field::Stored(field) if self.determines(*source, *field));
                 (!follows && self.scope.sources.iter().any(|own| own.id == *source)).then_some(expr)
             }
             Op::Dot(fields) if fields.is_empty() => None,

@@ -4,14 +4,17 @@
 
 mod closing;
 mod constant;
+mod dot;
 mod expression;
 mod from;
 mod function;
 mod grouping;
 mod names;
+mod nested;
 mod parameter;
 mod path;
 mod query;
+mod results;
 mod scope;
 mod select;
 mod virtual_table;
@@ -23,11 +26,11 @@ use foldhash::HashMap;
 use onegate_base::{ExactName, Parameters};
 use onegate_metadata::{Configuration, Kind, Object, Schema, Type, Uuid};
 
+pub(crate) use self::dot::section_as_value;
+pub(crate) use self::nested::section_of_several_types;
 pub(crate) use self::parameter::about_parameter;
-pub(crate) use self::path::section_as_value;
 use self::query::Role;
 use self::scope::{Fields, Scope};
-pub(crate) use self::select::section_of_several_types;
 use crate::syntax::ast::{self, Name};
 use crate::syntax::{parse, with_stack};
 use crate::tables::{FieldName, Table, targets};
@@ -238,6 +241,7 @@ impl<'a> Binder<'a, '_> {
     /// Counts one expression. `false` when no more are to be bound.
     fn step(&mut self, at: Position) -> bool {
         self.steps += 1;
+        checkpoint(self.steps);
         if self.steps > MAX_STEPS && !self.is_stopped {
             self.report(too_many_steps().at(at));
         }
@@ -250,6 +254,11 @@ impl<'a> Binder<'a, '_> {
 
     fn count_lookups(&self, count: usize) {
         self.lookups.set(self.lookups.get() + count);
+    }
+
+    /// A value of very many types is slow to make, to compare and to check against access rules.
+    fn count_types(&self, types: &Types) {
+        self.count_lookups(types.targets.len() / 32);
     }
 
     /// The types of a value about which nothing is known.
@@ -266,6 +275,13 @@ impl<'a> Binder<'a, '_> {
     fn refuse(&mut self, error: Error, reads: Vec<Expr<'a>>, at: Position) -> Expr<'a> {
         self.report(error.at(at));
         self.unknown_value(reads, at)
+    }
+}
+
+/// Lets a call that has ended stop the work. It reads the clock, so not at every step.
+pub(crate) fn checkpoint(step: usize) {
+    if step.is_multiple_of(64) {
+        onegate_work::checkpoint();
     }
 }
 

@@ -1,13 +1,13 @@
-//! Paths: the field that one starts with, and the dots that follow.
+//! Finds the field that a path starts with.
 
 use onegate_base::{ExactName, LooseName};
 use onegate_metadata::Kind;
 
 use super::Binder;
-use super::scope::{Fields, Found, NamedSource, Results, Visible};
+use super::scope::{Fields, Found, NamedSource, Visible};
 use crate::syntax::ast::{Name, dotted};
-use crate::tree::{Expr, Field, Naming, Op, Special, Table, TableField, Tag, Types};
-use crate::{Error, ErrorKind, MAX_DOT_JOINS, Position, Result};
+use crate::tree::{Expr, Field, Naming, Op, Special, Types};
+use crate::{Error, ErrorKind, Result};
 
 /// One way to read the start of a path.
 pub(super) struct Reading<'a> {
@@ -31,46 +31,6 @@ fn may_be_called(column: &str, name: &str) -> bool {
     column.ends_with(&*name) || name.ends_with(&*column)
 }
 
-impl<'a> Results<'a> {
-    pub(super) fn column(&self, index: usize, at: Position) -> Expr<'a> {
-        Expr::new(Op::Column(index), Vec::new(), self.types[index].clone(), at)
-    }
-
-    /// The column that selects `expr`, or else `expr` itself.
-    pub(super) fn selected(&self, expr: Expr<'a>) -> Expr<'a> {
-        let is_known = !expr.contains(&|op| matches!(op, Op::InRows { .. } | Op::Unknown));
-        match self.columns.iter().position(|column| is_known && column.expr.same(&expr)) {
-            Some(index) => self.column(index, expr.at),
-            None => expr,
-        }
-    }
-
-    fn nested_column(&self, index: usize, name: &Name) -> Option<Expr<'a>> {
-        let Op::NestedTable(table) = &self.columns[index].expr.op else { return None };
-        let inner = table.columns.iter().position(|column| column.is_called(&name.text))?;
-        Some(Expr::new(Op::NestedColumn(index, inner), Vec::new(), table.columns[inner].expr.types.clone(), name.at))
-    }
-
-    fn reading(&self, path: &[Name]) -> Option<Reading<'a>> {
-        let index = self.columns.iter().position(|column| column.is_called(&path[0].text))?;
-        let selected = &self.columns[index].expr;
-        Some(match (&selected.op, path.get(1)) {
-            (Op::NestedTable(_), Some(name)) => Reading { expr: self.nested_column(index, name)?, used: 2 },
-            // Written out, the path can be recognised as that of another column.
-            (_, Some(_)) if !self.is_union && !selected.contains(&|op| !matches!(op, Op::Field(..) | Op::Dot(_))) => {
-                Reading { expr: selected.clone(), used: 1 }
-            }
-            _ => Reading { expr: self.column(index, path[0].at), used: 1 },
-        })
-    }
-
-    /// A name that only a nested table has.
-    fn nested_reading(&self, path: &[Name]) -> Option<Reading<'a>> {
-        let expr = (0..self.columns.len()).find_map(|index| self.nested_column(index, &path[0]))?;
-        Some(Reading { expr, used: 1 })
-    }
-}
-
 impl<'a> Binder<'a, '_> {
     pub(super) fn path(&mut self, path: &[Name]) -> Expr<'a> {
         let readings = self.readings(path);
@@ -92,28 +52,6 @@ impl<'a> Binder<'a, '_> {
         }
         let types = Types::any_of(values.iter().map(|value| &value.types)).special(Special::Unknown);
         Expr::new(Op::Ambiguous, values, types, path[0].at)
-    }
-
-    /// A tabular section is no value.
-    pub(super) fn as_value(&mut self, expr: Expr<'a>) -> Expr<'a> {
-        let Some(section) = expr.sections().next() else { return expr };
-        let at = expr.at;
-        let whole = self.every_field(expr);
-        self.refuse(section_as_value(section), vec![whole], at)
-    }
-
-    /// All the fields of the tables that a dot after `owner` would read, as one node.
-    pub(super) fn every_field(&self, owner: Expr<'a>) -> Expr<'a> {
-        let mut tables: Vec<Table> = self.tables_behind(&owner);
-        let (mut fields, at) = (Vec::new(), owner.at);
-        while let Some(table) = tables.pop() {
-            for field in table.fields(self.schema).into_iter().map(|field| table.field(field.origin)) {
-                tables.extend(field.section());
-                fields.push(field);
-            }
-        }
-        self.count_lookups(fields.len());
-        Expr::new(Op::Dot(fields.into()), vec![owner], self.any_value(), at)
     }
 
     /// The gateway's own reading of how a path starts, which an error may stand for. For the platform, also any other.
@@ -148,6 +86,7 @@ impl<'a> Binder<'a, '_> {
                         readings.push(Reading { expr: self.guess(source.id, &[*register], name), used });
                     }
                     Fields::Derived(headings) if used < path.len() => {
+                        self.count_lookups(headings.len());
                         let alike = headings.iter().enumerate();
                         let alike = alike.filter(|(_, it)| !it.is_alias && may_be_called(&it.names[0], &name.text));
                         let field = |(index, _)| self.field_expr(source, Field::Column(index), name.at);
@@ -253,7 +192,12 @@ impl<'a> Binder<'a, '_> {
         }
     }
 
-    fn unknown_field<S: AsRef<str>>(&self, title: &str, name: &Name, known: impl IntoIterator<Item = S>) -> Error {
+    pub(super) fn unknown_field<S: AsRef<str>>(
+        &self,
+        title: &str,
+        name: &Name,
+        known: impl IntoIterator<Item = S>,
+    ) -> Error {
         self.unknown(format!("{title} has no field {}", name.text), name, known)
     }
 
@@ -278,66 +222,6 @@ impl<'a> Binder<'a, '_> {
             error
         }
     }
-
-    pub(super) fn dots(&mut self, value: Expr<'a>, names: &[Name]) -> Expr<'a> {
-        if self.pending_dots + names.len() > MAX_DOT_JOINS {
-            let (error, at) = (Error::limit(format!("a value has more than {MAX_DOT_JOINS} dots after it")), value.at);
-            return self.refuse(error, Vec::new(), at);
-        }
-        let value = self.in_union(value);
-        names.iter().fold(value, |value, name| {
-            let field = self.dot(value, name);
-            self.in_union(field)
-        })
-    }
-
-    /// After a union, a field of its first select stands for its column, which can have more types.
-    fn in_union(&mut self, expr: Expr<'a>) -> Expr<'a> {
-        match &self.scope().results {
-            Some(results) if results.is_union => results.selected(expr),
-            _ => expr,
-        }
-    }
-
-    fn tables_behind(&self, owner: &Expr<'a>) -> Vec<Table<'a>> {
-        owner.sections().chain(owner.types.targets.iter().map(|target| target.table())).collect()
-    }
-
-    pub(super) fn dot(&mut self, owner: Expr<'a>, name: &Name) -> Expr<'a> {
-        let (types, section) = (&owner.types, owner.sections().next());
-        if types.is_null() || !self.step(name.at) {
-            return owner;
-        }
-        if !types.is_unknown() && !(types.has(Tag::Reference) && types.is_plain()) {
-            let message =
-                format!("{} follows a dot, but the value before it is {}, not a reference", name.text, types.names());
-            self.report(Error::invalid(message).at(name.at));
-        }
-        let (tables, mut fields, mut misspellings) = (self.tables_behind(&owner), Vec::<TableField>::new(), Vec::new());
-        for &table in &tables {
-            if let Some((field, misspelling)) = self.stored_field(table, name) {
-                fields.push(table.field(field.origin));
-                misspellings.extend(misspelling);
-            }
-        }
-        let is_only_section = section.is_some() && matches!(owner.op, Op::Field(_, Field::Stored(_)) | Op::Dot(_));
-        let is_known = types.is_plain() && types.has(Tag::Reference) || (is_only_section && types.targets.is_empty());
-        if is_known && fields.is_empty() {
-            let title = section.map_or_else(|| types.names(), Table::title);
-            let known = tables.iter().flat_map(|table| table.fields(self.schema)).flat_map(|field| field.names);
-            self.report(self.unknown_field(&title, name, known));
-        } else if is_known && misspellings.len() == fields.len() {
-            self.report(misspellings.swap_remove(0));
-        }
-        let mut all: Vec<Types> = fields.iter().map(|field| field.types(self.schema)).collect();
-        if fields.is_empty() && is_known {
-            all.push(self.any_value());
-        } else if !is_known {
-            // It may not be a field of those tables at all.
-            all.push(types.clone().special(Special::Unknown));
-        }
-        Expr::new(Op::Dot(fields.into()), vec![owner], Types::any_of(&all), name.at)
-    }
 }
 
 /// The place of the source that `path` starts with, and how many of its names spell that source.
@@ -352,9 +236,4 @@ pub(super) fn source_named(sources: &[NamedSource], path: &[Name]) -> Option<(us
         .enumerate()
         .filter_map(|(place, source)| Some((place, length(source)?)))
         .max_by_key(|(_, used)| *used)
-}
-
-pub(crate) fn section_as_value(section: Table) -> Error {
-    Error::invalid(format!("{} is a tabular section", section.title()))
-        .hint("Select it as a nested table, test its field in ГДЕ, or name it in ИЗ as a table of its own.")
 }

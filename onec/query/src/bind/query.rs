@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::scope::{Fields, Heading, Results, Scope};
+use super::results::Results;
+use super::scope::{Fields, Heading, Scope};
 use super::{Binder, TemporaryTable};
 use crate::syntax::ast;
 use crate::tree::{Naming, Op, Query, Types};

@@ -8,9 +8,10 @@ use onegate_metadata::{Entity, Kind};
 
 use super::Binder;
 use super::names::{find_named, misspelling};
+use super::results::Results;
 use crate::syntax::ast::Name;
 use crate::tree::{
-    Column, Expr, Field, Key, Meaning, Op, Origin, Party, SourceId, Table, TableField, Tag, Types, VirtualField,
+    Expr, Field, Key, Meaning, Op, Origin, Party, SourceId, Table, TableField, Tag, Types, VirtualField,
 };
 use crate::{Error, Position};
 
@@ -62,15 +63,6 @@ pub(super) struct NamedSource<'a> {
     /// What messages call it.
     pub title: String,
     pub fields: Fields<'a>,
-}
-
-/// The result's columns, while УПОРЯДОЧИТЬ ПО and ИТОГИ are bound.
-pub(super) struct Results<'a> {
-    pub columns: Vec<Column<'a>>,
-    pub types: Vec<Types<'a>>,
-    pub is_union: bool,
-    /// Their names come before those of the sources' fields.
-    pub come_first: bool,
 }
 
 #[derive(Default)]
@@ -152,22 +144,22 @@ impl<'a> Binder<'a, '_> {
             (Field::Column(index), Fields::Derived(headings)) => headings[*index].types.clone(),
             _ => self.any_value(),
         };
+        self.count_types(&types);
         Expr::new(Op::Field(source.id, field), Vec::new(), types, at)
     }
 
     pub(super) fn find(&self, source: &NamedSource<'a>, name: &Name) -> Option<Found<'a>> {
+        self.count_lookups(usize::from(!matches!(source.fields, Fields::Stored(_))));
         let (field, misspelling) = match &source.fields {
             Fields::Stored(table) => {
                 let (field, misspelling) = self.stored_field(*table, name)?;
                 (Field::Stored(table.field(field.origin)), misspelling)
             }
             Fields::Derived(headings) => {
-                self.count_lookups(1);
                 let (index, real) = find_named(headings, &name.text, |heading| heading.names.each_ref())?;
                 (Field::Column(index), misspelling(real, name))
             }
             Fields::Virtual(_, fields, visible) => {
-                self.count_lookups(1);
                 let (index, real) = find_named(fields, &name.text, |field| field.names.each_ref())?;
                 if !visible.shows(&fields[index]) {
                     return None;

@@ -11,9 +11,7 @@ use super::query::Role;
 use super::scope::{Fields, NamedSource, Scope};
 use crate::syntax::MAX_FIELDS;
 use crate::syntax::ast::{self, ExprKind, Item, Name, dotted};
-use crate::tree::{
-    Column, ColumnId, Expr, Field, Function, Naming, NestedTable, Op, Origin, Select, SourceId, Tag, Types,
-};
+use crate::tree::{Column, ColumnId, Expr, Field, Function, Naming, Op, Origin, Select, Tag, Types};
 use crate::{Error, Position};
 
 pub(super) struct BoundSelect<'a> {
@@ -25,18 +23,18 @@ pub(super) struct BoundSelect<'a> {
 
 /// How the items of one list are to be read.
 #[derive(Clone, Copy)]
-struct Listing {
+pub(super) struct Listing {
     /// `*` includes tabular sections.
-    whole_objects: bool,
+    pub whole_objects: bool,
     /// It fills a temporary table, so АВТОНОМЕРЗАПИСИ is allowed.
-    numbered: bool,
+    pub numbered: bool,
     /// Which name of a standard field `*` gives: 0 is Russian.
-    language: usize,
+    pub language: usize,
 }
 
 #[derive(Default)]
-struct Columns<'a> {
-    list: Vec<Column<'a>>,
+pub(super) struct Columns<'a> {
+    pub list: Vec<Column<'a>>,
     is_open: bool,
 }
 
@@ -78,7 +76,7 @@ impl<'a> Binder<'a, '_> {
         BoundSelect { select, scope, is_open }
     }
 
-    fn items(&mut self, items: &[Item], listing: Listing) -> Columns<'a> {
+    pub(super) fn items(&mut self, items: &[Item], listing: Listing) -> Columns<'a> {
         let (mut taken, mut columns) = (HashSet::new(), Columns::default());
         for alias in items.iter().filter_map(alias_of) {
             if !taken.insert(ExactName::new(&alias.text)) {
@@ -148,20 +146,6 @@ impl<'a> Binder<'a, '_> {
         columns.list.push(column);
     }
 
-    /// Follows the only reading of a path as far as the first tabular section.
-    fn up_to_section(&mut self, readings: &mut Vec<Reading<'a>>, path: &[Name]) -> bool {
-        if readings.len() > 1 || path.len() > crate::MAX_DOT_JOINS {
-            return false;
-        }
-        let Reading { mut expr, mut used } = readings.remove(0);
-        while used < path.len() && expr.sections().next().is_none() {
-            (expr, used) = (self.dot(expr, &path[used]), used + 1);
-        }
-        let is_section = expr.sections().next().is_some();
-        readings.push(Reading { expr, used });
-        is_section
-    }
-
     fn path_column(&mut self, path: &[Name], listing: Listing) -> Column<'a> {
         let mut readings = self.readings(path);
         let used = readings[0].used;
@@ -190,50 +174,6 @@ impl<'a> Binder<'a, '_> {
         Column { other_name, ..self.column(named.iter().map(|name| &*name.text).collect(), value) }
     }
 
-    /// The nested table of the tabular section at `path`. Where there is none, the error is `misuse`.
-    fn nested_at(&mut self, path: &[Name], items: &[Item], listing: Listing, misuse: impl Fn() -> Error) -> Expr<'a> {
-        let mut readings = self.readings(path);
-        if self.up_to_section(&mut readings, path) && readings[0].used == path.len() {
-            return self.nested(readings.remove(0).expr, path, items, listing);
-        }
-        let owners: Vec<Expr> = readings.into_iter().map(|it| self.dots(it.expr, &path[it.used..])).collect();
-        self.report(misuse());
-        self.unknown_table_of(owners, items, listing, path[0].at)
-    }
-
-    /// Stands for a nested table that has an error. It may read any field of what its owners point to.
-    fn unknown_table_of(&mut self, owners: Vec<Expr<'a>>, items: &[Item], listing: Listing, at: Position) -> Expr<'a> {
-        let mut reads = Vec::new();
-        if self.is_for_platform() {
-            reads.extend(owners.into_iter().map(|owner| self.every_field(owner)));
-            let source = NamedSource::anonymous(SourceId(self.fresh_id()), String::new(), Fields::Unknown(Vec::new()));
-            let columns = self.quietly(|this| this.over(source, |this| this.items(items, listing)));
-            reads.extend(columns.list.into_iter().map(|column| column.expr));
-        }
-        self.unknown_value(reads, at)
-    }
-
-    /// `path` is what the text calls the section.
-    fn nested(&mut self, section: Expr<'a>, path: &[Name], items: &[Item], listing: Listing) -> Expr<'a> {
-        let at = path[path.len() - 1].at;
-        let table = match section.stored_fields() {
-            [only] if let Some(table) = only.section() => table,
-            _ => {
-                self.report(section_of_several_types().at(at));
-                return self.unknown_table_of(vec![section], items, listing, at);
-            }
-        };
-        let id = SourceId(self.fresh_id());
-        let source = NamedSource {
-            name: path.iter().map(|name| name.text.clone()).collect(),
-            nested: true,
-            ..NamedSource::anonymous(id, table.title(), Fields::Stored(table))
-        };
-        let inner = Listing { whole_objects: false, numbered: false, ..listing };
-        let columns = self.apart(|this| this.over(source, |this| this.items(items, inner))).list;
-        Expr::new(Op::NestedTable(Box::new(NestedTable { source: id, columns })), vec![section], Types::unknown(), at)
-    }
-
     fn star(&mut self, path: &[Name], at: Position, listing: Listing, columns: &mut Columns<'a>) {
         let every = [Item::All { path: Vec::new(), at }];
         let sources = &self.scope().sources;
@@ -254,6 +194,10 @@ impl<'a> Binder<'a, '_> {
             let value = self.refuse(Error::invalid("`*` needs a table in ИЗ"), Vec::new(), at);
             columns.list.push(self.column(String::new(), value));
         }
+        self.count_lookups(sources.len());
+        if !self.step(at) {
+            return;
+        }
         for source in sources {
             columns.is_open |= matches!(source.fields, Fields::Unknown(_));
             for mut field in self.all_fields(&source) {
@@ -268,7 +212,8 @@ impl<'a> Binder<'a, '_> {
                 let is_section = value.sections().next().is_some();
                 if is_section && !listing.whole_objects {
                     continue;
-                } else if is_section {
+                }
+                if is_section {
                     value = self.nested(value, &[Name { text: name.clone(), at }], &every, listing);
                 }
                 let other_name = if is_section { None } else { Some(other) };
@@ -293,10 +238,6 @@ impl<'a> Binder<'a, '_> {
         }
         reads
     }
-}
-
-pub(crate) fn section_of_several_types() -> Error {
-    Error::unsupported("a tabular section after a reference of several types").hint("Narrow it with ВЫРАЗИТЬ.")
 }
 
 fn alias_of(item: &Item) -> Option<&Name> {

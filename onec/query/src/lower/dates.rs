@@ -138,7 +138,7 @@ impl<'a> Lowerer<'a, '_> {
                 number.ok_or_else(|| Error::invalid("ДАТАВРЕМЯ takes whole numbers, not fields").at(argument.at))?;
         }
         let [year, month, day, hour, minute, second] = fields;
-        let date = NaiveDate::from_ymd_opt(year as i32, month, day).filter(|_| (1..=9999).contains(&year));
+        let date = if (1..=9999).contains(&year) { NaiveDate::from_ymd_opt(year as i32, month, day) } else { None };
         let date = date
             .and_then(|date| date.and_hms_opt(hour, minute, second))
             .ok_or_else(|| Error::invalid("there is no such date"))?;

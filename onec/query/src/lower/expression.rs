@@ -6,7 +6,7 @@ use onegate_sql::{self as sql, Arithmetic, Datum, Expr, JoinKind, Select, Ty};
 use super::scope::Scope;
 use super::value::{Part, SqlValue};
 use super::{Lowerer, MAX_EXPRESSION_NODES, unbound};
-use crate::bind::{MAX_STEPS, about_parameter, too_many_steps};
+use crate::bind::{MAX_STEPS, about_parameter, checkpoint, too_many_steps};
 use crate::tree::{self, ColumnId, Op, Tag};
 use crate::{Error, Result};
 
@@ -33,6 +33,7 @@ impl<'a> Lowerer<'a, '_> {
     fn compute(&mut self, expr: &tree::Expr<'a>, column: Option<ColumnId>) -> Result<SqlValue> {
         // The condition of a virtual table is written into each of its branches.
         self.steps += 1;
+        checkpoint(self.steps);
         if self.steps > MAX_STEPS {
             return Err(too_many_steps());
         }

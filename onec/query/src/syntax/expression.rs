@@ -75,7 +75,7 @@ impl Parser<'_> {
     fn predicate(&mut self, value: Expr) -> Result<Expr> {
         let (at, value) = (self.peek().at, Box::new(value));
         let mut negated = self.eat(Keyword::Not);
-        let kind = if let Some(comparison) = self.comparison().filter(|_| !negated) {
+        let kind = if !negated && let Some(comparison) = self.comparison() {
             self.advance();
             let right = if self.is(0, Keyword::Not) { self.negation()? } else { self.sum()? };
             ExprKind::Compare(comparison, value, Box::new(right))

@@ -22,6 +22,8 @@ pub struct Expr<'a> {
     pub args: Vec<Expr<'a>>,
     pub types: Types<'a>,
     pub at: Position,
+    /// The number of its nodes, in which `Т.Ссылка.Код` counts as `Т.Код`. It tells most expressions apart at once.
+    pub(crate) size: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -152,11 +154,18 @@ impl<'a> Literal<'a> {
 
 impl<'a> Expr<'a> {
     pub(crate) fn new(op: Op<'a>, args: Vec<Self>, types: Types<'a>, at: Position) -> Self {
-        Self { op, args, types, at }
+        let is_own_reference = |owner: &Self| match owner.stored_fields() {
+            [field] => owner.size == 1 && field.origin == Origin::Standard(Standard::Ref) && field.table.holds_items(),
+            _ => false,
+        };
+        let is_own_field = matches!(&op, Op::Dot(fields) if fields.len() == 1 && is_own_reference(&args[0]));
+        let size = if is_own_field { 1 } else { args.iter().map(|arg| arg.size).sum::<usize>() + 1 };
+        Self { op, args, types, at, size }
     }
 
     pub(crate) fn literal(literal: Literal<'a>, at: Position) -> Self {
-        Self { types: literal.types(), op: Op::Literal(literal), args: Vec::new(), at }
+        let types = literal.types();
+        Self::new(Op::Literal(literal), Vec::new(), types, at)
     }
 
     /// The fields of stored tables that this node itself is.
@@ -178,17 +187,16 @@ impl<'a> Expr<'a> {
     pub fn own_field(&self) -> Option<(SourceId, TableField<'a>)> {
         match (&self.op, self.stored_fields()) {
             (Op::Field(source, Field::Stored(field)), _) => Some((*source, *field)),
-            (Op::Dot(_), [field]) => {
-                let (source, reference) = self.args[0].own_field()?;
-                let is_own = reference.origin == Origin::Standard(Standard::Ref) && reference.table.holds_items();
-                is_own.then_some((source, *field))
-            }
+            (Op::Dot(_), [field]) if self.size == 1 => Some((self.args[0].own_field()?.0, *field)),
             _ => None,
         }
     }
 
     /// Whether both compute the same. Subqueries are taken to be the same unread.
     pub fn same(&self, other: &Self) -> bool {
+        if self.size != other.size {
+            return false;
+        }
         if let (Some(own), Some(others)) = (self.own_field(), other.own_field()) {
             return own == others;
         }

@@ -5,6 +5,7 @@
 //! commit it.
 
 mod demo;
+mod mutations;
 mod stand_ins;
 
 use std::collections::BTreeSet;

@@ -179,7 +179,8 @@ impl SqlValue {
 
     /// The value where it is a reference of this type, and NULL elsewhere.
     pub fn narrowed_to(&self, target: u32) -> Self {
-        let id = match self.stored(Part::Reference).filter(|_| self.types.can_point_to(target)) {
+        let id = match self.stored(Part::Reference) {
+            _ if !self.types.can_point_to(target) => Expr::null(Ty::Binary),
             Some(id) if self.parts.len() == 1 => id.clone(),
             Some(id) => id.only_if(self.points_to(target)),
             None => Expr::null(Ty::Binary),
