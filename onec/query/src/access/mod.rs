@@ -77,11 +77,18 @@ pub(crate) struct Permit {
     /// The columns that `*` leaves out, and why.
     left_out: HashMap<ColumnId, Error>,
     masked: HashSet<(ColumnId, Place)>,
+    /// What an implied order would sort by, and may not.
+    unsorted: HashSet<Place>,
 }
 
 impl Permit {
     pub fn refusal_of(&self, column: &Column) -> Option<&Error> {
         self.left_out.get(&column.id)
+    }
+
+    /// Whether an implied order may sort by this field.
+    pub fn sorts_by(&self, field: TableField) -> bool {
+        !self.unsorted.contains(&field.place()) && !self.unsorted.contains(&field.table.place())
     }
 
     /// Whether a field that this column shows gives substitutes.
@@ -92,10 +99,15 @@ impl Permit {
 
 /// Refuses a batch that reads what is hidden or computes with what is masked.
 pub(crate) fn permit(batch: &Batch, access: &dyn Access) -> Result<Permit> {
-    let (mut permit, mut refusal) = (Permit { left_out: HashMap::new(), masked: HashSet::new() }, None);
+    let (mut permit, mut refusal) =
+        (Permit { left_out: HashMap::new(), masked: HashSet::new(), unsorted: HashSet::new() }, None);
     let mut walk = Walk::new(Runner::Gateway, |read: Read| {
         let error = match (access.visibility(read.place()), read.column) {
             (Visibility::Open, _) => return,
+            _ if read.is_optional => {
+                permit.unsorted.insert(read.place());
+                return;
+            }
             (Visibility::Masked, Some(column)) if read.is_shown => {
                 permit.masked.insert((column.id, read.place()));
                 return;

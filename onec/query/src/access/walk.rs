@@ -27,17 +27,20 @@ pub(super) struct Read<'t, 'a> {
     pub column: Option<&'t Column<'a>>,
     /// It goes into that column of the answer as it is, and nothing else depends on it.
     pub is_shown: bool,
+    /// Only an order that the text does not ask for needs it.
+    pub is_optional: bool,
 }
 
 pub(super) struct Walk<'t, 'a, F> {
     runner: Runner,
     found: F,
     column: Option<&'t Column<'a>>,
+    is_optional: bool,
 }
 
 impl<'t, 'a, F: FnMut(Read<'t, 'a>)> Walk<'t, 'a, F> {
     pub fn new(runner: Runner, found: F) -> Self {
-        Self { runner, found, column: None }
+        Self { runner, found, column: None, is_optional: false }
     }
 
     /// Whether the query's columns are only shown, were it the answer. РАЗЛИЧНЫЕ and a union compare them.
@@ -66,7 +69,9 @@ impl<'t, 'a, F: FnMut(Read<'t, 'a>)> Walk<'t, 'a, F> {
         }
         query.closing_exprs().for_each(|expr| self.expr(expr, false));
         for key in &query.order {
+            self.is_optional = key.is_implied;
             key.natural.into_iter().for_each(|field| self.field_of_item(field, key.expr.at, false));
+            self.is_optional = false;
             if key.hierarchy || query.auto_order || key.expr.types.is(Special::Presentation) {
                 self.presentations(&key.expr.types, key.expr.at);
             }
@@ -157,7 +162,14 @@ impl<'t, 'a, F: FnMut(Read<'t, 'a>)> Walk<'t, 'a, F> {
     }
 
     fn rows(&mut self, table: Table<'a>, at: Position) {
-        (self.found)(Read { table, field: None, at, column: self.column, is_shown: false });
+        (self.found)(Read {
+            table,
+            field: None,
+            at,
+            column: self.column,
+            is_shown: false,
+            is_optional: self.is_optional,
+        });
     }
 
     /// A field of a table that is not among the sources.
@@ -179,7 +191,14 @@ impl<'t, 'a, F: FnMut(Read<'t, 'a>)> Walk<'t, 'a, F> {
             Origin::Presentation if self.runner == Runner::Gateway => {
                 self.field(table.standard(Standard::Ref), at, false)
             }
-            _ => (self.found)(Read { table, field: Some(field), at, column: self.column, is_shown }),
+            _ => (self.found)(Read {
+                table,
+                field: Some(field),
+                at,
+                column: self.column,
+                is_shown,
+                is_optional: self.is_optional,
+            }),
         }
     }
 
@@ -206,7 +225,9 @@ impl<'t, 'a, F: FnMut(Read<'t, 'a>)> Walk<'t, 'a, F> {
 fn used_columns(query: &Query) -> HashSet<(usize, Option<usize>)> {
     let filled = query.totals.iter().flat_map(|totals| &totals.items).filter_map(|(_, column)| *column);
     let mut used: HashSet<_> = filled.map(|column| (column, None)).collect();
-    for expr in query.closing_exprs() {
+    // An implied order passes over a masked column.
+    let implied = query.order.iter().filter(|key| key.is_implied).count();
+    for expr in query.closing_exprs().skip(implied) {
         expr.walk(&mut |node| match node {
             Node::Expr(Expr { op: Op::Column(column), .. }) => _ = used.insert((*column, None)),
             Node::Expr(Expr { op: Op::NestedColumn(column, inner), .. }) => _ = used.insert((*column, Some(*inner))),

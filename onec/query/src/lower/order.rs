@@ -6,12 +6,16 @@ use onegate_sql::Direction;
 
 use super::select::{Projection, Role};
 use super::value::SqlValue;
-use super::{Lowerer, unbound};
+use super::{Lowerer, Output, unbound};
 use crate::tree::{self, Literal, Op, OrderKey, Special};
 use crate::{Error, Result};
 
 fn direction(key: &OrderKey) -> Direction {
     if key.descending { Direction::DESCENDING } else { Direction::ASCENDING }
+}
+
+fn is_closed(output: &Output) -> bool {
+    output.left_out.is_some() || output.value.masked
 }
 
 impl<'a> Lowerer<'a, '_> {
@@ -58,7 +62,7 @@ impl<'a> Lowerer<'a, '_> {
             Op::Literal(Literal::Number(_)) if !key.is_implied => {
                 Err(Error::unsupported("ordering by a column's number").hint("Write the field's name."))
             }
-            Op::Column(column) if key.is_implied && projection.outputs[column].left_out.is_some() => Ok(None),
+            Op::Column(column) if key.is_implied && is_closed(&projection.outputs[column]) => Ok(None),
             Op::NestedColumn(column, inner) => {
                 let output = &mut projection.outputs[column];
                 output.operand()?;
@@ -72,6 +76,11 @@ impl<'a> Lowerer<'a, '_> {
 
     fn natural_order(&mut self, key: &OrderKey<'a>, value: &SqlValue) -> Result<Option<SqlValue>> {
         let Some(field) = key.natural else { return Ok(None) };
+        if !self.permit.sorts_by(field) {
+            let (table, field) = (field.table.title(), field.name());
+            self.note(format!("АВТОУПОРЯДОЧИВАНИЕ sorts {table} by id, since the caller may not sort by its {field}."));
+            return Ok(None);
+        }
         let mut reference = value.clone();
         reference.types.special = reference.types.special.filter(|special| *special != Special::Presentation);
         self.dot(&reference, &[field], None).map(Some)
