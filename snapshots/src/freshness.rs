@@ -4,10 +4,9 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
+use onegate_base::{Code, Problem, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use crate::{Error, Result};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Freshness {
@@ -29,11 +28,19 @@ pub struct Served<T> {
     pub freshness: Freshness,
 }
 
+impl Freshness {
+    /// Why work that needs the base's present state cannot go on.
+    pub fn refusal(&self) -> Problem {
+        let (at, cause) = (self.checked_at, self.unconfirmed.as_deref().unwrap_or_default());
+        let message = format!("the snapshot was last confirmed at {at} and is stale: {cause}");
+        Problem::new(Code::SnapshotStale, message, "Remove the cause, call snapshot.refresh, then try again.")
+    }
+}
+
 impl<T> Served<T> {
     /// For work that must not rest on an outdated view: writes, name checks and generation.
     pub fn require_fresh(self) -> Result<Self> {
-        let Freshness { stale: true, checked_at, unconfirmed, .. } = &self.freshness else { return Ok(self) };
-        Err(Error::Stale { checked_at: *checked_at, cause: unconfirmed.clone().unwrap_or_default() })
+        if self.freshness.stale { Err(self.freshness.refusal()) } else { Ok(self) }
     }
 }
 

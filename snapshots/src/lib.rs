@@ -5,7 +5,6 @@
 
 mod body;
 mod code;
-mod error;
 mod freshness;
 pub mod indexes;
 mod keeper;
@@ -20,11 +19,11 @@ mod tree;
 
 pub use body::Body;
 pub use code::{Module, Snapshot};
-pub use error::{Error, Result};
 pub use freshness::{Freshness, Served};
 pub use keeper::Snapshots;
 pub use listing::Listing;
 pub use load::Progress;
+pub use onegate_sources::{Error, Result};
 pub use search::{Hit, Hits};
 pub use state::{Activation, Side, State};
 pub use structure::{Layer, Set, Structure};

@@ -26,6 +26,11 @@ impl Error {
         Self::Damaged(format!("{what}: {cause}"))
     }
 
+    /// A save or an apply is in the way.
+    pub fn busy(cause: impl Into<String>) -> Self {
+        DatabaseError::Busy(cause.into()).into()
+    }
+
     pub(crate) fn unreachable_file(path: &Path, cause: impl ToString) -> Self {
         DatabaseError::Unreachable { base: path.display().to_string(), cause: cause.to_string() }.into()
     }

@@ -32,7 +32,7 @@ impl Changes {
             let main = snapshot.main();
             let listed = layers::working(self.store()?, None, main.active.parts.stored_rows()).await?;
             if !listed.changed_names(main.working.parts.stored_rows()).is_empty() {
-                return Ok(self.0.snapshots.reread().await?.require_fresh()?);
+                return self.0.snapshots.reread().await?.require_fresh();
             }
         }
         Ok(snapshot)

@@ -123,9 +123,8 @@ impl Changes {
     /// The base is probed after the entries were read, so an edit is never judged by an older view.
     pub(super) async fn reports(&self, journal: &Journal, entries: &[Entry]) -> Result<Vec<EditReport>> {
         let structure = self.fresh_structure().await?;
-        if let Some(cause) = &structure.freshness.unconfirmed {
-            let checked_at = structure.freshness.checked_at;
-            return Err(onegate_snapshots::Error::Stale { checked_at, cause: cause.clone() }.into());
+        if structure.freshness.unconfirmed.is_some() {
+            return Err(structure.freshness.refusal());
         }
         let mut reports = Vec::new();
         for entry in entries {

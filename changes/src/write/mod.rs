@@ -85,7 +85,7 @@ impl Changes {
         {
             return Err(busy(sign));
         }
-        Ok(structure.require_fresh()?)
+        structure.require_fresh()
     }
 
     async fn write_in_turn(&self, author: &Author, cause: Cause, request: &Request) -> Result<Written> {

@@ -19,20 +19,20 @@ pub enum Named {
 
 /// Only a text kept in an environment variable may hold its password.
 #[derive(Clone, Copy, PartialEq)]
-enum Origin {
+enum Written {
     Inline,
-    Variable,
+    InVariable,
 }
 
 /// Relative paths start at `folder`.
 pub fn parse(text: &str, folder: &Path) -> Result<Named> {
     match text.trim().strip_prefix("env:") {
-        Some(name) => parse_text(variable(name)?.trim(), folder, Origin::Variable),
-        None => parse_text(text.trim(), folder, Origin::Inline),
+        Some(name) => parse_text(variable(name)?.trim(), folder, Written::InVariable),
+        None => parse_text(text.trim(), folder, Written::Inline),
     }
 }
 
-fn parse_text(text: &str, folder: &Path, origin: Origin) -> Result<Named> {
+fn parse_text(text: &str, folder: &Path, written: Written) -> Result<Named> {
     if text.is_empty() {
         return Err(invalid("it is empty"));
     }
@@ -40,10 +40,10 @@ fn parse_text(text: &str, folder: &Path, origin: Origin) -> Result<Named> {
     if path.exists() {
         Ok(Named::Path(path))
     } else if text.split_once("://").is_some_and(|(scheme, _)| !scheme.contains('=')) {
-        server::from_url(text, folder, origin)
+        server::from_url(text, folder, written)
     } else if text.contains('=') {
-        server::from_connection_string(text, folder, origin)
-    } else if origin == Origin::Variable || text.contains('@') {
+        server::from_connection_string(text, folder, written)
+    } else if written == Written::InVariable || text.contains('@') {
         // A mistyped URL or a misplaced password must not be echoed as a file name.
         Err(invalid("it is not a URL, a connection string or an existing path"))
     } else {

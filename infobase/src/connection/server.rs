@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use secrecy::SecretString;
 use url::Url;
 
-use super::{Named, Origin, ado, invalid, variable};
+use super::{Named, Written, ado, invalid, variable};
 use crate::{Database, Error, Result};
 
 #[derive(Debug, Clone, Default)]
@@ -60,7 +60,7 @@ impl fmt::Display for Server {
     }
 }
 
-pub(super) fn from_url(text: &str, folder: &Path, origin: Origin) -> Result<Named> {
+pub(super) fn from_url(text: &str, folder: &Path, written: Written) -> Result<Named> {
     const ESCAPE: &str = "percent-encode @ / ? # \\ in the user and the password";
     let url = Url::parse(text).map_err(|error| invalid(format!("the URL is malformed ({error}); {ESCAPE}")))?;
     // An unescaped / ? or # in a password ends the authority early, and the rest would be shown as the database.
@@ -68,9 +68,9 @@ pub(super) fn from_url(text: &str, folder: &Path, origin: Origin) -> Result<Name
         return Err(invalid(format!("the URL is malformed; {ESCAPE}")));
     }
     if matches!(url.scheme(), "http" | "https") {
-        return Ok(Named::Web { url, may_hold_password: origin == Origin::Variable });
+        return Ok(Named::Web { url, may_hold_password: written == Written::InVariable });
     }
-    let mut builder = Builder { server: Server::default(), integrated: false, folder, origin };
+    let mut builder = Builder { server: Server::default(), integrated: false, folder, written };
     if let Some(password) = url.password() {
         builder.set("password", &decode(password)?)?;
     }
@@ -88,10 +88,10 @@ pub(super) fn from_url(text: &str, folder: &Path, origin: Origin) -> Result<Name
     }
 }
 
-pub(super) fn from_connection_string(text: &str, folder: &Path, origin: Origin) -> Result<Named> {
+pub(super) fn from_connection_string(text: &str, folder: &Path, written: Written) -> Result<Named> {
     let pairs =
         ado::pairs(text).ok_or_else(|| invalid("the connection string is malformed; quote values that hold ;"))?;
-    let mut builder = Builder { server: Server::default(), integrated: false, folder, origin };
+    let mut builder = Builder { server: Server::default(), integrated: false, folder, written };
     for (key, value) in pairs {
         // The first two are what 1C's list of bases shows.
         match key.to_lowercase().as_str() {
@@ -107,7 +107,7 @@ struct Builder<'a> {
     server: Server,
     integrated: bool,
     folder: &'a Path,
-    origin: Origin,
+    written: Written,
 }
 
 impl Builder<'_> {
@@ -119,7 +119,7 @@ impl Builder<'_> {
             "instance" | "instancename" => server.instance = Some(value.into()),
             "database" | "initialcatalog" | "dbname" => server.database = value.into(),
             "user" | "userid" | "uid" | "username" => server.user = (!value.is_empty()).then(|| value.into()),
-            "password" | "pwd" if self.origin == Origin::Inline => return Err(Error::InlinePassword),
+            "password" | "pwd" if self.written == Written::Inline => return Err(Error::InlinePassword),
             "password" | "pwd" => server.password = Some(value.into()),
             "passwordenv" => server.password = Some(variable(value)?.into()),
             "passwordfile" => server.password = Some(read_password(&self.folder.join(value))?),
@@ -147,7 +147,9 @@ impl Builder<'_> {
             | "provider"
             | "driver" => {}
             // After an unquoted semicolon, the rest of a password looks like a key.
-            _ if self.origin == Origin::Variable => return Err(invalid(format!("it has an unknown setting; {KEYS}"))),
+            _ if self.written == Written::InVariable => {
+                return Err(invalid(format!("it has an unknown setting; {KEYS}")));
+            }
             _ => return Err(invalid(format!("`{key}` is not a setting; {KEYS}"))),
         }
         Ok(())

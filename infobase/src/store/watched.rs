@@ -16,7 +16,7 @@ use tokio::time::{Instant, timeout_at};
 use crate::{Error, Identity, Options, Probe, Result, RowStore, RowStream, TableInfo};
 
 /// A server that is back answers a trial within this, so the very call that started the trial goes through.
-const TRIAL_PATIENCE: Duration = Duration::from_secs(1);
+const TRIAL_WAIT: Duration = Duration::from_secs(1);
 
 pub(crate) struct Watched {
     store: Arc<dyn RowStore>,
@@ -44,7 +44,7 @@ impl Watched {
 
     pub(crate) async fn require_answering(&self) -> Result<()> {
         let Some(trial) = self.trial() else { return Ok(()) };
-        let _ = timeout_at(trial.started + TRIAL_PATIENCE, trial.ended).await;
+        let _ = timeout_at(trial.started + TRIAL_WAIT, trial.ended).await;
         let Some(silent) = self.silence.lock().as_ref().map(|silence| silence.since.elapsed()) else { return Ok(()) };
         let cause = format!("the server has not answered for {} s, and is being asked again", silent.as_secs());
         Err(Error::Unreachable { base: self.name.clone(), cause })

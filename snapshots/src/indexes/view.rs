@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use onegate_analysis::{ModuleSource, Sources, Workspace};
+use onegate_base::Code;
 use onegate_metadata::{Address, Form, Object, Schema};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
@@ -43,14 +44,14 @@ impl<'a> View<'a> {
         failures.sort_by(|left, right| left.0.cmp(&right.0));
         failures.dedup_by(|left, right| left.0 == right.0);
         let gap =
-            |(at, error): (Address, Error)| if error.is_damage() { Ok((at, error.to_string())) } else { Err(error) };
+            |(at, error): (Address, Error)| if is_damage(&error) { Ok((at, error.to_string())) } else { Err(error) };
         failures.into_iter().map(gap).collect()
     }
 
     fn fetch<T>(&self, at: &Address, read: impl AsyncFnOnce(&Layer, &[&Object]) -> Result<T>) -> Option<T> {
         let failures = || self.failures.lock();
         // A base that is down must not be waited for once for each form.
-        if failures().iter().any(|(_, error)| !error.is_damage()) {
+        if failures().iter().any(|(_, error)| !is_damage(error)) {
             return None;
         }
         let layer = self.snapshot.set(&at.set)?.layers(self.state).next()?;
@@ -78,5 +79,13 @@ impl Sources for View<'_> {
     fn predefined(&self, at: &Address) -> Option<Vec<String>> {
         let items = self.fetch(at, async |layer, path| self.snapshot.predefined(layer, path).await)?;
         Some(items.into_iter().map(|item| item.name).collect())
+    }
+}
+
+/// Whether one part is at fault, and the rest of the base can still be read.
+fn is_damage(error: &Error) -> bool {
+    match error {
+        Error::Damaged(_) => true,
+        Error::Failed(problem) => problem.code == Code::TooLarge,
     }
 }

@@ -20,7 +20,7 @@ pub async fn load(
     known: Option<&Structure>,
     depth: Depth,
 ) -> Result<Structure> {
-    let trusted = known.filter(|_| depth == Depth::Changed);
+    let trusted = if depth == Depth::Changed { known } else { None };
     let listed = trusted.map_or_else(Instant::now, |known| known.listed);
     let readable: Vec<&Set> = known.iter().flat_map(|known| &known.sets).filter(|set| set.failure.is_none()).collect();
     let indexes: Vec<KnownSet> = readable.iter().copied().map(known_set).collect();
@@ -58,9 +58,7 @@ impl SetLoader<'_> {
         for parts in &listed {
             let main = if listed[0].role == SetRole::Main { sets.first() } else { None };
             let set = match (self.set(parts, main).await, sets.is_empty()) {
-                (Err(Error::Base(cause)), false) if cause.is_damage() || parts.layers.is_err() => {
-                    unreadable(parts, cause)
-                }
+                (Err(cause), false) if cause.is_damage() || parts.layers.is_err() => unreadable(parts, cause),
                 (loaded, _) => loaded?,
             };
             sets.push(set);
@@ -144,7 +142,7 @@ fn set_of(parts: &SetParts, active: Arc<Layer>, working: Arc<Layer>) -> Set {
     }
 }
 
-fn unreadable(parts: &SetParts, cause: onegate_sources::Error) -> Set {
+fn unreadable(parts: &SetParts, cause: Error) -> Set {
     let row = parts.on_disk.as_ref().map_or(service::CONFIG_INFO, |files| &files.relative).to_owned();
     let failure = Unread { at: Address::root(&parts.name), row, message: cause.to_string() };
     let layer = empty_layer(&parts.name);

@@ -90,11 +90,11 @@ mod system {
                     complete &= self.folders.remove(&event.wd()).is_none_or(|folder| !folder.is_empty());
                 } else if let Some(folder) = self.folders.get(&event.wd()) {
                     changes.insert(Change { folder: folder.clone(), deep: false });
-                    let subfolder = event.file_name().filter(|_| event.events().contains(ReadFlags::ISDIR));
-                    changes.extend(
-                        subfolder
-                            .map(|name| Change { folder: format!("{folder}{}/", name.to_string_lossy()), deep: true }),
-                    );
+                    if event.events().contains(ReadFlags::ISDIR)
+                        && let Some(name) = event.file_name()
+                    {
+                        changes.insert(Change { folder: format!("{folder}{}/", name.to_string_lossy()), deep: true });
+                    }
                 }
             }
         }
