@@ -59,6 +59,8 @@ pub struct Line {
     pub row: u32,
     pub level: u8,
     pub role: Option<Role>,
+    /// That of its value, in a card whose first column labels the second.
+    pub sensitivity: Option<Sensitivity>,
     /// By the position of the column in the table.
     cells: Vec<(u32, Value)>,
 }
@@ -139,6 +141,8 @@ impl Table {
             // Their own columns speak of fields, and hold nobody's values.
             let own = columns.iter_mut().filter(|column| Heading::of(&column.title()).is_some());
             own.for_each(|column| column.sensitivity = None);
+        } else if columns.len() == 2 {
+            masking::mark_card(&mut lines);
         }
         Ok(Self {
             sheet: sheet.name.clone(),
@@ -203,7 +207,7 @@ fn lines(body: Vec<Row>, starts: &[u32], sheet: &Sheet) -> Vec<Line> {
         if let Some(above) = lines.last_mut().filter(|above| above.level < level) {
             above.role.get_or_insert(Role::Group);
         }
-        lines.push(Line { row: row.number, level, role, cells: row.cells });
+        lines.push(Line { row: row.number, level, role, sensitivity: None, cells: row.cells });
     }
     lines
 }

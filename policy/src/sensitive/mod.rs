@@ -11,7 +11,8 @@ use onegate_metadata::{Choice, Entity, Kind, Place, PlacePart, Property, Schema,
 pub(crate) use self::secret::is_secure_storage;
 use self::words::Words;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// From the weaker to the stronger.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sensitivity {
     /// Masked for a caller who has the preset.
     Personal,

@@ -8,7 +8,7 @@ use super::{Field, Outline, Table};
 
 /// In the name of a field or of a table.
 static PAY: Phrases = Phrases::new(
-    "оклад* зарплат* заработ* зп з_п фот оплат*_труда тарифн*_ставк* ндфл отпускны* алимент* пособи* salary salaries \
+    "оклад* зарплат* заработ* зп з_п фот оплат*_труда тарифн*_ставк* ндфл отпускные отпускных алимент* пособи* salary salaries \
      wage wages payroll earnings hourly_rate pay_rate base_pay gross_pay net_pay",
 );
 /// A customer's bonus and an insurer's premium have these names too, so they count only beside a person.
@@ -30,6 +30,12 @@ static PERSONAL_PAY_TABLES: Phrases = Phrases::new(
      сзв рсв спв дсв элн accrual* deduction* bonus* \
      vacation* leave* compensation*",
 );
+/// Goods are "let go" and have "aids" too: `ОтпускныеЦены`, `ОтпускМатериалов`, `УчебныеПособия`.
+static TRADE: Phrases = Phrases::new(
+    "отпускн*_цен* отпуск*_материал* отпуск*_товар* отпуск*_продукци* отпуск*_со_склада отпуск*_в_производство \
+     учебн*_пособи* наглядн*_пособи*",
+);
+static GOODS: Phrases = Phrases::new("номенклатура товар материал item product");
 /// Numbers in such a table that are not money.
 static COUNTS: Phrases = Phrases::new(
     "дней дни дня день часов часы часа времени время лет год года месяц* квартал* номер* количество число порядок \
@@ -41,10 +47,14 @@ static MONEY: Phrases = Phrases::new("сумма суммой база окла�
 static KINDS_OF_PAY: Phrases =
     Phrases::new("показатели_расчета_зарплаты виды_начислений* виды_доходов_ндфл accrual_and_deduction_types");
 static FILES: Phrases = Phrases::new("присоединенные_файлы attached_files");
-static TOTALS: Phrases = Phrases::new("итого всего результат размер total");
+/// The headings of a pay sheet's other columns of money.
+static TOTALS: Phrases = Phrases::new(
+    "итого всего результат размер total январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь \
+     january february march april may june july august september october november december",
+);
 
 pub(super) fn is_pay_name(field: &Field) -> bool {
-    is_amount(field) && (field.name.has(&PAY) || field.name.is(&PERSONAL_PAY_ALONE))
+    is_amount(field) && (field.name.has(&PAY) || field.name.is(&PERSONAL_PAY_ALONE)) && !field.name.has(&TRADE)
 }
 
 pub(super) fn is_amount(Field { name, holds, .. }: &Field) -> bool {
@@ -78,7 +88,8 @@ pub(super) fn lists_pay(object: &Words, table: &Table) -> bool {
             .is_some_and(|(kind, name)| *kind == Kind::ChartOfCalculationTypes || name.has(&KINDS_OF_PAY))
     };
     let is_pay_beside_person = || {
-        [object, &table.name].iter().any(|name| name.has(&PERSONAL_PAY_TABLES))
+        let lists_goods = table.fields.iter().any(|field| field.name.is(&GOODS));
+        (!lists_goods && [object, &table.name].iter().any(|name| name.has(&PERSONAL_PAY_TABLES) && !name.has(&TRADE)))
             || table.fields.iter().any(|field| is_amount(field) && field.name.is(&PERSONAL_PAY))
     };
     names_pay(&table.name)
@@ -87,5 +98,5 @@ pub(super) fn lists_pay(object: &Words, table: &Table) -> bool {
 }
 
 fn names_pay(table: &Words) -> bool {
-    table.has(&PAY) || table.has(&PAY_TABLES)
+    (table.has(&PAY) || table.has(&PAY_TABLES)) && !table.has(&TRADE)
 }

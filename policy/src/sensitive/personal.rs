@@ -11,6 +11,7 @@ static NAMES: Phrases = Phrases::new(
      предложный_падеж surname* last_name lastname first_name firstname middle_name mid_name given_name family_name \
      maiden_name patronymic*",
 );
+static FULL_NAMES: Phrases = Phrases::new("фио ф_и_о фио_сотрудника фио_работника фамилия surname last_name");
 static SURNAMES: Phrases = Phrases::new("фамили* surname*");
 static OWN_TEXTS: Phrases = Phrases::new("наименование представление имя полное_имя name full_name description");
 static GIVEN_NAMES: Phrases = Phrases::new("имя name");
@@ -148,9 +149,9 @@ pub(super) fn names_people(catalog: &Words) -> bool {
     (catalog.has(&PEOPLE) || catalog.is(&PERSON)) && !catalog.has(&CLASSIFIERS)
 }
 
-/// Whether it refers to the one person whom its row is about.
+/// Whether it names the one person whom its row is about.
 pub(super) fn is_person(field: &Field) -> bool {
-    field.name.is(&PERSON) && !field.holds.number
+    (field.name.is(&PERSON) || field.name.is(&FULL_NAMES)) && (field.holds.text || !field.holds.number)
 }
 
 /// A sheet has no types to go by, so under a title such as `Сотрудники` only the plainest headings count.

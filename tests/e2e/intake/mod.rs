@@ -116,4 +116,12 @@ fn personal_columns_are_masked_for_a_model_and_secrets_for_everyone() {
         assert!(!personal.iter().chain(&["тайна"]).any(|value| answer.contains(value)), "{answer}");
         assert!(answer.contains("Склад") && answer.contains("--personal-data show"), "{answer}");
     }
+
+    let card = "Показатель;Значение\nФИО;Примеров Иван\nОтдел;Склад\nПаспорт;0000 123456\nПароль;тайна\n";
+    let card = gateway.call(INTAKE, file("card.csv", card))["file_id"].take();
+    let answer = gateway.tool("task_intake", json!({ "file_id": card, "table": 1 })).to_string();
+    assert_eq!(
+        ["Склад", "Примеров", "123456", "тайна"].map(|value| answer.contains(value)),
+        [true, false, false, false]
+    );
 }
