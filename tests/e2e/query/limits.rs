@@ -66,12 +66,12 @@ fn a_result_too_large_to_hold_is_refused() {
 fn sql_on_a_file_base_has_limits_of_its_own() {
     let gateway = onegate().demo().serve();
     let tables: Vec<_> = (0..65).map(|number| format!("_yearoffset t{number}")).collect();
-    let longer = format!("replace('{0}', 'a', '{0}')", "a".repeat(6000));
+    let longer = format!("SELECT length(replace(a, 'a', b)) FROM (SELECT '{0}' AS a, '{0}' AS b) t", "a".repeat(6000));
     for (sql, code, limit) in [
         (format!("SELECT 1{}", " + 1".repeat(401)), "query_failed", "400 levels"),
         (format!("SELECT 1 FROM {}", tables.join(", ")), "query_failed", "64 tables"),
         (format!("SELECT {0} * {0}", "9".repeat(61)), "query_failed", "120 digits"),
-        (format!("SELECT length({longer})"), "query_failed", "33554432"),
+        (longer, "query_failed", "33554432"),
         ("SELECT 'a' ~ '(.{1000}){100}'".to_owned(), "query_failed", "1048576"),
     ] {
         assert_refused(&gateway, "sql.query", json!({ "sql": sql }), code, limit);
