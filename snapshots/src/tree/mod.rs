@@ -52,7 +52,10 @@ impl Structure {
             if body == Body::Form {
                 return no_layout("the source does not have this form's layout");
             } else if layer.lacks(path, body) {
-                return Err(Problem::unsupported(NO_MODULES, NAME_A_DUMP));
+                return Err(Problem::unsupported(
+                    format!("{NO_MODULES}. {NAME_A_DUMP}"),
+                    "base.status shows what this base can do.",
+                ));
             }
             return tree.add_body(&layer.configuration, object, None).map_err(Problem::internal);
         };

@@ -124,7 +124,7 @@ proptest! {
     ) {
         let typed = words.join(".") + &line.map_or(String::new(), |line| format!("({line})"));
         if let Ok(address) = typed.parse::<Address>() {
-            prop_assert_eq!(address.to_string().parse::<Address>(), Ok(address.clone()));
+            prop_assert_eq!(address.to_string().parse::<Address>().ok(), Some(address.clone()));
             let _ = sample().resolve(&address);
         }
     }
