@@ -24,7 +24,7 @@ pub(crate) fn module_file(structure: &Structure, patch: &Patch) -> Result<Module
     let found = configuration.resolve(at)?;
     let is_ordinary = found.object.is(Property::FormType, Choice::Ordinary);
     let can_load = patch.is_of_module() && !is_ordinary && !is_external(set);
-    let (Some(slot), true) = (found.module, can_load) else {
+    let Some(slot) = (if can_load { found.module } else { None }) else {
         return Err(Problem::unsupported(
             format!("the Designer's batch mode cannot load {at} by itself"),
             "Paste the text in the Designer: it belongs to an ordinary form or an external object.",

@@ -41,7 +41,7 @@ pub struct ProposalRequest {
     pub rollback_plan: Vec<String>,
 }
 
-/// Stored as JSON and never changed, so a new field needs a default.
+/// Stored as JSON and never changed, so a new field needs a default, and any other change a new format in `stored`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Proposal {
     pub id: String,

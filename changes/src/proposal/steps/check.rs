@@ -150,7 +150,9 @@ impl<'a> Checker<'a> {
             let hint = "Spell types as metadata.view does: String(25), Number(15,2), Date, Boolean, CatalogRef.Товары.";
             return Err(Problem::invalid(format!("`{name}` is not a type that {} can hold", owner.address), hint));
         }
-        if let Some((kind, name)) = parsed.object().filter(|_| owner.configuration.object_of_type(&parsed).is_none()) {
+        if let Some((kind, name)) = parsed.object()
+            && owner.configuration.object_of_type(&parsed).is_none()
+        {
             let (configuration, address) = (owner.configuration, Address::root(owner.configuration.set()));
             self.require(
                 &Owner { configuration, address, object: Some(configuration.root()), form: None },

@@ -45,10 +45,13 @@ impl<'a> Owner<'a> {
             (Some(form), ..) => form.attributes.iter().map(|attribute| attribute.name.clone()).collect(),
             (None, Some(object), _) => {
                 let children = self.configuration.all_children(object).filter(|child| shares(child.kind));
-                let standard =
-                    self.configuration.standard_attributes(object).into_iter().filter(|_| shares(Kind::Attribute));
-                let standard = standard.flat_map(|each| [each.name.english(), each.name.russian()].map(String::from));
-                children.map(|child| child.name.clone()).chain(standard).collect()
+                let mut names: Vec<String> = children.map(|child| child.name.clone()).collect();
+                if shares(Kind::Attribute) {
+                    let standard = self.configuration.standard_attributes(object).into_iter();
+                    names
+                        .extend(standard.flat_map(|each| [each.name.english(), each.name.russian()].map(String::from)));
+                }
+                names
             }
             (None, None, _) => Vec::new(),
         }

@@ -70,8 +70,8 @@ impl Method for ChangesJournal {
             text: each.after.text().into(),
             previous_text: each.before.text().into(),
         });
-        let rows = rows.into_iter().filter(|_| request.include_storage);
-        let storage = rows.map(|row| Backup {
+        let rows = if request.include_storage { rows } else { Vec::new() };
+        let storage = rows.into_iter().map(|row| Backup {
             table: row.table,
             name: row.name,
             previous: row.previous.map(|bytes| format!("0x{}", hex::encode(bytes))),
