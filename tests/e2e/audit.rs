@@ -66,7 +66,7 @@ fn calls_and_refusals_are_recorded_without_their_values() {
     let text = "ВЫБРАТЬ 1 ИЗ Справочник.Сотрудники ГДЕ Паспорт = \"тайное\"";
     gateway.tool("data_query", json!({ "text": text }));
     let (_, refusals) = gateway.raw_as(&admin, "audit.list", json!({ "outcome": "policy_denied" }));
-    assert!(column(&refusals, "subject")[0].ends_with("Паспорт of main:Catalog.Сотрудники is masked"), "{refusals}");
+    assert!(column(&refusals, "subject")[0].ends_with("Паспорт of Справочник.Сотрудники is masked"), "{refusals}");
     assert!(gateway.launch().manage(&["token", "revoke", "officer"]).status.success());
     let revoked = gateway.launch().manage(&["audit", "--method", "token.revoke"]).stdout;
     assert_eq!(serde_json::from_slice::<Value>(&revoked).unwrap()["subject"], "officer");
