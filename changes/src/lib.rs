@@ -16,6 +16,7 @@ mod journal;
 mod part;
 mod patch;
 mod problem;
+pub mod operations;
 mod proposal;
 mod scratch;
 mod seen;

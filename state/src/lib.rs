@@ -1,10 +1,15 @@
-//! The gateway's own database. Callers write SQL that both SQLite and PostgreSQL accept, with `$1` placeholders.
+//! The gateway's own database. Each store here, and the journal and proposals in `changes`, writes SQL that both SQLite
+//! and PostgreSQL accept, with `$1` placeholders.
 
+pub mod audit;
 mod error;
+pub mod jobs;
+pub mod keys;
 mod postgres;
 mod schema;
 mod sqlite;
 mod statement;
+pub mod tokens;
 
 use std::fmt;
 use std::path::Path;

@@ -5,13 +5,11 @@ mod data;
 mod default_token;
 mod known_tokens;
 mod limiter;
-mod masker;
 mod rights;
 pub mod tokens;
 
 pub use self::attempts::Attempts;
 pub use self::default_token::{DefaultToken, MCP_TOKEN_VARIABLE, TOKEN_VARIABLE};
-pub use self::masker::load_masker;
 pub use known_tokens::KnownTokens;
 pub use limiter::{Limiter, Turn};
 pub use rights::{PersonalData, Rights, Scope};

@@ -106,8 +106,7 @@ async fn own_state(state: &onegate_state::StateDb) -> Result<Vec<Finding>> {
         return Ok(vec![Finding::ok("nothing is stored yet")]);
     }
     let named = crate::access::tokens::list(state).await?.iter().filter(|token| token.end().is_none()).count();
-    // An empty transaction is not enough: a standby, or a login that may only read, accepts it.
-    state.execute(onegate_state::Statement::new("DELETE FROM plans WHERE expires_at < 0")).await?;
+    onegate_state::audit::try_writing(state).await?;
     Ok(vec![Finding::ok(format!("it can be written; named tokens in force: {named}"))])
 }
 

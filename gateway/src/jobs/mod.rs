@@ -2,10 +2,11 @@
 //! every gateway that shares the state can follow it and cancel it.
 
 mod runner;
-mod store;
 
 use std::time::Duration;
 
+use onegate_state::jobs::Store;
+pub use onegate_state::jobs::{KEPT_FOR, NewJob, Receipt, Status};
 use onegate_base::{Problem, Result};
 use onegate_work::Running;
 use serde::Serialize;
@@ -13,8 +14,6 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 
 pub use self::runner::Jobs;
-use self::store::Store;
-pub use self::store::{KEPT_FOR, NewJob, Receipt, Status};
 use crate::api::{Call, JobUse, Progress, Stage};
 
 pub const MAX_WAIT_SECONDS: u64 = 50;
@@ -130,5 +129,6 @@ pub async fn cancel(call: &Call, id: &str) -> Result<Receipt> {
 }
 
 fn store(call: &Call) -> Store {
-    Store::new(call.gateway.state.clone(), call.caller.clone())
+    let caller = call.caller.clone();
+    Store::new(call.gateway.state.clone(), caller.name.clone(), move |base| caller.rights.reach(base))
 }

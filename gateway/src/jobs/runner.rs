@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use onegate_base::{Problem, Result};
-use onegate_state::Statement;
+use onegate_state::jobs::{Insertion, HEARTBEAT, Status, Store};
 use onegate_work::{Running, Stopped};
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -14,7 +14,6 @@ use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::store::{HEARTBEAT, Status, Store};
 use crate::api::{Progress, Stage};
 
 /// The least time between two writes of a job's row.
@@ -53,7 +52,7 @@ impl Jobs {
         &self,
         store: Store,
         id: String,
-        insertion: Statement,
+        insertion: Insertion,
         stages: watch::Receiver<Stage>,
         begin: impl FnOnce() -> Running<Result<T>> + Send + 'static,
     ) -> Result<()> {

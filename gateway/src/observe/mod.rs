@@ -3,16 +3,13 @@
 pub mod audit;
 mod commands;
 mod metrics;
-mod retention;
 mod strangers;
 mod subject;
 mod trace;
 
 use std::sync::Arc;
 
-use chrono::{DateTime, Utc};
-use schemars::JsonSchema;
-use serde::Serialize;
+pub use onegate_state::audit::Record;
 use tokio_util::task::TaskTracker;
 
 use self::audit::Audit;
@@ -21,26 +18,6 @@ pub use self::metrics::{Metrics, only_of_bases};
 use self::strangers::Strangers;
 pub use self::subject::subject_of;
 pub use self::trace::{Arrival, Trace};
-
-/// It holds no parameter values and no results, so it may be kept and shown where the data may not.
-#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
-pub struct Record {
-    pub started_at: DateTime<Utc>,
-    pub request_id: String,
-    /// Empty if the request had no valid token.
-    pub caller: String,
-    /// The client's network address.
-    pub peer: String,
-    pub door: String,
-    pub method: String,
-    pub base: String,
-    /// The address that was asked for, or the tables that a query read. A refusal adds its cause.
-    pub subject: String,
-    /// `ok`, `cancelled` or an error's code.
-    pub outcome: String,
-    pub rows: i64,
-    pub microseconds: i64,
-}
 
 pub struct Observers {
     pub audit: Arc<Audit>,

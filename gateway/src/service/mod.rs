@@ -10,7 +10,7 @@ use arc_swap::ArcSwap;
 use onegate_base::{Problem, Result};
 use onegate_policy::Masker;
 
-use crate::access::{Attempts, KnownTokens, Limiter, load_masker};
+use crate::access::{Attempts, KnownTokens, Limiter};
 use crate::config::Config;
 use crate::gateway::Gateway;
 use crate::jobs::Jobs;
@@ -59,7 +59,12 @@ impl Service {
     }
 
     pub async fn masker(&self) -> Result<&Masker> {
-        self.masker.get_or_try_init(async || load_masker(&self.gateway().state).await).await
+        let load = async || {
+            let candidate = crate::access::tokens::random_secret().map_err(Problem::internal)?;
+            let key = onegate_state::keys::for_masking(&self.gateway().state, &candidate).await?;
+            Masker::new(key.as_bytes()).map_err(Problem::internal)
+        };
+        self.masker.get_or_try_init(load).await
     }
 
     /// Reads every base in the background, so that the first call finds it ready.

@@ -1,6 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use onegate_changes::operations::{Build, Work};
 use onegate_artifacts::{self as artifact, Artifact, Specification};
 use onegate_base::{Problem, Result};
 use onegate_platform::{self as platform, Sources, new_folder};
@@ -9,7 +10,6 @@ use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::work::{Build, Work};
 use crate::access::Scope;
 use crate::api::{Audience, Call, Effect, Method};
 use crate::jobs::{self, NewJob, Receipt, Wait};
@@ -93,7 +93,7 @@ impl Method for ArtifactBuild {
         let work = Work::Build(Build { sources, folder: Some(home), host: None, needs_configuration });
         let (id, known) = (jobs::new_id(), serde_json::to_value(&answer).map_err(Problem::internal)?);
         let job = NewJob { id: id.clone(), operation: Self::NAME, known };
-        jobs::start(call, job, |progress| work.run(base.clone(), platform, progress)).await?;
+        jobs::start(call, job, |progress| work.run(base.changes.clone(), platform, move |text| progress.set(text))).await?;
         Ok(Answer { job: Some(jobs::follow(call, &id, wait).await?.or_failure()?.without_known()), ..answer })
     }
 }

@@ -1,10 +1,8 @@
 //! Artifacts, and the platform's own programs.
 
 mod artifact;
-mod operation;
 mod preview;
 mod run;
-mod work;
 
 pub use artifact::ArtifactBuild;
 pub use run::PlatformRun;

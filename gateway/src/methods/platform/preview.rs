@@ -1,5 +1,6 @@
 //! Previews of operations that change a scratch base, and the tokens that start them.
 
+use onegate_changes::operations::{Arguments, Operation};
 use chrono::{DateTime, SubsecRound, Utc};
 use onegate_base::{Code, Problem, Result};
 use onegate_changes::PLAN_LIFETIME;
@@ -7,7 +8,6 @@ use onegate_state::{Row, Statement};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::operation::{Arguments, Operation};
 use crate::api::Call;
 
 #[derive(Serialize, Deserialize)]

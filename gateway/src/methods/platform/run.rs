@@ -1,15 +1,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use onegate_changes::operations::{Arguments, Described, Operation, Work};
 use chrono::{DateTime, Utc};
 use onegate_base::{Code, Problem, Result};
 use onegate_platform::{Platform, Sources};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::operation::{Arguments, Described, Operation};
 use super::preview::{self, Previewed};
-use super::work::Work;
 use crate::access::Scope;
 use crate::api::{Call, Effect, Method};
 use crate::base::Base;
@@ -54,7 +53,7 @@ impl Method for PlatformRun {
             (None, None) if is_bare => return Ok(dictionary(base)),
             (None, Some(token)) if is_bare => execute(call, &token).await?,
             (Some(operation), None) => {
-                let work = Work::of(base, platform(base)?, operation, &arguments).await?;
+                let work = Work::of(&base.changes, platform(base)?, operation, &arguments).await?;
                 if operation.changes_a_base() {
                     return preview(call, operation, arguments, &work).await;
                 }
@@ -81,7 +80,7 @@ fn platform(base: &Base) -> Result<&Arc<Platform>> {
 fn dictionary(base: &Base) -> Answer {
     let platform = platform(base).map(|platform| &**platform);
     Answer::Dictionary {
-        operations: Operation::ALL.iter().map(|operation| operation.describe(base, platform.clone())).collect(),
+        operations: Operation::ALL.iter().map(|operation| operation.describe(&base.changes, platform.clone())).collect(),
         output: platform.as_ref().ok().map(|platform| platform.output().into()),
         scratch_bases: platform.map(Platform::scratch_names).unwrap_or_default(),
     }
@@ -105,7 +104,7 @@ async fn execute(call: &Call, token: &str) -> Result<String> {
         return Ok(id);
     }
     let previewed = preview::find(call, &id).await?;
-    let work = Work::of(base, platform(base)?, previewed.operation, &previewed.arguments).await?;
+    let work = Work::of(&base.changes, platform(base)?, previewed.operation, &previewed.arguments).await?;
     if fingerprint(&work) != previewed.fingerprint {
         return Err(Problem::new(Code::Conflict, "the files have changed since the preview", "Ask for a new one."));
     }
@@ -116,5 +115,5 @@ async fn start(call: &Call, id: String, operation: Operation, work: Work) -> Res
     let (base, job) =
         (call.base()?, NewJob { id: id.clone(), operation: &operation.name(), known: Default::default() });
     let platform = platform(base)?.clone();
-    jobs::start(call, job, |progress| work.run(base.clone(), platform, progress)).await.map(|()| id)
+    jobs::start(call, job, |progress| work.run(base.changes.clone(), platform, move |text| progress.set(text))).await.map(|()| id)
 }

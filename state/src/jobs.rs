@@ -1,20 +1,18 @@
 //! The rows of jobs, as one caller may see them.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use onegate_base::{Code, Problem, Result};
-use onegate_state::{Row, StateDb, Statement};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::access::Caller;
+use crate::{Row, StateDb, Statement};
 
 pub const KEPT_FOR: TimeDelta = TimeDelta::days(7);
 /// A running job renews its row at least this often.
-pub(super) const HEARTBEAT: Duration = Duration::from_secs(2);
+pub const HEARTBEAT: Duration = Duration::from_secs(2);
 /// The silence after which a job's gateway counts as dead. It allows for clocks that differ a little.
 const LOST_AFTER: TimeDelta = TimeDelta::seconds(30);
 const MAX_RUNNING_PER_CALLER: i64 = 8;
@@ -109,18 +107,23 @@ impl Receipt {
     }
 }
 
-pub(super) struct Store {
+/// A job that may be added.
+pub struct Insertion(Statement);
+
+pub struct Store {
     state: StateDb,
-    caller: Arc<Caller>,
+    caller: String,
+    /// Whether the caller may still use a base.
+    may_use: Box<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
 impl Store {
-    pub fn new(state: StateDb, caller: Arc<Caller>) -> Self {
-        Self { state, caller }
+    pub fn new(state: StateDb, caller: String, may_use: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        Self { state, caller, may_use: Box::new(may_use) }
     }
 
-    /// The statement that adds a job, unless the caller has too many. Old jobs are forgotten here.
-    pub async fn insertion(&self, base: &str, job: &NewJob<'_>) -> Result<Statement> {
+    /// Refuses a caller who has too many jobs. Old jobs are forgotten here.
+    pub async fn insertion(&self, base: &str, job: &NewJob<'_>) -> Result<Insertion> {
         let now = Utc::now();
         self.state
             .execute(Statement::new("DELETE FROM jobs WHERE updated_at < $1").int((now - KEPT_FOR).timestamp()))
@@ -128,7 +131,7 @@ impl Store {
         let count = Statement::new(
             "SELECT count(*) FROM jobs WHERE caller = $1 AND status = 'running' AND updated_at >= $2 AND id <> $3",
         );
-        let count = count.text(&self.caller.name).int((now - LOST_AFTER).timestamp()).text(&job.id);
+        let count = count.text(&self.caller).int((now - LOST_AFTER).timestamp()).text(&job.id);
         if self.state.query(count, Row::int).await?.pop() >= Some(MAX_RUNNING_PER_CALLER) {
             let message = format!("this caller already has {MAX_RUNNING_PER_CALLER} running jobs");
             return Err(Problem::new(Code::TooManyCalls, message, "Wait for one to end, or cancel it."));
@@ -138,17 +141,17 @@ impl Store {
              known, outcome) VALUES ($1, $2, $3, $4, 'running', 'starting', $5, $5, 0, $6, 'null')
              ON CONFLICT (id) DO NOTHING",
         );
-        Ok(insert
+        Ok(Insertion(insert
             .text(&job.id)
-            .text(&self.caller.name)
+            .text(&self.caller)
             .text(base)
             .text(job.operation)
             .int(now.timestamp())
-            .text(&job.known))
+            .text(&job.known)))
     }
 
     /// False if the job was there already.
-    pub async fn insert(&self, insertion: Statement) -> Result<bool> {
+    pub async fn insert(&self, Insertion(insertion): Insertion) -> Result<bool> {
         Ok(self.state.execute(insertion).await? > 0)
     }
 
@@ -173,8 +176,8 @@ impl Store {
             "SELECT base, id, operation, status, progress, created_at, updated_at, known, outcome
              FROM jobs WHERE id = $1 AND caller = $2",
         );
-        let found = self.state.query(find.text(id.trim()).text(&self.caller.name), Receipt::read).await?.pop();
-        found.filter(|(base, _)| self.caller.rights.reach(base)).map(|(_, receipt)| receipt).ok_or_else(|| {
+        let found = self.state.query(find.text(id.trim()).text(&self.caller), Receipt::read).await?.pop();
+        found.filter(|(base, _)| (self.may_use)(base)).map(|(_, receipt)| receipt).ok_or_else(|| {
             let hint = format!("Use the token that started it. A job is kept for {} days.", KEPT_FOR.num_days());
             Problem::new(Code::NotFound, "this caller has no such job", hint)
         })

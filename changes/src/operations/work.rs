@@ -4,14 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use onegate_base::{Code, Problem, Result, nearest_names};
-use onegate_changes::PlatformCheck;
 use onegate_platform::{Check, Finding, Platform, Run, Scratch, Sources, SourcesKind, Target, new_folder};
 use serde::Serialize;
 
-use super::operation::{Arguments, Operation};
-use crate::api::Progress;
-use crate::base::Base;
-use crate::methods::shared::find_set;
+use super::{Arguments, Operation};
+use crate::{Changes, PlatformCheck};
 
 const MAX_LISTED_FINDINGS: usize = 200;
 
@@ -78,14 +75,14 @@ fn sources(platform: &Platform, from: &str, extension: Option<&String>) -> Resul
 }
 
 impl Subject {
-    async fn of(base: &Base, platform: &Platform, arguments: &Arguments) -> Result<Self> {
+    async fn of(base: &Changes, platform: &Platform, arguments: &Arguments) -> Result<Self> {
         let mut extension = arguments.extension.clone();
         if let Some(name) = &arguments.scratch {
             return Ok(Self { target: existing(platform, name)?.target(), extension });
         }
         if let Some(name) = &extension {
-            let structure = base.snapshots.structure().await?;
-            extension = find_set(&structure, name)?.extension.as_ref().map(|found| found.name.clone());
+            let structure = base.0.snapshots.structure().await?;
+            extension = crate::edit::find_set(&structure, name)?.extension.as_ref().map(|found| found.name.clone());
         }
         Ok(Self { target: platform.base()?.clone(), extension })
     }
@@ -93,7 +90,7 @@ impl Subject {
 
 impl Work {
     /// Makes every refusal that needs no program.
-    pub async fn of(base: &Base, platform: &Platform, operation: Operation, arguments: &Arguments) -> Result<Self> {
+    pub async fn of(base: &Changes, platform: &Platform, operation: Operation, arguments: &Arguments) -> Result<Self> {
         operation.require_arguments(arguments)?;
         operation.require_available(base, platform, arguments)?;
         let (name, extension) = (arguments.scratch.as_deref().unwrap_or_default(), arguments.extension.as_ref());
@@ -119,7 +116,7 @@ impl Work {
             (Operation::CheckConfig, _) => Self::Check(Check::Configuration, subject().await?),
             (Operation::CheckProposal, _) => {
                 let id = arguments.proposal_id.clone().unwrap_or_default();
-                base.changes.require_checkable(&id).await?;
+                base.require_checkable(&id).await?;
                 Self::CheckProposal(id)
             }
             (Operation::Build, None) => Self::Save(subject().await?),
@@ -161,8 +158,8 @@ impl Work {
         }
     }
 
-    pub async fn run(self, base: Arc<Base>, platform: Arc<Platform>, progress: Progress) -> Result<Report> {
-        let mut run = platform.begin(move |text| progress.set(text)).await?;
+    pub async fn run(self, base: Changes, platform: Arc<Platform>, progress: impl Fn(&str) + Send + Sync + 'static) -> Result<Report> {
+        let mut run = platform.begin(progress).await?;
         let mut report = Report::default();
         self.carry_out(&base, &mut run, &mut report).await?;
         report.passed = !report.findings.iter().any(Finding::is_error);
@@ -173,7 +170,7 @@ impl Work {
         Ok(Report { logs: run.logs().map(Path::to_owned), steps: std::mem::take(&mut run.steps), ..report })
     }
 
-    async fn carry_out(self, base: &Base, run: &mut Run, report: &mut Report) -> Result<()> {
+    async fn carry_out(self, base: &Changes, run: &mut Run, report: &mut Report) -> Result<()> {
         let output = run.platform().output().to_owned();
         let set_name = |subject: &Subject| subject.extension.clone().unwrap_or("main".into());
         match self {
@@ -182,7 +179,7 @@ impl Work {
                 report.path = Some(scratch.folder().into());
             }
             Self::Delete(scratch) => run.delete(&scratch)?,
-            Self::Load(scratch, None) => base.changes.copy_into(run, &scratch).await?,
+            Self::Load(scratch, None) => base.copy_into(run, &scratch).await?,
             Self::Load(scratch, Some(sources)) => {
                 run.load(&scratch, &sources).await?;
                 run.apply(&scratch, sources.extension()).await?;
@@ -200,7 +197,7 @@ impl Work {
                 report.findings = run.check(check, &subject.target, subject.extension.as_deref()).await?;
             }
             Self::CheckProposal(id) => {
-                let PlatformCheck { statement, findings, .. } = base.changes.check_on_platform(run, &id).await?;
+                let PlatformCheck { statement, findings, .. } = base.check_on_platform(run, &id).await?;
                 (report.statement, report.findings) = (Some(statement), findings);
             }
             Self::Build(build) => build.carry_out(base, run, report).await?,
@@ -210,13 +207,13 @@ impl Work {
 }
 
 impl Build {
-    async fn carry_out(self, base: &Base, run: &mut Run, report: &mut Report) -> Result<()> {
+    async fn carry_out(self, base: &Changes, run: &mut Run, report: &mut Report) -> Result<()> {
         let Self { sources, folder, mut host, needs_configuration } = self;
         if needs_configuration && host.is_none() {
-            match base.changes.require_copyable(run.platform()) {
+            match base.require_copyable(run.platform()) {
                 Ok(()) => {
                     let copy = host.insert(run.temporary_base().await?);
-                    base.changes.copy_into(run, copy).await?;
+                    base.copy_into(run, copy).await?;
                 }
                 Err(_) => {
                     report.statement = Some("It is built in an empty base, and not checked against this one.".into())

@@ -1,11 +1,14 @@
 //! The dictionary of the platform's operations: what each takes, and whether it can run on a base.
 
+mod work;
+
 use onegate_base::{Code, Problem, Result};
 use onegate_platform::Platform;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::Base;
+pub use self::work::{Build, Report, Work};
+use crate::Changes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -110,8 +113,8 @@ impl Operation {
     }
 
     /// Refuses what the config rules out for these arguments.
-    pub fn require_available(self, base: &Base, platform: &Platform, arguments: &Arguments) -> Result<()> {
-        if self.changes_a_base() && !base.settings.test_base {
+    pub fn require_available(self, base: &Changes, platform: &Platform, arguments: &Arguments) -> Result<()> {
+        if self.changes_a_base() && !base.0.settings.test_base {
             let hint = "Use a test base. Dumps, checks, builds and check_proposal work here too.";
             return Err(Problem::new(Code::WritesDisabled, "a production base runs nothing that changes a base", hint));
         }
@@ -125,14 +128,14 @@ impl Operation {
             ));
         }
         match (self, &arguments.from, &arguments.scratch) {
-            (Self::CheckProposal | Self::Load, None, _) => base.changes.require_copyable(platform)?,
+            (Self::CheckProposal | Self::Load, None, _) => base.require_copyable(platform)?,
             (_, None, None) if !self.changes_a_base() => drop(platform.base()?),
             _ => {}
         }
         Ok(())
     }
 
-    pub fn describe(self, base: &Base, platform: Result<&Platform>) -> Described {
+    pub fn describe(self, base: &Changes, platform: Result<&Platform>) -> Described {
         let (description, required, optional) = self.entry();
         let check = |arguments: &Arguments| self.require_available(base, platform.clone()?, arguments);
         // Files and scratch bases can stand in for a base that the platform cannot open.
