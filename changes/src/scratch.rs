@@ -5,7 +5,6 @@ use onegate_metadata::{Choice, Configuration, Kind, ModuleSlot, Property};
 use onegate_platform::{self as platform, ModuleFile, Platform, Run, Scratch, Sources};
 use onegate_snapshots::{Set, Structure};
 
-use crate::edit::find_set;
 use crate::{Changes, Patch};
 
 /// Where a Designer dump keeps a module, from the dump's root.
@@ -19,7 +18,7 @@ pub fn dump_path(configuration: &Configuration, slot: &ModuleSlot) -> String {
 
 pub(crate) fn module_file(structure: &Structure, patch: &Patch) -> Result<ModuleFile> {
     let at = &patch.at;
-    let set = find_set(structure, &at.set)?;
+    let set = structure.require_set(&at.set)?;
     let configuration = &set.working.configuration;
     let found = configuration.resolve(at)?;
     let is_ordinary = found.object.is(Property::FormType, Choice::Ordinary);

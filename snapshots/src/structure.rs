@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use foldhash::HashMap;
-use onegate_base::{Checksum, find_named};
+use onegate_base::{Checksum, Problem, find_named, nearest_names};
 use onegate_formats::registry::Extension;
 use onegate_infobase::Token;
 use onegate_metadata::{Configuration, Format, MAIN, ModuleSlot, Schema, StorageMap, Unread};
@@ -67,6 +67,16 @@ impl Structure {
         &self.sets[0]
     }
 
+    /// The set that a caller names, if it can be read.
+    pub fn require_set(&self, name: &str) -> onegate_base::Result<&Set> {
+        let set = self.set(name).ok_or_else(|| {
+            let names = || self.sets.iter().map(|set| set.name.as_str());
+            let hint = format!("The sets are: {}.", names().collect::<Vec<_>>().join(", "));
+            Problem::not_found(format!("there is no extension `{name}`"), &nearest_names(name, names()), &hint)
+        })?;
+        Ok(set.readable()?)
+    }
+
     /// All sets as one namespace: the active layers for `State::Active`, and the working ones for any other state.
     pub fn schema(&self, state: State) -> &Arc<Schema> {
         let layers = self.sets.iter().filter_map(|set| set.layers(state).next());
@@ -111,9 +121,10 @@ impl Structure {
 
     /// Which tables and columns hold the data of the active configuration and extensions.
     pub async fn storage(&self) -> Result<&Arc<StorageMap>> {
-        let configurations = || self.sets.iter().map(|set| set.active.configuration.clone()).collect();
         self.storage
-            .get_or_try_init(|| async { Ok(self.contents.source.storage_map(configurations()).await?.into()) })
+            .get_or_try_init(|| async {
+                Ok(self.contents.source.storage_map(self.schema(State::Active).clone()).await?.into())
+            })
             .await
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use chrono::{DateTime, Utc};
 use onegate_base::Problem;
 use onegate_infobase::{Database, Infobase, Options, Probe};
-use onegate_metadata::{Configuration, StorageMap};
+use onegate_metadata::{Schema, StorageMap};
 use onegate_policy::Dialect;
 
 use crate::agent::{Agent, AgentStore, Feed};
@@ -145,8 +145,8 @@ impl Source {
     }
 
     /// Which tables and columns hold the data of `configurations`: the active ones, the main one first.
-    pub async fn storage_map(&self, configurations: Vec<Arc<Configuration>>) -> Result<StorageMap> {
-        self.store.storage_map(configurations).await
+    pub async fn storage_map(&self, schema: Arc<Schema>) -> Result<StorageMap> {
+        self.store.storage_map(schema).await
     }
 
     /// Names the base in the gateway's own state. It is asked for each time, since another may come to be at the address.

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use chrono::{DateTime, Utc};
 use onegate_formats::registry::Extension;
 use onegate_infobase::{Probe, Token};
-use onegate_metadata::{Configuration, StorageMap, Uuid};
+use onegate_metadata::{Schema, StorageMap, Uuid};
 
 use crate::{PartIndex, Result};
 
@@ -19,7 +19,7 @@ pub(crate) trait Store: Send + Sync {
 
     async fn sets(&self, probe: &Probe, known: Option<&[KnownSet<'_>]>) -> Result<Vec<SetParts>>;
 
-    async fn storage_map(&self, configurations: Vec<Arc<Configuration>>) -> Result<StorageMap>;
+    async fn storage_map(&self, schema: Arc<Schema>) -> Result<StorageMap>;
 
     async fn identity(&self) -> Result<String>;
 

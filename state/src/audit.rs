@@ -73,23 +73,22 @@ pub async fn try_writing(state: &StateDb) -> Result<()> {
 /// The records at `window` of those that match, newest first, and how many match.
 pub async fn list(state: &StateDb, filter: Selection<'_>, window: Range<usize>) -> Result<(Vec<Record>, usize)> {
     let bases = filter.bases;
-        let among = (0..bases.len()).map(|index| format!("${}", index + 6)).collect::<Vec<_>>().join(", ");
-        let of_bases = if bases.is_empty() { String::new() } else { format!("AND base IN ({among})") };
-        let select = |columns: &str, tail: &str| {
-            let statement = Statement::new(format!(
-                "SELECT {columns} FROM audit WHERE started_at >= $1 AND started_at < $2
+    let among = (0..bases.len()).map(|index| format!("${}", index + 6)).collect::<Vec<_>>().join(", ");
+    let of_bases = if bases.is_empty() { String::new() } else { format!("AND base IN ({among})") };
+    let select = |columns: &str, tail: &str| {
+        let statement = Statement::new(format!(
+            "SELECT {columns} FROM audit WHERE started_at >= $1 AND started_at < $2
                  AND $3 IN ('', caller) AND $4 IN ('', method) AND $5 IN ('', outcome) {of_bases} {tail}"
-            ));
-            let statement = statement.long().int(filter.since.map_or(0, |at| at.timestamp_micros()));
-            let statement = statement.int(filter.until.map_or(i64::MAX, |at| at.timestamp_micros()));
-            let texts =
-                [filter.caller, filter.method, filter.outcome].map(Option::unwrap_or_default);
-            texts.into_iter().chain(bases.iter().map(String::as_str)).fold(statement, Statement::text)
-        };
-        let page = format!("ORDER BY started_at DESC, serial DESC LIMIT {} OFFSET {}", window.len(), window.start);
-        let records = state.query(select(&COLUMNS.join(", "), &page), read).await?;
-        let total = state.query(select("count(*)", ""), Row::int).await?.pop().unwrap_or_default();
-        Ok((records, total.try_into().unwrap_or_default()))
+        ));
+        let statement = statement.long().int(filter.since.map_or(0, |at| at.timestamp_micros()));
+        let statement = statement.int(filter.until.map_or(i64::MAX, |at| at.timestamp_micros()));
+        let texts = [filter.caller, filter.method, filter.outcome].map(Option::unwrap_or_default);
+        texts.into_iter().chain(bases.iter().map(String::as_str)).fold(statement, Statement::text)
+    };
+    let page = format!("ORDER BY started_at DESC, serial DESC LIMIT {} OFFSET {}", window.len(), window.start);
+    let records = state.query(select(&COLUMNS.join(", "), &page), read).await?;
+    let total = state.query(select("count(*)", ""), Row::int).await?.pop().unwrap_or_default();
+    Ok((records, total.try_into().unwrap_or_default()))
 }
 
 /// Deletes some of the records that are past their retention, and says how many.

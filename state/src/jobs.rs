@@ -141,13 +141,15 @@ impl Store {
              known, outcome) VALUES ($1, $2, $3, $4, 'running', 'starting', $5, $5, 0, $6, 'null')
              ON CONFLICT (id) DO NOTHING",
         );
-        Ok(Insertion(insert
-            .text(&job.id)
-            .text(&self.caller)
-            .text(base)
-            .text(job.operation)
-            .int(now.timestamp())
-            .text(&job.known)))
+        Ok(Insertion(
+            insert
+                .text(&job.id)
+                .text(&self.caller)
+                .text(base)
+                .text(job.operation)
+                .int(now.timestamp())
+                .text(&job.known),
+        ))
     }
 
     /// False if the job was there already.

@@ -17,7 +17,6 @@ use onegate_snapshots::{Body, Comparer, Layer, Pair, Set, Snapshot};
 pub use self::difference::{Comparison, Difference, DifferenceReport};
 use self::difference::{Differences, Text};
 use self::objects::Objects;
-use crate::edit::find_set;
 
 /// One layer of one set.
 #[derive(Clone, Copy)]
@@ -74,7 +73,7 @@ pub async fn saved_against_active(snapshot: &Snapshot, at: Option<&Address>) -> 
         }
         return Ok(comparison);
     };
-    let set = find_set(snapshot, &at.set)?;
+    let set = snapshot.require_set(&at.set)?;
     let sides = [false, true].map(|is_working| LayerWithCode::new(snapshot, set, is_working));
     let [before, after] = sides.map(|side| side.configuration().resolve(at));
     let found = match (&after, &before) {
@@ -131,7 +130,7 @@ pub struct End<'a> {
 
 impl<'a> End<'a> {
     fn resolve(self) -> Result<(LayerWithCode<'a>, Resolved<'a>)> {
-        let side = LayerWithCode::new(self.snapshot, find_set(self.snapshot, &self.at.set)?, self.is_working);
+        let side = LayerWithCode::new(self.snapshot, self.snapshot.require_set(&self.at.set)?, self.is_working);
         Ok((side, side.configuration().resolve(self.at)?))
     }
 }

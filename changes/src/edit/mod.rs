@@ -3,7 +3,7 @@
 pub(crate) mod interceptors;
 mod refusal;
 
-use onegate_base::{Checksum, LooseName, Problem, Result, nearest_names};
+use onegate_base::{Checksum, LooseName, Problem, Result};
 use onegate_bsl::edit::{add_routine, replace_fragment, replace_routine};
 use onegate_bsl::{MAX_TEXT_BYTES, added_errors, outline};
 use onegate_metadata::{Address, ModuleSlot, Target};
@@ -51,14 +51,6 @@ pub(crate) struct ModuleEdits<'a> {
     edits: Vec<(&'a Edit, Option<String>)>,
 }
 
-pub(crate) fn find_set<'a>(structure: &'a Structure, name: &str) -> Result<&'a Set> {
-    let set = structure.set(name).ok_or_else(|| {
-        let nearest = nearest_names(name, structure.sets().iter().map(|set| &set.name));
-        Problem::not_found(format!("there is no extension `{name}`"), &nearest, "base.status lists the extensions.")
-    })?;
-    Ok(set.readable()?)
-}
-
 /// Resolves the edits in the working layer and groups them by module.
 pub(crate) fn by_module<'a>(structure: &'a Structure, changes: &'a [Change]) -> Result<Vec<ModuleEdits<'a>>> {
     if changes.len() > MAX_EDITS {
@@ -70,7 +62,7 @@ pub(crate) fn by_module<'a>(structure: &'a Structure, changes: &'a [Change]) -> 
             let message = format!("the gateway edits only modules, so it cannot add {}", change.at());
             return Err(Problem::unsupported(message, "changes.propose takes it as a manual step."));
         };
-        let set = find_set(structure, &edit.at.set)?;
+        let set = structure.require_set(&edit.at.set)?;
         let (slot, routine) = find_module(set, &edit.at)?;
         match modules.iter_mut().find(|module| module.slot == slot) {
             Some(module) => module.edits.push((edit, routine)),

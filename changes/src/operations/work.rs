@@ -82,7 +82,7 @@ impl Subject {
         }
         if let Some(name) = &extension {
             let structure = base.0.snapshots.structure().await?;
-            extension = crate::edit::find_set(&structure, name)?.extension.as_ref().map(|found| found.name.clone());
+            extension = structure.require_set(name)?.extension.as_ref().map(|found| found.name.clone());
         }
         Ok(Self { target: platform.base()?.clone(), extension })
     }
@@ -158,7 +158,12 @@ impl Work {
         }
     }
 
-    pub async fn run(self, base: Changes, platform: Arc<Platform>, progress: impl Fn(&str) + Send + Sync + 'static) -> Result<Report> {
+    pub async fn run(
+        self,
+        base: Changes,
+        platform: Arc<Platform>,
+        progress: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Result<Report> {
         let mut run = platform.begin(progress).await?;
         let mut report = Report::default();
         self.carry_out(&base, &mut run, &mut report).await?;

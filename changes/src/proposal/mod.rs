@@ -22,7 +22,7 @@ pub use self::export::{Export, ExportedFile, LineEnds, PatchFile};
 pub use self::platform::{PlatformCheck, Verdict};
 pub(crate) use self::steps::Progress;
 pub use self::steps::{MAX_STEPS, ManualStep, StepRequest};
-use crate::edit::{by_module, find_set, interceptors};
+use crate::edit::{by_module, interceptors};
 use crate::journal::Cause;
 use crate::problem::{corrupt, protected};
 use crate::write::live::SetLayers;
@@ -127,7 +127,7 @@ impl ProposedModule {
     /// Its canonical address in this base, if it is there.
     pub(crate) fn address_in(&self, snapshot: &Snapshot) -> Option<Address> {
         let at = self.address();
-        Some(find_set(snapshot, &at.set).ok()?.working.configuration.resolve(&at).ok()?.module?.address)
+        Some(snapshot.require_set(&at.set).ok()?.working.configuration.resolve(&at).ok()?.module?.address)
     }
 
     /// Whether the running configuration has the proposed text, whatever is saved over it.

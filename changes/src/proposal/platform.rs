@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Fit, Proposal};
 use crate::Changes;
-use crate::edit::find_set;
 use crate::problem::conflict;
 use crate::scratch::{extension_name, loadable_sets, module_file};
 
@@ -86,7 +85,7 @@ fn checked_sets<'a>(snapshot: &'a Snapshot, proposal: &Proposal) -> Result<Vec<C
                 ));
             }
         }
-        by_set.entry(&find_set(snapshot, &patch.at.set)?.name).or_default().push(module_file(snapshot, &patch)?);
+        by_set.entry(&snapshot.require_set(&patch.at.set)?.name).or_default().push(module_file(snapshot, &patch)?);
     }
     let edits_main = by_set.contains_key(&*snapshot.main().name);
     let checked = |set: &'a onegate_snapshots::Set| CheckedSet {
@@ -172,7 +171,7 @@ fn put_back(snapshot: &Snapshot, proposal: &Proposal, sets: &mut [CheckedSet]) -
     sets.iter_mut().for_each(|checked| checked.modules.clear());
     for module in &proposal.modules {
         let patch = module.portable().reversed();
-        let extension = extension_name(find_set(snapshot, &patch.at.set)?);
+        let extension = extension_name(snapshot.require_set(&patch.at.set)?);
         let undone = module_file(snapshot, &patch)?;
         sets.iter_mut()
             .filter(|checked| checked.extension == extension)

@@ -9,7 +9,7 @@ use uuid::Uuid;
 
 use super::live::{LiveLayers, SetId, SetLayers, id_of};
 use super::locks;
-use crate::edit::{ModuleEdits, by_module, find_module, find_set, interceptors, outdated};
+use crate::edit::{ModuleEdits, by_module, find_module, interceptors, outdated};
 use crate::part::{StoredPart, collides, owner_of_row, text_in};
 use crate::problem::conflict;
 use crate::seen::Replacement;
@@ -81,7 +81,7 @@ impl<'a> Target<'a> {
     }
 
     fn of_patch(structure: &'a Structure, patch: &Patch) -> Result<Self> {
-        let set = find_set(structure, &patch.at.set)?;
+        let set = structure.require_set(&patch.at.set)?;
         if patch.is_of_module() {
             return Ok(Self::of_module(set, find_module(set, &patch.at)?.0));
         }

@@ -5,9 +5,9 @@ mod runner;
 
 use std::time::Duration;
 
+use onegate_base::{Problem, Result};
 use onegate_state::jobs::Store;
 pub use onegate_state::jobs::{KEPT_FOR, NewJob, Receipt, Status};
-use onegate_base::{Problem, Result};
 use onegate_work::Running;
 use serde::Serialize;
 use tokio::sync::watch;

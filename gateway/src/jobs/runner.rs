@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use onegate_base::{Problem, Result};
-use onegate_state::jobs::{Insertion, HEARTBEAT, Status, Store};
+use onegate_state::jobs::{HEARTBEAT, Insertion, Status, Store};
 use onegate_work::{Running, Stopped};
 use parking_lot::Mutex;
 use serde::Serialize;

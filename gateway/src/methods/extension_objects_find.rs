@@ -4,7 +4,7 @@ use onegate_snapshots::{Activation, Listing, Set, Side, State, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, FoundObjects, ObjectFilter, ObjectSearch, find_set};
+use super::shared::{self, FoundObjects, ObjectFilter, ObjectSearch};
 use crate::access::Scope;
 use crate::api::{Call, Method, Paging};
 
@@ -68,7 +68,7 @@ fn extensions<'a>(structure: &'a Structure, name: Option<&str>) -> Result<Vec<&'
         let unreadable = structure.sets().iter().filter(|set| set.extension.is_none() && set.failure.is_some());
         return Ok(structure.sets().iter().filter(is_extension).chain(unreadable).collect());
     };
-    let set = Some(find_set(structure, name)?).filter(is_extension);
+    let set = Some(structure.require_set(name)?).filter(is_extension);
     let not_one = || Problem::invalid(format!("`{name}` is not an extension"), "metadata.list shows its objects.");
     Ok(vec![set.ok_or_else(not_one)?])
 }

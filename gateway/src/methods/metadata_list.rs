@@ -4,7 +4,7 @@ use onegate_snapshots::{Activation, Listing, Set, Side, State};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, FoundObjects, ObjectFilter, ObjectSearch, find_set};
+use super::shared::{self, FoundObjects, ObjectFilter, ObjectSearch};
 use crate::access::Scope;
 use crate::api::{Call, Method, Paging};
 
@@ -53,7 +53,7 @@ impl Method for MetadataList {
     async fn run(call: &Call, request: Request) -> Result<Self::Answer> {
         let structure = shared::structure(call).await?;
         let sets: Vec<&Set> = match &request.set {
-            Some(name) => vec![find_set(&structure, name)?],
+            Some(name) => vec![structure.require_set(name)?],
             None => structure.sets().iter().collect(),
         };
         let Request { state, paging, .. } = &request;

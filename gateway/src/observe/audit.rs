@@ -1,8 +1,8 @@
 //! The audit: records are gathered in memory and stored several times a second, so a call never waits for the disk.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, TimeDelta, Utc};
@@ -155,6 +155,7 @@ impl Audit {
         self.flush().await?;
         let Filter { caller, method, outcome, since, until } = filter;
         let (caller, method, outcome) = (caller.as_deref(), method.as_deref(), outcome.as_deref());
-        store::list(&self.state, Selection { caller, method, outcome, since: *since, until: *until, bases }, window).await
+        store::list(&self.state, Selection { caller, method, outcome, since: *since, until: *until, bases }, window)
+            .await
     }
 }

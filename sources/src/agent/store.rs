@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use chrono::{DateTime, Utc};
 use onegate_base::{Code, Problem};
 use onegate_infobase::{Identity, Probe, Token};
-use onegate_metadata::{Configuration, Format, Property, StorageMap, xml};
+use onegate_metadata::{Format, Property, Schema, StorageMap, xml};
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
@@ -196,7 +196,7 @@ impl Store for AgentStore {
         Ok(held.contents.sets(self.bodies(&held.contents.version, rescan).await?))
     }
 
-    async fn storage_map(&self, configurations: Vec<Arc<Configuration>>) -> Result<StorageMap> {
+    async fn storage_map(&self, schema: Arc<Schema>) -> Result<StorageMap> {
         let storage = match &self.feed {
             Feed::Service(agent) => agent.storage().await?,
             Feed::File(path) => {
@@ -206,8 +206,7 @@ impl Store for AgentStore {
         if let Some(cause) = storage.error {
             return Err(Error::unsupported(format!("1C gave its agent no map of tables: {cause}")));
         }
-        let link =
-            move || StorageMap::from_report(&storage.tables, &Vec::from_iter(configurations.iter().map(Arc::as_ref)));
+        let link = move || StorageMap::from_report(&storage.tables, &schema);
         Ok(spawn_blocking(link).await?)
     }
 

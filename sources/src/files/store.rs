@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use onegate_infobase::{Identity, Probe, Token};
-use onegate_metadata::{Configuration, StorageMap};
+use onegate_metadata::{Schema, StorageMap};
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 
@@ -127,7 +127,7 @@ impl Store for FileStore {
         self.look(known.is_none()).await
     }
 
-    async fn storage_map(&self, _: Vec<Arc<Configuration>>) -> Result<StorageMap> {
+    async fn storage_map(&self, _: Arc<Schema>) -> Result<StorageMap> {
         Err(Error::unsupported(format!("a {} holds a configuration's sources, and has no tables or data", self.kind)))
     }
 

@@ -10,7 +10,7 @@ use onegate_formats::registry::Extension;
 use onegate_formats::{LayerIndex, RowTable, row, service};
 use onegate_infobase::{Probe, Row, RowStore, TableInfo, Token};
 use onegate_metadata::storage::{DbNames, DbSchema, LiveTable};
-use onegate_metadata::{Configuration, MAIN, StorageMap};
+use onegate_metadata::{MAIN, Schema, StorageMap};
 
 use crate::store::Store;
 use crate::{Error, KnownSet, Layers, PartIndex, Result, Root, SetParts, SetRole};
@@ -104,19 +104,18 @@ impl Store for StoredRows {
         Ok(sets)
     }
 
-    async fn storage_map(&self, configurations: Vec<Arc<Configuration>>) -> Result<StorageMap> {
+    async fn storage_map(&self, schema: Arc<Schema>) -> Result<StorageMap> {
         let params = self.0.list(RowTable::Params).await?.into_iter().map(|row| row.name);
         let names: Vec<String> = params.filter(|name| DbNames::is_row(name)).collect();
         let mut db_names: Vec<_> = self.0.read(RowTable::Params, &names).try_collect().await?;
         db_names.sort_by(|left, right| left.name.cmp(&right.name));
-        let (schema, catalogue) = (self.0.stored_schema().await?, self.0.catalogue().await?);
+        let (stored, catalogue) = (self.0.stored_schema().await?, self.0.catalogue().await?);
         tokio::task::spawn_blocking(move || {
             let db_names = db_names.into_iter().map(parse_db_names).collect::<Result<Vec<_>>>()?;
-            let schema = schema.map(|text| DbSchema::parse(&text)).transpose();
-            let schemas = Vec::from_iter(schema.map_err(|cause| damaged("DBSchema", cause))?);
+            let stored = stored.map(|text| DbSchema::parse(&text)).transpose();
+            let schemas = Vec::from_iter(stored.map_err(|cause| damaged("DBSchema", cause))?);
             let live: Vec<_> = catalogue.into_iter().map(live_table).collect();
-            let configurations: Vec<&Configuration> = configurations.iter().map(Arc::as_ref).collect();
-            Ok(StorageMap::link(&db_names, &schemas, &live, &configurations))
+            Ok(StorageMap::link(&db_names, &schemas, &live, &schema))
         })
         .await?
     }

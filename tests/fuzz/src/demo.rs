@@ -24,13 +24,14 @@ pub static DEMO: LazyLock<Demo> = LazyLock::new(|| {
     let configuration = Configuration::link(top, decode);
 
     let names = DbNames::parse(&blobs(&database, "Params")["DBNames"]).unwrap();
-    let schema = DbSchema::parse(&blobs(&database, "DBSchema")[""]).unwrap();
+    let tables = DbSchema::parse(&blobs(&database, "DBSchema")[""]).unwrap();
     let live = database.tables().iter().map(|table| LiveTable {
         name: table.name.clone(),
         columns: table.fields.iter().map(|field| field.name.clone()).collect(),
     });
-    let storage = StorageMap::link(&[names], &[schema], &Vec::from_iter(live), &[&configuration]);
-    Demo { schema: Schema::new([Arc::new(configuration)]), storage }
+    let schema = Schema::new([Arc::new(configuration)]);
+    let storage = StorageMap::link(&[names], &[tables], &Vec::from_iter(live), &schema);
+    Demo { schema, storage }
 });
 
 /// The content of each record's binary value, by the record's file name if it has one.

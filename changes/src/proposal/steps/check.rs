@@ -7,7 +7,6 @@ use onegate_snapshots::{Snapshot, State};
 
 use super::owner::Owner;
 use super::{MAX_STEPS, ManualStep, StepRequest};
-use crate::edit::find_set;
 use crate::proposal::{ProposedModule, module_text};
 use crate::{Addition, Change, Values};
 
@@ -58,7 +57,7 @@ impl<'a> Checker<'a> {
                 "End `at` with the name of the new thing.",
             ));
         };
-        let set = find_set(self.snapshot, &given.set)?;
+        let set = self.snapshot.require_set(&given.set)?;
         let owner = match self.added.iter().find(|added| added.set == set.name && added.same_place(&parent)) {
             Some(added) => {
                 Owner { configuration: &set.working.configuration, address: added.clone(), object: None, form: None }

@@ -4,8 +4,6 @@ use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, Configuration, Form, Kind, Object};
 use onegate_snapshots::{Layer, Snapshot, State};
 
-use crate::edit::find_set;
-
 pub(super) struct Owner<'a> {
     pub configuration: &'a Configuration,
     pub address: Address,
@@ -16,7 +14,7 @@ pub(super) struct Owner<'a> {
 
 impl<'a> Owner<'a> {
     pub async fn find(snapshot: &'a Snapshot, at: &Address, state: State) -> Result<Self> {
-        let set = find_set(snapshot, &at.set)?;
+        let set = snapshot.require_set(&at.set)?;
         let layer: &Layer = if state == State::Active { &set.active } else { &set.working };
         let found = layer.configuration.resolve(at)?;
         if found.target != onegate_metadata::Target::Object {

@@ -7,7 +7,6 @@ use onegate_snapshots::{Snapshot, State};
 
 use super::ManualStep;
 use super::owner::Owner;
-use crate::edit::find_set;
 use crate::{Addition, Change, Values};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,7 +22,7 @@ pub(crate) enum Progress {
 impl ManualStep {
     pub(crate) async fn progress(&self, snapshot: &Snapshot, state: State) -> Result<Progress> {
         let Some(Change::Add(Addition { at, values })) = &self.change else { return Ok(Progress::NotChecked) };
-        let layer = match find_set(snapshot, &at.set) {
+        let layer = match snapshot.require_set(&at.set) {
             Ok(set) if state == State::Active => &set.active,
             Ok(set) => &set.working,
             Err(problem) if problem.code == Code::NotFound => return Ok(Progress::ToDo),

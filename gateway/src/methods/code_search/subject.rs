@@ -4,7 +4,7 @@ use onegate_base::{Problem, Result, find_named, nearest_names};
 use onegate_metadata::{Address, Kind, Standard};
 use onegate_snapshots::{Layer, State, Structure};
 
-use crate::methods::shared::{Place, find_set};
+use crate::methods::shared::Place;
 
 /// With no set named, the first one that has it: an extension may have added the field.
 pub(super) async fn find(structure: &Structure, typed: &str, state: State) -> Result<Address> {
@@ -12,7 +12,7 @@ pub(super) async fn find(structure: &Structure, typed: &str, state: State) -> Re
     let words: Vec<&str> = path.split('.').map(str::trim).collect();
     let object = Address::parse_in(&words[..words.len().min(2)].join("."), set.unwrap_or(&structure.main().name))?;
     let sets = match set {
-        Some(name) => vec![find_set(structure, name)?],
+        Some(name) => vec![structure.require_set(name)?],
         None => structure.sets().iter().collect(),
     };
     // The saved layer may have deleted it, and what still uses it is then the very question.

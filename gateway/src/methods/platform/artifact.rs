@@ -1,9 +1,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use onegate_changes::operations::{Build, Work};
 use onegate_artifacts::{self as artifact, Artifact, Specification};
 use onegate_base::{Problem, Result};
+use onegate_changes::operations::{Build, Work};
 use onegate_platform::{self as platform, Sources, new_folder};
 use onegate_snapshots::Freshness;
 use onegate_work::compute;
@@ -93,7 +93,8 @@ impl Method for ArtifactBuild {
         let work = Work::Build(Build { sources, folder: Some(home), host: None, needs_configuration });
         let (id, known) = (jobs::new_id(), serde_json::to_value(&answer).map_err(Problem::internal)?);
         let job = NewJob { id: id.clone(), operation: Self::NAME, known };
-        jobs::start(call, job, |progress| work.run(base.changes.clone(), platform, move |text| progress.set(text))).await?;
+        jobs::start(call, job, |progress| work.run(base.changes.clone(), platform, move |text| progress.set(text)))
+            .await?;
         Ok(Answer { job: Some(jobs::follow(call, &id, wait).await?.or_failure()?.without_known()), ..answer })
     }
 }

@@ -1,9 +1,9 @@
 //! Previews of operations that change a scratch base, and the tokens that start them.
 
-use onegate_changes::operations::{Arguments, Operation};
 use chrono::{DateTime, SubsecRound, Utc};
 use onegate_base::{Code, Problem, Result};
 use onegate_changes::PLAN_LIFETIME;
+use onegate_changes::operations::{Arguments, Operation};
 use onegate_state::{Row, Statement};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};

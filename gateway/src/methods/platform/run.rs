@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use onegate_changes::operations::{Arguments, Described, Operation, Work};
 use chrono::{DateTime, Utc};
 use onegate_base::{Code, Problem, Result};
+use onegate_changes::operations::{Arguments, Described, Operation, Work};
 use onegate_platform::{Platform, Sources};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -80,7 +80,10 @@ fn platform(base: &Base) -> Result<&Arc<Platform>> {
 fn dictionary(base: &Base) -> Answer {
     let platform = platform(base).map(|platform| &**platform);
     Answer::Dictionary {
-        operations: Operation::ALL.iter().map(|operation| operation.describe(&base.changes, platform.clone())).collect(),
+        operations: Operation::ALL
+            .iter()
+            .map(|operation| operation.describe(&base.changes, platform.clone()))
+            .collect(),
         output: platform.as_ref().ok().map(|platform| platform.output().into()),
         scratch_bases: platform.map(Platform::scratch_names).unwrap_or_default(),
     }
@@ -115,5 +118,7 @@ async fn start(call: &Call, id: String, operation: Operation, work: Work) -> Res
     let (base, job) =
         (call.base()?, NewJob { id: id.clone(), operation: &operation.name(), known: Default::default() });
     let platform = platform(base)?.clone();
-    jobs::start(call, job, |progress| work.run(base.changes.clone(), platform, move |text| progress.set(text))).await.map(|()| id)
+    jobs::start(call, job, |progress| work.run(base.changes.clone(), platform, move |text| progress.set(text)))
+        .await
+        .map(|()| id)
 }

@@ -7,7 +7,7 @@ use onegate_metadata::{Address, MAIN, Target};
 use onegate_snapshots::{Module, Served, Set, Snapshot, State};
 use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 
-use super::{AnswerMeta, Place, find_routine, find_set};
+use super::{AnswerMeta, Place, find_routine};
 
 pub struct Area<'a> {
     snapshot: &'a Served<Snapshot>,
@@ -23,7 +23,7 @@ pub struct Area<'a> {
 impl<'a> Area<'a> {
     /// With neither `at` nor `set`, the main configuration and every extension.
     pub fn new(snapshot: &'a Served<Snapshot>, at: Option<&str>, set: Option<&str>, state: State) -> Result<Self> {
-        let set = set.map(|name| find_set(snapshot, name)).transpose()?;
+        let set = set.map(|name| snapshot.require_set(name)).transpose()?;
         let at = at.map(|at| Address::parse_in(at, set.map_or(MAIN, |set| &set.name))).transpose()?;
         let place = at.map(|at| Place::find(snapshot, &at, state)).transpose()?;
         let sets = match (&place, set) {

@@ -11,18 +11,9 @@ pub struct Place<'a> {
     pub resolved: Resolved<'a>,
 }
 
-pub fn find_set<'a>(structure: &'a Structure, name: &str) -> Result<&'a Set> {
-    let set = structure.set(name).ok_or_else(|| {
-        let names = || structure.sets().iter().map(|set| set.name.as_str());
-        let hint = format!("The sets are: {}.", names().collect::<Vec<_>>().join(", "));
-        Problem::not_found(format!("there is no extension `{name}`"), &nearest_names(name, names()), &hint)
-    })?;
-    Ok(set.readable()?)
-}
-
 impl<'a> Place<'a> {
     pub fn find(structure: &'a Structure, at: &Address, state: State) -> Result<Self> {
-        let set = find_set(structure, &at.set)?;
+        let set = structure.require_set(&at.set)?;
         let mut missing = None;
         for layer in set.layers(state) {
             match layer.configuration.resolve(at) {

@@ -10,17 +10,12 @@ use super::db_names::Name;
 use super::meaning::{self, SUFFIXES};
 use super::schema::{SchemaField, SchemaTable};
 use super::{Column, DbNames, DbSchema, Field, LiveTable, Meaning, Part, StorageMap, Stored, Table, TableRole};
-use crate::{Address, Choice, Configuration, Facet, Kind, Object, Property, Standard, Type};
+use crate::{Address, Choice, Configuration, Facet, Kind, Object, Property, Schema, Standard, Type};
 
 impl StorageMap {
-    /// Links the `live` tables with the active `configurations`, the main one first. With none, tables
+    /// Links the `live` tables with the active `schema`. With an empty one, tables
     /// still get their roles and columns, but no addresses.
-    pub fn link(
-        names: &[DbNames],
-        schemas: &[DbSchema],
-        live: &[LiveTable],
-        configurations: &[&Configuration],
-    ) -> Self {
+    pub fn link(names: &[DbNames], schemas: &[DbSchema], live: &[LiveTable], schema: &Schema) -> Self {
         let names = || names.iter().flat_map(|row| &row.0);
         let composed = |name: &Name| {
             let token = name.token.to_ascii_lowercase();
@@ -34,7 +29,7 @@ impl StorageMap {
                 .map(|each| (each.name.to_ascii_lowercase(), each))
                 .collect(),
             numbers: numbers(names(), &TableRole::Main),
-            configurations,
+            schema,
         };
         let mut map = Self::from_tables(live.iter().map(|table| linker.table(table)).collect(), linker.numbers);
         map.route_point_numbers = numbers(names(), &TableRole::RoutePoints);
@@ -74,7 +69,7 @@ struct Linker<'a> {
     names: HashMap<String, &'a Name>,
     schemas: HashMap<String, &'a SchemaTable>,
     numbers: HashMap<Uuid, u32>,
-    configurations: &'a [&'a Configuration],
+    schema: &'a Schema,
 }
 
 /// What is known of a table while its columns are explained.
@@ -92,11 +87,11 @@ struct Context<'a> {
 
 impl<'a> Linker<'a> {
     fn find(&self, uuid: Uuid) -> Option<(&'a Configuration, &'a Object)> {
-        self.configurations.iter().find_map(|configuration| Some((*configuration, configuration.by_uuid(uuid)?)))
+        self.schema.sets().find_map(|configuration| Some((configuration, configuration.by_uuid(uuid)?)))
     }
 
     fn address(&self, uuid: Uuid) -> Option<Address> {
-        self.configurations.iter().find_map(|configuration| configuration.address_of(uuid))
+        self.schema.sets().find_map(|configuration| configuration.address_of(uuid))
     }
 
     fn table(&self, live: &LiveTable) -> Table {
@@ -262,9 +257,6 @@ impl<'a> Linker<'a> {
     }
 
     fn number(&self, kind: Kind, name: &str) -> Option<u32> {
-        self.configurations
-            .iter()
-            .find_map(|configuration| self.numbers.get(&configuration.object(kind, name)?.uuid))
-            .copied()
+        self.schema.sets().find_map(|configuration| self.numbers.get(&configuration.object(kind, name)?.uuid)).copied()
     }
 }

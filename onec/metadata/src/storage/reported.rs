@@ -5,14 +5,14 @@ use uuid::Uuid;
 use super::db_names::Name;
 use super::{DbNames, LiveTable, StorageMap};
 use crate::agent::StoredTable;
-use crate::{Configuration, Link};
+use crate::{Link, Schema};
 
 impl StorageMap {
     /// The report ties each table and column to an object, which is what `DBNames` would say.
-    pub fn from_report(tables: &[StoredTable], configurations: &[&Configuration]) -> Self {
+    pub fn from_report(tables: &[StoredTable], schema: &Schema) -> Self {
         let find = |full_name: &str| {
             let link = Link::Path(Some(full_name).filter(|name| !name.is_empty())?.into());
-            configurations.iter().find_map(|configuration| Some(configuration.follow(&link)?.uuid))
+            schema.sets().find_map(|configuration| Some(configuration.follow(&link)?.uuid))
         };
         let (mut names, mut live) = (Vec::new(), Vec::new());
         for table in tables {
@@ -31,7 +31,7 @@ impl StorageMap {
             let columns = table.columns.iter().map(|column| spelled(&column.name)).collect();
             live.push(LiveTable { name: spelled(&table.name), columns });
         }
-        Self::link(&[DbNames(names)], &[], &live, configurations)
+        Self::link(&[DbNames(names)], &[], &live, schema)
     }
 }
 

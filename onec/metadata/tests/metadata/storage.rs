@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use onegate_metadata::storage::{DbNames, DbSchema, LiveTable, Meaning, Part, Stored, Table, TableRole};
-use onegate_metadata::{Adoption, Choice, Configuration, Kind, Object, Property, Standard, StorageMap, Value};
+use onegate_metadata::{Adoption, Choice, Configuration, Kind, Object, Property, Schema, Standard, StorageMap, Value};
 
 use crate::{attribute, configuration, id, object, with_ids};
 
@@ -37,19 +37,19 @@ fn configurations() -> (Arc<Configuration>, Configuration) {
     (main.clone(), configuration("Доработки", vec![adopted], Some(main)))
 }
 
-fn link(configurations: &[&Configuration]) -> StorageMap {
+fn link(schema: &Schema) -> StorageMap {
     let names = [NAMES, EXTENSION_NAMES].map(|row| DbNames::parse(with_ids(row).as_bytes()).unwrap());
     let table = |line: &str| {
         let mut words = line.split_whitespace().map(str::to_owned);
         LiveTable { name: words.next().unwrap(), columns: words.collect() }
     };
     let live: Vec<LiveTable> = LIVE.lines().map(table).collect();
-    StorageMap::link(&names, &[DbSchema::parse(SCHEMA.as_bytes()).unwrap()], &live, configurations)
+    StorageMap::link(&names, &[DbSchema::parse(SCHEMA.as_bytes()).unwrap()], &live, schema)
 }
 
 fn map() -> StorageMap {
     let (main, extension) = configurations();
-    link(&[&main, &extension])
+    link(&Schema::new([main, Arc::new(extension)]))
 }
 
 fn names(table: &Table) -> Vec<&str> {
@@ -92,7 +92,7 @@ fn numbers_in_tokens_shared_tables_and_leftovers_are_told_apart() {
 
 #[test]
 fn without_a_configuration_tables_keep_their_roles() {
-    let map = link(&[]);
+    let map = link(&Schema::default());
     let table = map.table("_reference1").unwrap();
     assert_eq!((&table.role, &table.at), (&TableRole::Main, &None));
     assert!(table.field(&Meaning::Declared(id(5))).unwrap().separator);

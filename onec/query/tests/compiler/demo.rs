@@ -34,13 +34,14 @@ impl Demo {
 
         let names = DbNames::parse(&content(&base, FileTable::Params, "DBNames").unwrap()).unwrap();
         let Value::Bytes(schema) = &base.table("DBSchema").unwrap().rows[0][0] else { panic!("no DBSchema") };
-        let schema = DbSchema::parse(&row::inflate(schema).unwrap()).unwrap();
+        let tables = DbSchema::parse(&row::inflate(schema).unwrap()).unwrap();
         let live = base.tables.iter().map(|table| LiveTable {
             name: table.name.clone(),
             columns: table.columns.iter().map(|column| column.name.clone()).collect(),
         });
-        let storage = StorageMap::link(&[names], &[schema], &Vec::from_iter(live), &[&configuration]);
-        Self { base, schema: Schema::new([Arc::new(configuration)]), storage }
+        let schema = Schema::new([Arc::new(configuration)]);
+        let storage = StorageMap::link(&[names], &[tables], &Vec::from_iter(live), &schema);
+        Self { base, schema, storage }
     }
 
     /// `Товары`, `Товары.Цены.Цена` or `Товары.Code`.
