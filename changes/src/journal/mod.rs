@@ -253,6 +253,16 @@ impl Journal {
         Ok(())
     }
 
+    /// Records that a patch has replaced something other than what it was made from.
+    pub async fn correct_before(&self, id: &str, position: i64, before: &Revision) -> Result<()> {
+        let correct = Statement::new(
+            "UPDATE edit_patches SET kind_before = $1, checksum_before = $2, content_before = $3
+             WHERE edit_id = $4 AND position = $5",
+        );
+        let correct = correct.text(before.kind()).text(before.checksum()).bytes(row::deflate(before.bytes()));
+        self.state.execute(correct.text(id).int(position)).await.map(drop)
+    }
+
     pub async fn entry(&self, id: &str) -> Result<Entry> {
         let found = self.entries("e.id = $2", |find| find.text(id.trim())).await?.pop();
         found.ok_or_else(|| {

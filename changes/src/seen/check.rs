@@ -95,13 +95,9 @@ impl Changes {
             if !discards(&active, present, text) {
                 continue;
             }
-            // Whoever names a routine means to replace it, and in a set that was never applied all code is unapplied.
-            let guards_designers_save = *extent == Extent::Module && !layers.active.is_empty();
-            if read.is_none()
-                && (has_others_edit || guards_designers_save)
-                && !leads_by_own_edits(author, &history, running, checksum)
-            {
-                return Err(refusal("has a saved change that you have not read"));
+            // With no text of theirs to be outdated, a caller means to replace what is there. Only callers are kept apart.
+            if read.is_none() && has_others_edit && !leads_by_own_edits(author, &history, running, checksum) {
+                return Err(refusal("has another caller's edit that you have not read"));
             }
             is_unseen |= read.is_none() || (is_last_author && !seen.are_own);
         }

@@ -1,7 +1,9 @@
 //! Edits of a file base. The gateway never writes that file: the Designer's batch mode saves the modules under its own
 //! lock, and the gateway reads them back.
 
+use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use onegate_base::{Code, Problem, Result};
 use onegate_formats::RowVersion;
@@ -14,7 +16,10 @@ use crate::journal::{Cause, Journal, NewEntry, Status};
 use crate::part::revision_in;
 use crate::problem::busy;
 use crate::scratch::module_file;
-use crate::{Author, Changes, Written};
+use crate::{Author, Changes, Revision, Written};
+
+/// A person's Designer takes longer than this to close after a save, and the batch one to get the lock.
+const WATCH_INTERVAL: Duration = Duration::from_millis(200);
 
 impl Changes {
     /// The platform, if edits of this base go through it.
@@ -48,7 +53,11 @@ impl Changes {
         let patches = drafts.iter().map(|draft| draft.journaled(RowVersion::Guid(uuid::Uuid::nil()))).collect();
         let edit_id =
             journal.record(NewEntry { author: author.name.clone(), cause, patches, rows: Vec::new() }).await?;
-        let saved = run.replace_modules(base, extension, &files, &prepared).await;
+        let mut displaced = vec![None; drafts.len()];
+        let saved = tokio::select! {
+            saved = run.replace_modules(base, extension, &files, &prepared) => saved,
+            never = self.watch(&structure, &drafts, &mut displaced) => match never {},
+        };
 
         let unsure = |cause: &dyn std::fmt::Display| {
             let message = format!("the Designer has run, but edit {edit_id} may or may not be saved: {cause}");
@@ -59,6 +68,15 @@ impl Changes {
         match (status, saved) {
             (Status::Committed, saved) => {
                 self.note_written(author, &drafts).await;
+                for (position, (draft, theirs)) in (0..).zip(drafts.iter().zip(displaced)) {
+                    let Some(theirs) = theirs else { continue };
+                    journal.correct_before(&edit_id, position, &theirs).await?;
+                    written.warnings.push(format!(
+                        "Someone saved {} while the Designer was starting, and this edit has replaced their text. \
+                         changes.rollback brings it back.",
+                        draft.patch.at
+                    ));
+                }
                 written.warnings.extend(saved.err().map(|error| format!("The text is saved, although {error}")));
                 written.warnings.extend(run.warnings.iter().map(|warning| format!("The Designer said: {warning}")));
                 Ok(Written { edit_id: Some(edit_id), ..written })
@@ -73,6 +91,33 @@ impl Changes {
         }
     }
 
+    /// The base is not locked until the Designer has started, and its save would leave no trace of one made meanwhile.
+    /// So this keeps, for each draft, any text that appears and is neither of the draft's own.
+    async fn watch(&self, structure: &Structure, drafts: &[Draft], displaced: &mut [Option<Revision>]) -> Infallible {
+        let mut looked_at = None;
+        loop {
+            tokio::time::sleep(WATCH_INTERVAL).await;
+            let look = async {
+                let store = self.store()?;
+                if Some(store.probe().await?) == looked_at {
+                    return Ok(None);
+                }
+                let mut live = LiveLayers::open(store, structure).await?;
+                let found = saved_revisions(&mut live, drafts).await?;
+                Ok::<_, Problem>((store.probe().await? == live.probe).then_some((live.probe, found)))
+            };
+            // A file that is being written may not read; the next look does.
+            let Ok(Some((probe, found))) = look.await else { continue };
+            looked_at = Some(probe);
+            for ((Draft { patch, .. }, found), kept) in drafts.iter().zip(found).zip(&mut *displaced) {
+                if let Some(found) = found.filter(|found| ![&patch.before, &patch.after].contains(&found)) {
+                    tracing::warn!("{} has a text that is not the edit's while the Designer runs", patch.at);
+                    *kept = Some(found);
+                }
+            }
+        }
+    }
+
     /// Only the file can say whether the Designer saved the edit.
     async fn read_back(
         &self,
@@ -83,10 +128,9 @@ impl Changes {
     ) -> Result<Status> {
         let mut live = LiveLayers::open(self.store()?, structure).await?;
         let (mut is_new, mut is_old, mut versions) = (true, true, Vec::new());
-        for draft in drafts {
+        for (draft, saved) in drafts.iter().zip(saved_revisions(&mut live, drafts).await?) {
             let working = live.layers(draft.set).await?.unwrap_or_default().working;
             let patch = &draft.patch;
-            let saved = revision_in(self.store()?, &working, &patch.key, patch.is_of_module()).await?;
             is_new &= saved.as_ref() == Some(&patch.after);
             is_old &= saved.as_ref() == Some(&patch.before);
             versions.push(if is_new { working.get(&patch.key).map(|row| row.version) } else { None });
@@ -100,6 +144,16 @@ impl Changes {
         };
         journal.conclude(edit_id, status, &versions).await.map(|()| status)
     }
+}
+
+/// What the base has now in each draft's part.
+async fn saved_revisions(live: &mut LiveLayers<'_>, drafts: &[Draft]) -> Result<Vec<Option<Revision>>> {
+    let mut found = Vec::new();
+    for Draft { set, patch, .. } in drafts {
+        let working = live.layers(*set).await?.unwrap_or_default().working;
+        found.push(revision_in(live.store, &working, &patch.key, patch.is_of_module()).await?);
+    }
+    Ok(found)
 }
 
 /// Refuses what one start of the Designer cannot save.

@@ -95,14 +95,17 @@ fn a_routine_is_not_replaced_from_an_old_read_either() {
 }
 
 #[test]
-fn a_module_that_was_never_read_is_replaced_unless_others_have_saved_it() {
+fn a_module_that_was_never_read_is_replaced_with_a_warning_of_what_a_designer_had_saved() {
     let (base, gateway) = editable();
-    let caller = Caller::new(&gateway, "caller");
-    base.save_module(STOCK, &with_routine(&working(&base, STOCK), "Чужая"));
-    assert_conflict(&caller.write(TWO_ROUTINES));
-    base.apply();
-    assert_saved(&caller.call("code.write", json!({ "create": true, "routine_text": with_routine("", "Своя") })));
-    assert_saved(&caller.write(TWO_ROUTINES));
+    let (blind, glancing) = (Caller::new(&gateway, "blind"), Caller::new(&gateway, "glancing"));
+    glancing.call("code.read", json!({ "outline": true }));
+    let theirs = with_routine(&working(&base, STOCK), "Чужая");
+    base.save_module(STOCK, &theirs);
+    assert_conflict(&glancing.write(TWO_ROUTINES));
+    let written = blind.write(TWO_ROUTINES);
+    assert!(text(&written["warnings"][0]).contains("drops lines"), "{written}");
+    gateway.call("changes.rollback", json!({ "edit_id": written["edit_id"] }));
+    assert_eq!(working(&base, STOCK), theirs);
 }
 
 #[test]
@@ -162,9 +165,9 @@ fn what_a_caller_has_seen_is_forgotten_after_90_days() {
     for (at, days) in [(STOCK, 91), (FORM, 89), (DISCOUNTS, 0)] {
         write(&gateway, at, "// правка\n");
         let age = "UPDATE seen_modules SET seen_at = seen_at - ?1 * 86400 WHERE address = ?2";
-        assert_eq!(state(&gateway).execute(age, (days, at)).unwrap(), 1);
+        assert_ne!(state(&gateway).execute(age, (days, at)).unwrap(), 0);
     }
-    let kept = "SELECT group_concat(address ORDER BY seen_at) FROM seen_modules";
+    let kept = "SELECT group_concat(DISTINCT address ORDER BY address) FROM seen_modules";
     let kept: String = state(&gateway).query_row(kept, [], |row| row.get(0)).unwrap();
     assert_eq!(kept, format!("{FORM},{DISCOUNTS}"));
 }

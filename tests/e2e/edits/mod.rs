@@ -45,7 +45,7 @@ fn staged(base: &PostgresBase) -> [Files; 2] {
     [FileTable::ConfigSave, FileTable::ConfigCasSave].map(|table| base.rows(table))
 }
 
-/// Reads a module, as a caller must before they replace what someone else has saved.
+/// Reads a module, so that the caller has seen what someone else has saved.
 fn read(gateway: &Gateway, at: &str) {
     gateway.call("code.read", json!({ "at": at }));
 }

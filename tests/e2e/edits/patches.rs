@@ -22,9 +22,9 @@ fn synonym(base: &PostgresBase) -> Patch {
 /// The request that executes a plan of these patches, together with an edit of the catalog's module.
 fn planned(gateway: &Gateway, patches: &[Patch]) -> Value {
     let edit = json!({ "at": format!("{GOODS}.Module.Manager"), "create": true, "routine_text": "Процедура Новая()\nКонецПроцедуры", "mode": "plan" });
-    let state = state(gateway);
-    state.execute("DELETE FROM plans", []).unwrap();
     let token = gateway.call("code.write", edit)["execution_token"].take();
+    let state = state(gateway);
+    state.execute("DELETE FROM plans WHERE rowid < (SELECT max(rowid) FROM plans)", []).unwrap();
     let stored: String = state.query_row("SELECT patches FROM plans", [], |row| row.get(0)).unwrap();
     let mut stored: Vec<Value> = serde_json::from_str(&stored).unwrap();
     stored.extend(patches.iter().map(|patch| json!(patch)));

@@ -1,5 +1,7 @@
 //! code.write on a file base, through the Designer's batch mode.
 
+use std::sync::{Arc, Mutex};
+
 use onegate_test_support::{Designer, Gateway, Layer, Support};
 use serde_json::{Value, json};
 
@@ -54,6 +56,24 @@ fn the_same_checks_refuse_before_the_designer_starts() {
     fake.change(|base| base.put_on_support(Support::AllLocked));
     gateway.refusal("code.write", edit(STOCK), "locked_by_vendor");
     assert!(fake.world().calls.is_empty());
+}
+
+#[test]
+fn a_save_while_the_designer_starts_is_kept_in_the_journal() {
+    let ((fake, gateway), gate) = (test_base(), Arc::new(Mutex::new(())));
+    fake.on("/LoadConfigFromFiles", Mishap::SlowStart(gate.clone()));
+    let written = std::thread::scope(|scope| {
+        let starting = gate.lock().unwrap();
+        let write = scope.spawn(|| gateway.call("code.write", edit(STOCK)));
+        crate::eventually("the Designer starts", || !fake.calls_with(&["/LoadConfigFromFiles"]).is_empty());
+        fake.change(|base| base.save_module(STOCK, "// чужое\n"));
+        crate::eventually("the save is seen", || gateway.log().contains("not the edit's"));
+        drop(starting);
+        write.join().unwrap()
+    });
+    assert!(written["warnings"].to_string().contains("replaced their text"), "{written}");
+    gateway.call("changes.rollback", json!({ "edit_id": written["edit_id"] }));
+    assert_eq!(fake.world().base.module_text(Layer::Working, STOCK).unwrap(), "// чужое\n");
 }
 
 #[test]

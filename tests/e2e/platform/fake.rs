@@ -40,6 +40,8 @@ pub enum Mishap {
     /// As at a dialog.
     Hang,
     Exit(i32, Vec<u8>),
+    /// It starts its work only when this lock is free.
+    SlowStart(Arc<Mutex<()>>),
 }
 
 pub struct World {
@@ -133,7 +135,13 @@ fn serve(mut stream: TcpStream, world: &Mutex<World>) {
     let call = Call(words.take(count).collect());
     let mut held = world.lock().unwrap();
     held.calls.push(call.0.clone());
-    let (code, log) = match held.mishap.clone().filter(|(argument, _)| call.has(argument)) {
+    let mishap = held.mishap.clone().filter(|(argument, _)| call.has(argument));
+    if let Some((_, Mishap::SlowStart(gate))) = &mishap {
+        drop(held);
+        drop(gate.lock());
+        held = world.lock().unwrap();
+    }
+    let (code, log) = match mishap {
         Some((_, Mishap::Hang)) => {
             held.hanging += 1;
             held.hung.push(stream.try_clone().unwrap());
@@ -143,7 +151,7 @@ fn serve(mut stream: TcpStream, world: &Mutex<World>) {
             return;
         }
         Some((_, Mishap::Exit(code, log))) => (code, log),
-        None => {
+        Some((_, Mishap::SlowStart(_))) | None => {
             call.carry_out(&held.base).map_or((0, Vec::new()), |(code, log)| (code, format!("\u{feff}{log}").into()))
         }
     };
