@@ -184,3 +184,19 @@ fn too_many_columns_over_too_many_tables_are_refused() {
     let verdict = onegate().demo().serve().call("sql.check", json!({ "sql": sql }));
     assert!(verdict["reason"].to_string().contains("too many columns of too many tables"), "{verdict}");
 }
+
+#[test]
+fn the_texts_of_an_object_that_cannot_be_read_are_closed() {
+    let base = PostgresBase::demo();
+    let (whole, accounts) = (serve(&base, ""), "Catalog.УчетныеЗаписиОбмена");
+    let place = whole.call("metadata.resolve", json!({ "at": format!("{accounts}.Attribute.Пароль") }));
+    let row = whole.call("metadata.view", json!({ "at": accounts }))["uuid"].take();
+    base.sql(&format!(
+        "UPDATE config SET binarydata = '\\x00', datasize = 1 WHERE filename = '{}'",
+        row.as_str().unwrap()
+    ));
+    let [table, column] = ["table", "column"].map(|key| place[key].as_str().unwrap());
+    let gateway = serve(&base, "");
+    assert!(refusal(&gateway, &format!("SELECT {column} FROM {table}")).contains("may hold a secret"));
+    gateway.call("sql.query", json!({ "sql": format!("SELECT _description FROM {table}") }));
+}

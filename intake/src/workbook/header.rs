@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 
 use super::grid::{Markup, Row};
+use super::masking;
 use super::table::is_total;
 use super::{Value, ValueType};
 
@@ -62,6 +63,7 @@ pub(super) fn reads_as_header(row: &Row) -> bool {
         || is_cross && row.cells.last().is_some_and(|(_, last)| is_period(last) || row.cells.len() > 3))
         && !is_caption(row)
         && !is_total(row)
+        && !masking::is_about_a_person(row)
 }
 
 /// Groups of columns that leave the first one out: `_ | Приход | _ | Расход`.

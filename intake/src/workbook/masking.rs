@@ -1,14 +1,47 @@
 //! Columns of personal data and of secrets, which are closed as such fields are in a base.
 
+use std::sync::LazyLock;
+
 use onegate_base::MASK;
 use onegate_policy::{Masker, Sensitivity, sensitivity_of_columns};
+use regex::Regex;
 
-use super::{Column, Line, Table, Value, Workbook};
+use super::grid::Row;
+use super::{Column, Line, Table, Value, ValueType, Workbook};
 
 /// A longer table of two columns is a list, and not one card.
 const MAX_CARD_LINES: usize = 200;
+/// How many of a column's values are looked at.
+const SAMPLED_LINES: usize = 50;
 
-/// Judges each column by its heading. Where no header was found, the first row may still be one.
+/// `Иванов Иван Иванович`, `Иванов И.И.` or `И. И. Иванов`.
+static FULL_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    let (word, initials) = ("[А-ЯЁ][а-яё]+(?:-[А-ЯЁ][а-яё]+)?", r"[А-ЯЁ]\. ?[А-ЯЁ]\.?");
+    shape(&format!("{word} {word} [А-ЯЁ][а-яё]+(?:ич|вна|чна)|{word} {initials}|{initials} ?{word}"))
+});
+/// A passport, a СНИЛС, a phone or an email.
+static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| {
+    let phone = r"(?:\+[0-9]{1,3}[ (-]*|8[ (-]+)[0-9]{3}[ )-]*[0-9]{3}[ -]?[0-9]{2}[ -]?[0-9]{2}";
+    shape(&format!(
+        r"[0-9]{{2}} ?[0-9]{{2}} [0-9]{{6}}|(?:[0-9]{{3}}-){{2}}[0-9]{{3}}[ -][0-9]{{2}}|{phone}|[^@ ]+@[^@ ]+\.[^@ ]+"
+    ))
+});
+
+fn shape(pattern: &str) -> Regex {
+    crate::pattern(&format!("^(?:{pattern})$"))
+}
+
+fn fits(value: &Value, shape: &Regex) -> bool {
+    value.as_text().is_some_and(|text| shape.is_match(text))
+}
+
+/// Such a row is data, though it has only texts. A cross table's header may list people after its first cell.
+pub(super) fn is_about_a_person(row: &Row) -> bool {
+    let mut values = row.cells.iter().map(|(_, value)| value);
+    values.clone().next().is_some_and(|first| fits(first, &FULL_NAME)) || values.any(|value| fits(value, &IDENTIFIER))
+}
+
+/// Judges each column by its heading, or else by how most of its values look. Where no header was found, the first row may still be one.
 pub(super) fn mark(subject: &str, columns: &mut [Column], lines: &[Line]) {
     let heading = |(index, column): (usize, &Column)| match lines.first().and_then(|line| line.get(index)) {
         Some(first) if column.labels.is_empty() => first.to_string(),
@@ -16,7 +49,20 @@ pub(super) fn mark(subject: &str, columns: &mut [Column], lines: &[Line]) {
     };
     let headings: Vec<String> = columns.iter().enumerate().map(heading).collect();
     let found = sensitivity_of_columns(subject, &Vec::from_iter(headings.iter().map(String::as_str)));
-    columns.iter_mut().zip(found).for_each(|(column, sensitivity)| column.sensitivity = sensitivity);
+    for (index, (column, by_heading)) in columns.iter_mut().zip(found).enumerate() {
+        let values = || lines.iter().take(SAMPLED_LINES).filter_map(|line| line.get(index));
+        let personal = values().filter(|value| fits(value, &FULL_NAME) || fits(value, &IDENTIFIER)).count();
+        column.sensitivity = by_heading.or((2 * personal > values().count()).then_some(Sensitivity::Personal));
+    }
+}
+
+/// In a list of people with no header, nothing tells a birth date or pay from another date or number.
+pub(super) fn mark_unnamed(columns: &mut [Column]) {
+    if columns.iter().all(|column| column.labels.is_empty()) && columns.iter().any(|it| it.sensitivity.is_some()) {
+        for column in columns.iter_mut().filter(|it| matches!(it.value_type, ValueType::Number | ValueType::Date)) {
+            column.sensitivity.get_or_insert(Sensitivity::Personal);
+        }
+    }
 }
 
 /// Judges each line of a card such as `Паспорт;0000 123456` by its label.

@@ -136,6 +136,7 @@ impl Table {
                 ));
             }
         }
+        masking::mark_unnamed(&mut columns);
         let purpose = Purpose::of(&titles, &columns, &lines);
         if matches!(purpose, Purpose::Requirements | Purpose::FieldDictionary) {
             // Their own columns speak of fields, and hold nobody's values.

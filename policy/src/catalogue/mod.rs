@@ -47,7 +47,7 @@ pub(crate) struct Table {
     pub dates: Vec<String>,
     /// It holds an object's data, but no configuration describes it, so its separators are not known.
     pub undescribed: bool,
-    /// The storage has it, but its object could not be read.
+    /// The storage has it, but its object could not be read, and the operator has not allowed it by name.
     is_unexplained: bool,
     /// Its place in a [`Projection`].
     slot: Option<usize>,
@@ -150,7 +150,8 @@ impl Catalogue {
 
     fn allow(&mut self, name: &str) {
         let Some(name) = in_own_schema(name).filter(|name| !holds_credentials(name)) else { return };
-        self.tables.entry(name).or_default().denial = None;
+        let table = self.tables.entry(name).or_default();
+        (table.denial, table.is_unexplained) = (None, false);
     }
 
     /// A table is denied together with its twin and its tabular sections.

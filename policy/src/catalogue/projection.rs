@@ -42,7 +42,9 @@ impl Guard {
         }
         let Some(table) = table else { return self.projected_view(name) };
         let slot = table.slot.and_then(|slot| self.projection.0.get(slot));
-        let owned = self.catalogue.stored(name).filter(|it| it.at.is_some() || it.role == TableRole::Constants);
+        let is_judged_by_name = table.is_unexplained && !self.policy.has_caller_rules();
+        let is_owned = |it: &&storage::Table| it.at.is_some() || it.role == TableRole::Constants || is_judged_by_name;
+        let owned = self.catalogue.stored(name).filter(is_owned);
         let Some((slot, stored)) = slot.zip(owned) else {
             let is_opaque = self.policy.has_caller_rules() && !CODE_TABLES.has(name) && !DATALESS_TABLES.has(name);
             return if is_opaque { Err(opaque(RefusalKind::Table, name)) } else { Ok(Some(table)) };

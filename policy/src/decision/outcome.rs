@@ -31,7 +31,9 @@ impl Decision {
             Self::DeniedToAll => "is hidden by the operator",
             Self::Denied => "is hidden from this caller",
             Self::Secret => "looks like a password or a key",
-            Self::Unexplained => "is not in the configuration, so it may hold what a rule closes",
+            Self::Unexplained => {
+                "could not be read in the configuration, so it may hold a secret or what a rule closes"
+            }
             Self::Masked => "is masked for this caller",
             Self::Personal => "is masked as personal data",
             Self::Open => "is open",

@@ -1,6 +1,6 @@
 //! The decision about a physical table or field: that about the place which it stores.
 
-use onegate_metadata::storage::{Field, Meaning, Table, TableRole};
+use onegate_metadata::storage::{Field, Meaning, Stored, Table, TableRole};
 use onegate_metadata::{Place, PlacePart, Visibility};
 
 use super::{Decision, Policy};
@@ -34,8 +34,8 @@ impl Policy {
         };
         match place {
             Some(place) => self.decide(place),
-            // The table that all constants share has no owner whose name could be judged.
-            None if is_shared && field.name.starts_with("Fld") => Decision::Secret,
+            // Nothing tells whether such a text, or such a constant, is a password.
+            None if field.name.starts_with("Fld") && (is_shared || holds_text(field)) => Decision::Unexplained,
             None => self.unexplained(),
         }
     }
@@ -46,4 +46,8 @@ impl Policy {
         let object = table.at.as_ref().and(table.object)?;
         Some(Place { section, ..Place::rows(schema.original_id(object)) })
     }
+}
+
+fn holds_text(field: &Field) -> bool {
+    field.columns.iter().any(|column| matches!(column.stored, Stored::String { .. }))
 }

@@ -117,6 +117,16 @@ fn personal_columns_are_masked_for_a_model_and_secrets_for_everyone() {
         assert!(answer.contains("Склад") && answer.contains("--personal-data show"), "{answer}");
     }
 
+    for bare in [
+        "Примеров Иван Петрович;Склад;0000 123456;150000\nОбразцова Анна Ивановна;Склад;0000 654321;90000\n",
+        "Примеров И.П.;Склад;+7 (000) 555-12-34\nОбразцова А.И.;Склад;+7 (000) 555-43-21\n",
+    ] {
+        let bare = gateway.call(INTAKE, file("bare.csv", bare))["file_id"].take();
+        let answer = gateway.tool("task_intake", json!({ "file_id": bare, "table": 1 })).to_string();
+        let leaks = ["Примеров", "Образцова", "123456", "150000", "555-"].iter().any(|value| answer.contains(value));
+        assert!(answer.contains("Склад") && !leaks, "{answer}");
+    }
+
     let card = "Показатель;Значение\nФИО;Примеров Иван\nОтдел;Склад\nПаспорт;0000 123456\nПароль;тайна\n";
     let card = gateway.call(INTAKE, file("card.csv", card))["file_id"].take();
     let answer = gateway.tool("task_intake", json!({ "file_id": card, "table": 1 })).to_string();
