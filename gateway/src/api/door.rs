@@ -1,5 +1,7 @@
 //! What a door says about a call. Methods read these terms, and never which door set them.
 
+use onegate_intake::FileAccess;
+
 use super::{Budget, Progress};
 
 /// Who reads the answer.
@@ -41,8 +43,10 @@ pub struct Door {
     pub name: &'static str,
     pub audience: Audience,
     pub budget: Budget,
-    /// Whether the caller started this process, and so shares its machine and its user.
-    pub is_local: bool,
+    /// Which files of this machine a request may name.
+    pub files: FileAccess,
+    /// Whether every call under the caller's name comes from one client, which a shared token cannot promise.
+    pub is_only_client: bool,
     pub jobs: JobUse,
     pub progress: Progress,
 }
@@ -53,7 +57,8 @@ impl Door {
             name: "rest",
             audience: Audience::Program,
             budget: Budget::UNLIMITED,
-            is_local: false,
+            files: FileAccess::Folders,
+            is_only_client: false,
             jobs: JobUse::OnRequest,
             progress: Progress::default(),
         }
@@ -63,7 +68,11 @@ impl Door {
         Self { name: "mcp", audience: Audience::Model, budget: Budget::FOR_MODEL, ..Self::rest() }
     }
 
+    pub fn stdio() -> Self {
+        Self { files: FileAccess::FoldersOrCurrent, is_only_client: true, ..Self::mcp() }
+    }
+
     pub fn command_line() -> Self {
-        Self { name: "cli", is_local: true, jobs: JobUse::Impossible, ..Self::rest() }
+        Self { name: "cli", files: FileAccess::Anywhere, jobs: JobUse::Impossible, ..Self::rest() }
     }
 }

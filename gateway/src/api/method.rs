@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use onegate_base::Result;
+use onegate_intake::FileAccess;
 use onegate_work::Limit;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
@@ -76,7 +77,8 @@ pub struct Call {
     // The door's terms.
     pub audience: Audience,
     pub budget: Budget,
-    pub is_local: bool,
+    pub files: FileAccess,
+    pub is_only_client: bool,
     pub jobs: JobUse,
     pub progress: Progress,
     /// How long the call, or a job that it starts, may compute.

@@ -8,7 +8,7 @@ mod params;
 mod progress;
 mod reply;
 
-pub use budget::{Budget, json_chars};
+pub use budget::Budget;
 pub use door::{Audience, ByAudience, Door, JobUse};
 pub use method::{Call, Effect, Entry, Method, Pace};
 pub use paging::{Page, Paging};

@@ -4,12 +4,10 @@ use std::fmt::Write;
 
 use axum::body::{Body, HttpBody};
 use axum::http::Version;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use futures_util::TryStreamExt;
 use onegate_base::{Code, Problem, Result};
 use serde_json::Value;
-
-use super::response::Refusal;
 
 /// A proxy's buffer for all the headers is often 4 KiB.
 const MAX_LIST_BYTES: usize = 2500;
@@ -50,15 +48,12 @@ fn ascii_json(value: &Value) -> String {
 }
 
 /// In HTTP/1.0, which nginx speaks to its upstream by default, a cut body looks whole. So it is gathered first.
-pub async fn whole_in(version: Version, response: Response) -> Response {
+pub async fn whole_in(version: Version, response: Response) -> Result<Response> {
     if version != Version::HTTP_10 || response.body().size_hint().exact().is_some() {
-        return response;
+        return Ok(response);
     }
     let (head, body) = response.into_parts();
-    match gather(body).await {
-        Ok(bytes) => Response::from_parts(head, bytes.into()),
-        Err(problem) => Refusal(problem).into_response(),
-    }
+    Ok(Response::from_parts(head, gather(body).await?.into()))
 }
 
 async fn gather(body: Body) -> Result<Vec<u8>> {

@@ -63,7 +63,7 @@ impl Server {
     }
 
     fn door(&self) -> Door {
-        Door { is_local: self.stdio_caller.is_some(), ..Door::mcp() }
+        if self.stdio_caller.is_some() { Door::stdio() } else { Door::mcp() }
     }
 
     async fn answer(&self, visitor: Visitor, door: Door, method: &'static Entry, params: Params) -> Result<Value> {

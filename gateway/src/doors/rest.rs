@@ -31,7 +31,7 @@ pub async fn post(
 ) -> Result<Response, Refusal> {
     let (method, version) = (find(&service, &visitor, name)?, request.version());
     let reply = service.call(visitor, Door::rest(), method, read_params(method, request).await).await?;
-    Ok(exports::whole_in(version, reply.into_response()).await)
+    Ok(exports::whole_in(version, reply.into_response()).await?)
 }
 
 pub async fn get(
@@ -48,7 +48,7 @@ pub async fn get(
         return Ok((StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")], refused).into_response());
     }
     let params = query_string::parse(method, query.as_deref().unwrap_or_default());
-    Ok(exports::whole_in(version, service.call(visitor, Door::rest(), method, params).await?.into_response()).await)
+    Ok(exports::whole_in(version, service.call(visitor, Door::rest(), method, params).await?.into_response()).await?)
 }
 
 fn find(service: &Service, visitor: &Visitor, name: MethodName) -> Result<&'static Entry> {

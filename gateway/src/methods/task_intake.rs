@@ -4,8 +4,8 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use onegate_base::{MASK, Problem, Result};
 use onegate_intake::{
-    Facts, File, FileAccess, Finding, LinkedFrame, LinkedRow, LinkedTable, Linker, MAX_LINKED_ROWS, Material, Text,
-    TextKind, Workbook,
+    Facts, File, Finding, LinkedFrame, LinkedRow, LinkedTable, Linker, MAX_LINKED_ROWS, Material, Text, TextKind,
+    Workbook,
 };
 use onegate_policy::Sensitivity;
 use onegate_snapshots::State;
@@ -16,7 +16,7 @@ use uuid::Uuid;
 
 use super::shared::{self, AnswerMeta};
 use crate::access::Scope;
-use crate::api::{Audience, Call, Method, Page, Paging};
+use crate::api::{Call, Method, Page, Paging};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -149,14 +149,7 @@ async fn material(call: &Call, request: &Request) -> Result<(Option<Uuid>, Arc<M
             return Ok((None, Material::Text(compute(|| Text::new(text))?).into()));
         }
         (None, None, None, Some(id)) => return files.recall(id).map(|(id, material)| (Some(id), material)),
-        (None, Some(path), None, None) => {
-            let access = match call.audience {
-                _ if !call.is_local => FileAccess::Folders,
-                Audience::Model => FileAccess::FoldersOrCurrent,
-                Audience::Program => FileAccess::Anywhere,
-            };
-            compute(|| settings.open(path, access))?
-        }
+        (None, Some(path), None, None) => compute(|| settings.open(path, call.files))?,
         (None, None, Some(content), None) => {
             let bytes = compute(|| decoded(content))?;
             File { name: request.name.clone().unwrap_or_default(), bytes, encoding: None }

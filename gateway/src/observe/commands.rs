@@ -8,7 +8,6 @@ use super::audit::Audit;
 use super::trace::OK;
 use super::{Arrival, Record};
 use crate::access::COMMAND_LINE;
-use crate::api::Door;
 
 pub async fn record_command(state: &StateDb, method: &str, subject: &str, failure: Option<&Problem>) -> Result<()> {
     let audit = Audit::new(state.clone());
@@ -16,7 +15,7 @@ pub async fn record_command(state: &StateDb, method: &str, subject: &str, failur
         started_at: Utc::now(),
         request_id: Arrival::new(None).request_id.to_string(),
         caller: COMMAND_LINE.to_owned(),
-        door: Door::command_line().name.to_owned(),
+        door: COMMAND_LINE.to_owned(),
         method: method.to_owned(),
         subject: subject.replace(char::is_control, ""),
         outcome: failure.map_or_else(|| OK.to_owned(), |error| error.code.to_string()),

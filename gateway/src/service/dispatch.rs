@@ -30,7 +30,7 @@ impl Service {
         params: Result<Params>,
     ) -> Result<Reply> {
         let Visitor { caller, arrival } = visitor;
-        let Door { name, audience, budget, is_local, jobs, progress } = door;
+        let Door { name, audience, budget, files, is_only_client, jobs, progress } = door;
         let trace = Arc::new(Trace::start(&self.observers, &arrival, &caller.name, name, method.name));
         let call = Call {
             service: self.clone(),
@@ -39,7 +39,8 @@ impl Service {
             trace: trace.clone(),
             audience,
             budget,
-            is_local,
+            files,
+            is_only_client,
             jobs,
             progress,
             limit: method.limit(DEFAULT_COMPUTE_TIMEOUT),

@@ -116,6 +116,6 @@ async fn whole_export(
 }
 
 /// The characters that `value` takes in an answer.
-pub fn json_chars(value: &(impl Serialize + ?Sized)) -> usize {
+fn json_chars(value: &(impl Serialize + ?Sized)) -> usize {
     serde_json::to_string(value).map_or(0, |json| json.chars().count())
 }

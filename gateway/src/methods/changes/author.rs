@@ -6,10 +6,10 @@ use onegate_metadata::Address;
 use onegate_snapshots::Freshness;
 
 use crate::access::Scope;
-use crate::api::{Audience, Call};
+use crate::api::Call;
 
 pub(super) fn author(call: &Call) -> Author {
-    Author { name: call.caller.name.clone(), is_only_client: call.is_local && call.audience == Audience::Model }
+    Author { name: call.caller.name.clone(), is_only_client: call.is_only_client }
 }
 
 /// Remembers what a caller who may edit has read, for their next write of that module.

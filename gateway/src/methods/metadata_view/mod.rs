@@ -17,7 +17,7 @@ use self::reader::{EntryTree, LayerReader, Reading, Subject, shows_list};
 use self::render::{FittedEntry, Fitter};
 use super::shared::{self, AnswerMeta, Place};
 use crate::access::Scope;
-use crate::api::{Call, Method, Page, Paging, json_chars};
+use crate::api::{Budget, Call, Method, Page, Paging};
 
 /// Room kept in a sized answer for its freshness and its comparison.
 const ENVELOPE_CHARS: usize = 600;
@@ -118,11 +118,10 @@ impl Method for MetadataView {
             .without_objects([place.set], request.state, |branch| at.contains(branch))
             .without(&at, versions.unread.take())
             .without(&at, unread_support);
-        let beside = ENVELOPE_CHARS + json_chars(&relations) + json_chars(&meta);
-        let room = call.budget.less(beside).chars().unwrap_or(usize::MAX);
+        let budget = call.budget.less(ENVELOPE_CHARS).beside(&relations).beside(&meta);
         let is_branch = request.at.name().is_none() && !matches!(request.at.kind(), Kind::Configuration | Kind::Query);
         let shown =
-            if is_branch { versions.branch(call, &request, room)? } else { versions.one(call, &request, room)? };
+            if is_branch { versions.branch(call, &request, budget)? } else { versions.one(call, &request, budget)? };
         Ok(Answer { shown, relations, meta })
     }
 }
@@ -165,7 +164,7 @@ impl Versions {
         Ok(Self { working, active, unread })
     }
 
-    fn branch(self, call: &Call, request: &Request, room: usize) -> Result<Shown> {
+    fn branch(self, call: &Call, request: &Request, budget: Budget) -> Result<Shown> {
         let state = request.state;
         let at = self.working.as_ref().or(self.active.as_ref()).map_or(&request.at, |subject| &subject.at).clone();
         let owner = at.parent().unwrap_or_else(|| at.clone());
@@ -179,12 +178,12 @@ impl Versions {
         let mut fitter = Fitter::new(call);
         let page =
             request.paging.page(call, working.chain(active).filter(|(_, part)| !part.unlisted), |(side, part)| {
-                Entry { layer: (state == State::Both).then_some(side), ..fitter.item(&owner, at.kind(), &part, room) }
+                Entry { layer: (state == State::Both).then_some(side), ..fitter.item(&owner, at.kind(), &part, budget) }
             })?;
         Ok(Shown::Branch { at, page })
     }
 
-    fn one(self, call: &Call, request: &Request, room: usize) -> Result<Shown> {
+    fn one(self, call: &Call, request: &Request, budget: Budget) -> Result<Shown> {
         let is_change = |activation| activation != Activation::Active;
         let differs = [&self.working, &self.active].into_iter().flatten().any(|each| each.part.holds(&is_change));
         let Self { working, active, .. } = self;
@@ -199,10 +198,10 @@ impl Versions {
             }
         };
         let both = request.state == State::Both;
-        let room = if both && room != usize::MAX { room / (shown.len() + 1) } else { room };
+        let budget = if both { budget.share(shown.len() + 1) } else { budget };
         let mut views = Vec::new();
         for (side, subject) in &shown {
-            let mut view = render::view(call, subject, &request.paging, room)?;
+            let mut view = render::view(call, subject, &request.paging, budget)?;
             view.entry.layer = both.then_some(*side);
             views.push(view);
         }

@@ -8,11 +8,10 @@ use serde::Serialize;
 
 use super::entry::{Entry, Setting, snake_case};
 use super::reader::{EntryTree, Subject};
-use crate::api::{Call, Paging, json_chars};
+use crate::api::{Budget, ByAudience, Call, Paging};
 
-/// The most types that an entry shows, and the most to a model.
-const MAX_TYPES: usize = 200;
-const MAX_TYPES_FOR_MODEL: usize = 10;
+/// The most types that an entry shows.
+const MAX_TYPES: ByAudience<usize> = ByAudience { model: 10, program: 200 };
 /// A longer text is shown only at its own address.
 const MAX_TEXT_IN_LIST: usize = 4000;
 const MAX_NAMED_CUTS: usize = 20;
@@ -50,8 +49,8 @@ pub struct Fitter {
     cuts: Vec<Cut>,
 }
 
-/// The subject in at most `room` characters. Details go first, then the ends of long lists.
-pub fn view(call: &Call, subject: &Subject, paging: &Paging, room: usize) -> Result<FittedEntry> {
+/// The subject within `budget`. Details go first, then the ends of long lists.
+pub fn view(call: &Call, subject: &Subject, paging: &Paging, budget: Budget) -> Result<FittedEntry> {
     let window = paging.window(call)?;
     let whole_text = subject.part.entry.details.text.as_deref();
     if window.start > 0 && whole_text.is_none() {
@@ -61,7 +60,7 @@ pub fn view(call: &Call, subject: &Subject, paging: &Paging, room: usize) -> Res
         );
         return Err(Problem::invalid(format!("{} is not a list, so it takes no `cursor`", subject.at), hint));
     }
-    let text = whole_text.map(|text| text_from(text, window.start, room / 2));
+    let text = whole_text.map(|text| text_from(text, window.start, budget.share(2)));
     let mut fitter = Fitter { entries: paging.limit.unwrap_or(usize::MAX), ..Fitter::new(call) };
     loop {
         let mut entry = fitter.head(subject);
@@ -72,7 +71,7 @@ pub fn view(call: &Call, subject: &Subject, paging: &Paging, room: usize) -> Res
         left_out.truncate(MAX_NAMED_CUTS);
         let truncated = fitter.brief || next_cursor.is_some() || !left_out.is_empty() || entry.types_at.is_some();
         let view = FittedEntry { entry, truncated, left_out, next_cursor, note: fitter.brief.then_some(BRIEF) };
-        if room == usize::MAX || json_chars(&view) <= room || (fitter.brief && fitter.entries == 0) {
+        if budget.holds(&view) || (fitter.brief && fitter.entries == 0) {
             return Ok(view);
         }
         if fitter.brief {
@@ -94,21 +93,16 @@ fn longest_list(part: &EntryTree) -> usize {
 }
 
 /// The lines from `first` on that fit, never none, and the line at which the text goes on.
-fn text_from(text: &str, first: usize, room: usize) -> (String, Option<usize>) {
-    let (mut shown, mut used) = (String::new(), 0);
-    for (number, line) in text.split_inclusive('\n').enumerate().skip(first) {
-        used += json_chars(line);
-        if used > room && number > first {
-            return (shown, Some(number));
-        }
-        shown.push_str(line);
-    }
-    (shown, None)
+fn text_from(text: &str, first: usize, budget: Budget) -> (String, Option<usize>) {
+    let mut lines = text.split_inclusive('\n').skip(first);
+    let count = budget.fitting(lines.clone());
+    let shown = lines.by_ref().take(count).collect();
+    (shown, lines.next().map(|_| first + count))
 }
 
 impl Fitter {
     pub fn new(call: &Call) -> Self {
-        let types = call.audience.choose(crate::api::ByAudience { model: MAX_TYPES_FOR_MODEL, program: MAX_TYPES });
+        let types = call.audience.choose(MAX_TYPES);
         Self { entries: usize::MAX, types, brief: false, cuts: Vec::new() }
     }
 
@@ -131,10 +125,10 @@ impl Fitter {
     }
 
     /// An item of a branch's page.
-    pub fn item(&mut self, owner: &Address, kind: Kind, part: &EntryTree, room: usize) -> Entry {
+    pub fn item(&mut self, owner: &Address, kind: Kind, part: &EntryTree, budget: Budget) -> Entry {
         let at = owner.child(kind, &part.entry.name);
         let mut entry = self.child(&at, part);
-        if json_chars(&entry) > room {
+        if !budget.holds(&entry) {
             entry.lists.clear();
         }
         entry.at = entry.at.or((kind != Kind::Type).then_some(at));
