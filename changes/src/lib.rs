@@ -45,7 +45,7 @@ pub use proposal::{
 };
 pub use scratch::dump_path;
 pub use seen::{Author, Extent};
-pub use write::{PLAN_LIFETIME, Plan, Written};
+pub use write::{Plan, Written};
 
 /// What the operator has said about a base.
 #[derive(Debug, Clone, Default)]

@@ -5,6 +5,7 @@ pub mod audit;
 mod error;
 pub mod jobs;
 pub mod keys;
+mod pending;
 mod postgres;
 mod schema;
 mod sqlite;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use onegate_base::Result;
 
 pub use self::error::damaged;
+pub use self::pending::{ExecutionToken, Pending};
 use self::postgres::Postgres;
 use self::sqlite::Sqlite;
 pub use self::statement::{Row, Statement};

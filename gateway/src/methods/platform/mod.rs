@@ -1,7 +1,6 @@
 //! Artifacts, and the platform's own programs.
 
 mod artifact;
-mod preview;
 mod run;
 
 pub use artifact::ArtifactBuild;

@@ -5,10 +5,10 @@ use chrono::{DateTime, Utc};
 use onegate_base::{Code, Problem, Result};
 use onegate_changes::operations::{Arguments, Described, Operation, Work};
 use onegate_platform::{Platform, Sources};
+use onegate_state::{ExecutionToken, Pending};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::preview::{self, Previewed};
 use crate::access::Scope;
 use crate::api::{Call, Effect, Method};
 use crate::base::Base;
@@ -32,6 +32,15 @@ pub enum Answer {
     Dictionary { operations: Vec<Described>, output: Option<PathBuf>, scratch_bases: Vec<String> },
     Preview { preview: String, execution_token: String, expires_at: DateTime<Utc>, next: &'static str },
     Job(Receipt),
+}
+
+/// An operation that changes a scratch base, as it waits for its token.
+#[derive(Serialize, Deserialize)]
+struct Previewed {
+    operation: Operation,
+    arguments: Arguments,
+    /// Of the files to load.
+    fingerprint: Option<String>,
 }
 
 impl Method for PlatformRun {
@@ -93,20 +102,25 @@ fn fingerprint(work: &Work) -> Option<String> {
     onegate_work::compute(|| work.preview().1.map(Sources::fingerprint))
 }
 
+fn pending(call: &Call) -> Result<Pending<'_>> {
+    Ok(Pending::Preview { base: &call.base()?.name, caller: &call.caller.name })
+}
+
 async fn preview(call: &Call, operation: Operation, arguments: Arguments, work: &Work) -> Result<Answer> {
     let previewed = Previewed { operation, arguments, fingerprint: fingerprint(work) };
-    let (execution_token, expires_at) = preview::keep(call, &previewed).await?;
+    let ExecutionToken { secret: execution_token, expires_at } =
+        pending(call)?.keep(&call.gateway.state, &previewed).await?;
     let next = "Nothing has run. To run it, call platform.run with the execution_token alone.";
     Ok(Answer::Preview { preview: work.preview().0, execution_token, expires_at, next })
 }
 
 /// A token that was executed before gives the same job again.
 async fn execute(call: &Call, token: &str) -> Result<String> {
-    let (base, id) = (call.base()?, preview::id_of(token));
+    let (base, id) = (call.base()?, pending(call)?.id(token));
     if jobs::follow(call, &id, Wait::of(0)?).await.is_ok() {
         return Ok(id);
     }
-    let previewed = preview::find(call, &id).await?;
+    let previewed: Previewed = pending(call)?.find(&call.gateway.state, token).await?;
     let work = Work::of(&base.changes, platform(base)?, previewed.operation, &previewed.arguments).await?;
     if fingerprint(&work) != previewed.fingerprint {
         return Err(Problem::new(Code::Conflict, "the files have changed since the preview", "Ask for a new one."));
