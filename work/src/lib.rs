@@ -12,6 +12,8 @@
 
 mod parallel;
 #[cfg(feature = "runtime")]
+mod progress;
+#[cfg(feature = "runtime")]
 mod refresh;
 mod sharing;
 mod step;
@@ -19,6 +21,8 @@ mod step;
 mod task;
 
 pub use parallel::{flat_map, map, map_runs};
+#[cfg(feature = "runtime")]
+pub use progress::{Progress, Stage};
 #[cfg(feature = "runtime")]
 pub use refresh::Refresh;
 pub use sharing::cores;

@@ -12,8 +12,6 @@ use onegate_work::Refresh;
 use super::Caller;
 use super::tokens::{self, NamedToken};
 
-/// No call is admitted on an older copy, and a revocation waits this out.
-pub(super) const TRUSTED_FOR: Duration = Duration::from_secs(1);
 const RENEW_EVERY: Duration = Duration::from_millis(300);
 /// With no newer copy than this, the state counts as away.
 const AWAY_AFTER: Duration = Duration::from_secs(5);
@@ -49,7 +47,7 @@ impl KnownTokens {
         let listed = |listing: &Listing| listing.by_digest.get(&digest).cloned();
         let held = self.latest.load().as_deref().and_then(|listing| Some((listing.as_of, listed(listing)?)));
         match held {
-            Some((as_of, known)) if asked < as_of + TRUSTED_FOR => known.map(Some),
+            Some((as_of, known)) if asked < as_of + tokens::TRUSTED_FOR => known.map(Some),
             Some(_) => listed(&*self.as_of(asked).await?).transpose(),
             // It may have been made a moment ago. However many strangers ask, one reading runs at a time.
             None => listed(&*self.as_of(asked).await.map_err(|_| for_strangers())?).transpose(),

@@ -1,15 +1,12 @@
 //! Who is calling, and what they may do.
 
 mod attempts;
-mod data;
-mod default_token;
 mod known_tokens;
 mod limiter;
 mod rights;
 pub mod tokens;
 
 pub use self::attempts::Attempts;
-pub use self::default_token::{DefaultToken, MCP_TOKEN_VARIABLE, TOKEN_VARIABLE};
 pub use known_tokens::KnownTokens;
 pub use limiter::{Limiter, Turn};
 pub use rights::{PersonalData, Rights, Scope};

@@ -8,6 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::{COMMAND_LINE, Caller, DEFAULT_TOKEN, Rights, STDIO};
 
+/// No call is admitted on an older copy of the tokens, and a revocation waits this out.
+pub(super) const TRUSTED_FOR: std::time::Duration = std::time::Duration::from_secs(1);
 /// Lets secret scanners, and people, tell what a leaked string is.
 const PREFIX: &str = "onegate_";
 const MAX_NAME_CHARS: usize = 64;
@@ -42,7 +44,7 @@ pub async fn list(state: &StateDb) -> Result<Vec<NamedToken>> {
 /// When it returns, no gateway accepts the token.
 pub async fn revoke(state: &StateDb, name: &str) -> Result<()> {
     if store::revoke(state, name).await? {
-        tokio::time::sleep(super::known_tokens::TRUSTED_FOR).await;
+        tokio::time::sleep(TRUSTED_FOR).await;
         return Ok(());
     }
     let nearest = onegate_base::nearest_names(name, list(state).await?.iter().map(|token| &token.name));

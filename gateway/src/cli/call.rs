@@ -11,9 +11,10 @@ use tokio::io::AsyncWriteExt;
 use super::{BaseArgs, print, progress, signals, unwritable};
 use crate::access::{COMMAND_LINE, Caller, Rights};
 use crate::api::{Door, Entry, MAX_BODY_BYTES, Params, Progress, Reply};
+use crate::dispatch::{self, Visitor};
 use crate::methods;
 use crate::observe::Arrival;
-use crate::service::{Service, Visitor};
+use crate::service::Service;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -48,7 +49,7 @@ pub async fn run(Args { base, method, params }: Args) -> Result<ExitCode> {
 async fn call(service: &Arc<Service>, method: &'static Entry, params: Result<Params>) -> Result<ExitCode> {
     let caller = Arc::new(Caller { name: COMMAND_LINE.to_owned(), rights: Rights::default() });
     let (visitor, (progress, stages)) = (Visitor { caller, arrival: Arrival::new(None) }, Progress::watched());
-    let reply = service.call(visitor, Door { progress, ..Door::command_line() }, method, params);
+    let reply = dispatch::call(service, visitor, Door { progress, ..Door::command_line() }, method, params);
     match progress::shown_during(&service.gateway(), Some(stages), reply).await {
         Ok(reply) => print_reply(reply).await.map(|()| ExitCode::SUCCESS),
         Err(error) => fail(&error),

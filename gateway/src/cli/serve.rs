@@ -9,9 +9,9 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::{BaseArgs, print, signals, welcome};
-use crate::access::DefaultToken;
 use crate::config::HttpSettings;
 use crate::doors;
+use crate::doors::default_token::DefaultToken;
 use crate::service::Service;
 
 const DEFAULT_PORT: u16 = 8765;

@@ -4,7 +4,8 @@ use onegate_base::Result;
 use reqwest::Url;
 
 use super::{BaseArgs, signals};
-use crate::access::{DefaultToken, PersonalData};
+use crate::access::PersonalData;
+use crate::doors::default_token::DefaultToken;
 use crate::service::Service;
 use crate::{doors, state_dir};
 

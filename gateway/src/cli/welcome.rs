@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::access::{DefaultToken, MCP_TOKEN_VARIABLE, TOKEN_VARIABLE};
+use crate::doors::default_token::{DefaultToken, MCP_TOKEN_VARIABLE, TOKEN_VARIABLE};
 use crate::gateway::Gateway;
 
 /// Methods with their parameters, as `curl` takes them for a GET.

@@ -12,14 +12,15 @@ use onegate_base::{Code, Problem, Result};
 use serde_json::json;
 use tower_http::catch_panic::CatchPanicLayer;
 
+use super::default_token::DefaultToken;
 use super::mcp_cancel::OpenRequests;
 use super::response::Refusal;
 use super::screening::{self, Screening};
 use super::{console, mcp, mcp_direct, named_query, openapi, response, rest};
-use crate::access::DefaultToken;
 use crate::api::MAX_BODY_BYTES;
+use crate::dispatch::Visitor;
 use crate::observe::only_of_bases;
-use crate::service::{Service, Visitor};
+use crate::service::Service;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 

@@ -17,11 +17,12 @@ use serde_json::{Value, json};
 use super::mcp_tasks::Receipt;
 use super::{mcp_progress, mcp_tools};
 use crate::access::{Caller, Rights, STDIO};
+use crate::api::jobs::Status;
 use crate::api::{Budget, Door, Entry, JobUse, MAX_BODY_BYTES, Params, Progress, Reply};
-use crate::jobs::Status;
+use crate::dispatch::{self, Visitor};
 use crate::methods;
 use crate::observe::Arrival;
-use crate::service::{Service, Visitor};
+use crate::service::Service;
 
 const INSTRUCTIONS: &str = include_str!("mcp_instructions.txt");
 
@@ -94,7 +95,7 @@ pub(super) async fn call(
         door.budget = max_chars.map_or(Ok(door.budget), Budget::of)?;
         Ok(params)
     });
-    match service.call(visitor, door, method, params).await? {
+    match dispatch::call(service, visitor, door, method, params).await? {
         Reply::Json(bytes) => String::from_utf8(bytes.into()).map_err(Problem::internal),
         Reply::Stream { .. } => Err(Problem::internal("an answer with a budget came as a stream")),
     }
@@ -147,7 +148,8 @@ impl ServerHandler for Server {
         let visitor = self.visitor(&context)?;
         let method = mcp_tools::find(&request.name).ok_or_else(|| {
             let error = Problem::new(Code::NotFound, format!("there is no tool {}", request.name), "");
-            let error = self.service.refuse(&visitor.caller.name, &visitor.arrival, self.door().name, error);
+            let error =
+                dispatch::refuse(&self.service, &visitor.caller.name, &visitor.arrival, self.door().name, error);
             ErrorData::invalid_params(format!("{error}; tools/list names them all"), None)
         })?;
         let takes_tasks = context.client_capabilities().is_some_and(|client| client.supports_tasks());

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::response;
-use crate::service::Visitor;
+use crate::dispatch::Visitor;
 
 /// JSON-RPC's code for a failure of the server.
 const SERVER_ERROR: i32 = -32000;

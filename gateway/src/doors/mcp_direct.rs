@@ -13,7 +13,8 @@ use serde_json::{Map, Value};
 
 use super::{mcp, mcp_tools};
 use crate::api::{Door, Pace, Params, Reply};
-use crate::service::{Service, Visitor};
+use crate::dispatch::Visitor;
+use crate::service::Service;
 
 /// The revisions in which a request carries no capabilities and a result has no type.
 const PLAIN_VERSIONS: [&str; 3] = ["2025-03-26", "2025-06-18", "2025-11-25"];

@@ -4,7 +4,7 @@ use rmcp::model::{DetailedTask, Task, TaskPayload, TaskStatus};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::jobs::{KEPT_FOR, Status};
+use crate::api::jobs::{KEPT_FOR, Status};
 
 const POLL_INTERVAL_MS: u64 = 2_000;
 

@@ -3,6 +3,7 @@
 mod attempt;
 pub mod bridge;
 mod console;
+pub mod default_token;
 mod exports;
 pub mod http;
 pub mod listener;

@@ -12,8 +12,9 @@ use serde_json::{Map, Value, json};
 use super::query_string;
 use super::response::Refusal;
 use crate::api::{Door, Params, Reply};
+use crate::dispatch::{self, Visitor};
 use crate::methods;
-use crate::service::{Service, Visitor};
+use crate::service::Service;
 
 pub async fn get(
     State(service): State<Arc<Service>>,
@@ -22,7 +23,7 @@ pub async fn get(
     RawQuery(query): RawQuery,
 ) -> Result<Reply, Refusal> {
     let params = request(name.map(|Path(name)| name).unwrap_or_default(), query.as_deref().unwrap_or_default());
-    Ok(service.call(visitor, Door::rest(), methods::find("queries.run")?, params).await?)
+    Ok(dispatch::call(&service, visitor, Door::rest(), methods::find("queries.run")?, params).await?)
 }
 
 /// A repeated name makes a list.

@@ -16,8 +16,9 @@ use onegate_base::{Code, Problem, Result};
 use super::response::Refusal;
 use super::{exports, query_string};
 use crate::api::{Door, Effect, Entry, MAX_BODY_BYTES, Params};
+use crate::dispatch::{self, Visitor};
 use crate::methods;
-use crate::service::{Service, Visitor};
+use crate::service::Service;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -30,7 +31,7 @@ pub async fn post(
     request: Request,
 ) -> Result<Response, Refusal> {
     let (method, version) = (find(&service, &visitor, name)?, request.version());
-    let reply = service.call(visitor, Door::rest(), method, read_params(method, request).await).await?;
+    let reply = dispatch::call(&service, visitor, Door::rest(), method, read_params(method, request).await).await?;
     Ok(exports::whole_in(version, reply.into_response()).await?)
 }
 
@@ -44,16 +45,20 @@ pub async fn get(
     let method = find(&service, &visitor, name)?;
     if method.effect == Effect::Writes {
         let error = Problem::invalid(format!("{} changes something, which a GET may not", method.name), "Use POST.");
-        let refused = service.call(visitor, Door::rest(), method, Err(error)).await.map_err(Refusal);
+        let refused = dispatch::call(&service, visitor, Door::rest(), method, Err(error)).await.map_err(Refusal);
         return Ok((StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")], refused).into_response());
     }
     let params = query_string::parse(method, query.as_deref().unwrap_or_default());
-    Ok(exports::whole_in(version, service.call(visitor, Door::rest(), method, params).await?.into_response()).await?)
+    Ok(exports::whole_in(
+        version,
+        dispatch::call(&service, visitor, Door::rest(), method, params).await?.into_response(),
+    )
+    .await?)
 }
 
 fn find(service: &Service, visitor: &Visitor, name: MethodName) -> Result<&'static Entry> {
     methods::find(&name.map(|Path(name)| name).unwrap_or_default())
-        .map_err(|error| service.refuse(&visitor.caller.name, &visitor.arrival, Door::rest().name, error))
+        .map_err(|error| dispatch::refuse(service, &visitor.caller.name, &visitor.arrival, Door::rest().name, error))
 }
 
 /// With a query string, the body of a method that takes a file is the file itself.

@@ -11,11 +11,13 @@ use axum::response::{IntoResponse, Response};
 use onegate_base::{Code, Problem, Result};
 
 use super::attempt::Attempt;
+use super::default_token::DefaultToken;
 use super::response::Refusal;
-use crate::access::{Caller, DEFAULT_TOKEN, DefaultToken, Rights};
+use crate::access::{Caller, DEFAULT_TOKEN, Rights};
 use crate::config::HttpSettings;
+use crate::dispatch::Visitor;
 use crate::observe::{Arrival, Trace};
-use crate::service::{Service, Visitor};
+use crate::service::Service;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 const MAX_REQUEST_ID_BYTES: usize = 64;

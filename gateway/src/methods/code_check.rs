@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::shared::{self, AnswerMeta, Area, Place};
 use crate::access::Scope;
+use crate::api::jobs::{self, Outcome, Receipt};
 use crate::api::{Budget, Call, Method, Pace, Page, Paging, Progress};
-use crate::jobs::{self, Outcome, Receipt};
 
 pub struct CodeCheck;
 

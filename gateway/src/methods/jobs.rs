@@ -4,10 +4,10 @@ use serde::Deserialize;
 
 use super::platform::has_platform;
 use crate::access::Scope;
+use crate::api::jobs::{self, Receipt, Wait};
 use crate::api::{Call, Effect, Method};
 use crate::base::Base;
 use crate::gateway::Gateway;
-use crate::jobs::{self, Receipt, Wait};
 
 const RESULT_WAIT_SECONDS: u64 = 20;
 

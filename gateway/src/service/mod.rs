@@ -1,6 +1,6 @@
 //! The running process: the current [`Gateway`], which a reload replaces, and all that outlives a reload.
 
-mod dispatch;
+mod jobs;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,14 +10,12 @@ use arc_swap::ArcSwap;
 use onegate_base::{Problem, Result};
 use onegate_policy::Masker;
 
+use self::jobs::Jobs;
 use crate::access::{Attempts, KnownTokens, Limiter};
 use crate::config::Config;
 use crate::gateway::Gateway;
-use crate::jobs::Jobs;
 use crate::observe::audit::Audit;
 use crate::observe::{Metrics, Observers};
-
-pub use self::dispatch::Visitor;
 
 /// How long a call that was cut off may take to stop and leave its record.
 const LAST_RECORDS: Duration = Duration::from_secs(5);
@@ -29,7 +27,7 @@ pub struct Service {
     pub tokens: KnownTokens,
     pub attempts: Attempts,
     pub intake: onegate_intake::KeptFiles,
-    limiter: Limiter,
+    pub limiter: Limiter,
     masker: tokio::sync::OnceCell<Masker>,
     warm: AtomicBool,
 }

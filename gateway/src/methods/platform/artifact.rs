@@ -11,8 +11,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Scope;
+use crate::api::jobs::{self, NewJob, Receipt, Wait};
 use crate::api::{Audience, Call, Effect, Method};
-use crate::jobs::{self, NewJob, Receipt, Wait};
 use crate::methods::shared;
 
 /// The platform would take a built file beside the sources for one of them.

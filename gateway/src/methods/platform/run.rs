@@ -10,10 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Scope;
+use crate::api::jobs::{self, NewJob, Receipt, Wait};
 use crate::api::{Call, Effect, Method};
 use crate::base::Base;
 use crate::gateway::Gateway;
-use crate::jobs::{self, NewJob, Receipt, Wait};
 
 pub struct PlatformRun;
 

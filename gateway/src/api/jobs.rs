@@ -1,8 +1,6 @@
 //! Long work. A job runs in the gateway that started it, and all that anyone knows of it is its row in the state, so
 //! every gateway that shares the state can follow it and cancel it.
 
-mod runner;
-
 use std::time::Duration;
 
 use onegate_base::{Problem, Result};
@@ -13,8 +11,7 @@ use serde::Serialize;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
-pub use self::runner::Jobs;
-use crate::api::{Call, JobUse, Progress, Stage};
+use super::{Call, JobUse, Progress, Stage};
 
 pub const MAX_WAIT_SECONDS: u64 = 50;
 const DEFAULT_WAIT_SECONDS: u64 = 5;

@@ -1,4 +1,4 @@
-//! How far long work has come, on its way to a door or to a job's row.
+//! How far long work has come.
 
 use std::fmt;
 

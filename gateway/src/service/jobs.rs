@@ -6,15 +6,13 @@ use std::time::Duration;
 
 use onegate_base::{Problem, Result};
 use onegate_state::jobs::{HEARTBEAT, Insertion, Status, Store};
-use onegate_work::{Running, Stopped};
+use onegate_work::{Progress, Running, Stage, Stopped};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-
-use crate::api::{Progress, Stage};
 
 /// The least time between two writes of a job's row.
 const WRITE_PAUSE: Duration = Duration::from_millis(250);
@@ -28,7 +26,7 @@ pub struct Jobs {
 
 /// A job of this process.
 #[derive(Clone)]
-pub(super) struct OwnJob {
+pub struct OwnJob {
     stages: watch::Receiver<Stage>,
     unwanted: CancellationToken,
     /// Cancelled once the row says how the job ended.
@@ -43,12 +41,12 @@ impl Jobs {
         self.tasks.wait().await;
     }
 
-    pub(super) fn find(&self, id: &str) -> Option<OwnJob> {
+    pub fn find(&self, id: &str) -> Option<OwnJob> {
         self.by_id.lock().get(id).cloned()
     }
 
     /// Returns once the row is there. A job whose id is taken does not begin.
-    pub(super) async fn run<T: Serialize + Send + 'static>(
+    pub async fn run<T: Serialize + Send + 'static>(
         &self,
         store: Store,
         id: String,

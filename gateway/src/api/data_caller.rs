@@ -3,8 +3,8 @@
 use onegate_base::Result;
 use onegate_policy::CallerRules;
 
-use super::Scope;
-use crate::api::{Audience, Call};
+use super::{Audience, Call};
+use crate::access::Scope;
 
 impl Call {
     /// What a model reads goes on to its vendor, so the preset is on for it unless the rights say otherwise.

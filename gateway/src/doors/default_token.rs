@@ -7,7 +7,7 @@ use onegate_base::{Problem, Result};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use super::tokens;
+use crate::access::tokens;
 use crate::gateway::Gateway;
 
 pub const TOKEN_VARIABLE: &str = "ONEGATE_TOKEN";
