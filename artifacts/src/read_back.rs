@@ -51,13 +51,13 @@ fn link(draft: &Draft, root_file: &str) -> Result<Configuration> {
     let mut root = descriptor(root_file)?;
     let main = root.is_adopted().then(|| draft.snapshot.main().working.configuration.clone());
     if main.is_none() {
-        let listed = [Listed { kind: root.kind, row: root_file.into() }].into();
+        let listed = [Listed { kind: root.kind, key: root_file.into() }].into();
         root = Arc::new(Object { listed, ..Object::new(Kind::Configuration, Uuid::nil(), "") });
     }
     // An external object may have the name of one of the base's sets.
     let set = if main.is_some() { draft.spec.name.clone() } else { "artifact".to_owned() };
-    let top = RootDescriptor { set, format: Format::Xml, root_row: root_file.into(), root, main };
-    let linked = Configuration::link(top, |listed| descriptor(&listed.row).map_err(|error| error.to_string()));
+    let top = RootDescriptor { set, format: Format::Xml, root_key: root_file.into(), root, main };
+    let linked = Configuration::link(top, |listed| descriptor(&listed.key).map_err(|error| error.to_string()));
     match linked.problems().first() {
         Some(problem) => Err(error::unreadable(&problem.row, &problem.message)),
         None => Ok(linked),
@@ -68,16 +68,16 @@ fn join<'a>(draft: &'a Draft, artifact: &'a Configuration) -> Result<Joined<'a>>
     let (mut forms, mut paths) = (HashMap::new(), Vec::new());
     artifact.walk(|path| paths.push(path.to_vec()));
     for path in paths {
-        if let Some(file) = artifact.body_row(&path, Body::Form) {
+        if let Some(file) = artifact.body_key(&path, Body::Form) {
             forms.insert(artifact.address(&path), Arc::new(decoded(draft, &file, xml::decode_form)?));
         }
-        if let Some(file) = artifact.body_row(&path, Body::Template) {
+        if let Some(file) = artifact.body_key(&path, Body::Template) {
             decoded(draft, &file, xml::decode_composition_schema)?;
         }
     }
     let slots = artifact.module_slots().iter();
     let modules: HashMap<_, _> =
-        slots.filter_map(|slot| Some((slot.address.clone(), text(draft, &slot.row)?))).collect();
+        slots.filter_map(|slot| Some((slot.address.clone(), text(draft, &slot.key)?))).collect();
     if modules.len() != draft.files.iter().filter(|file| file.path.ends_with(".bsl")).count() {
         return Err(error::unreadable("module", "no object of the artifact owns it"));
     }

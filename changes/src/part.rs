@@ -46,7 +46,7 @@ pub(crate) fn owner_of_row(key: &str) -> Option<Uuid> {
 /// The module that a row holds.
 pub(crate) fn slot_of_row(configuration: &Configuration, key: &str) -> Option<ModuleSlot> {
     let path = configuration.path_to(owner_of_row(key)?)?;
-    configuration.slots_of(&path).into_iter().find(|slot| slot.row == key)
+    configuration.slots_of(&path).into_iter().find(|slot| slot.key == key)
 }
 
 /// Whether a staged row has a version that is not its own: the active GUID, or the hash of other bytes.

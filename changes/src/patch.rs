@@ -39,7 +39,7 @@ pub enum Revision {
 
 impl Patch {
     pub(crate) fn of_module(slot: &ModuleSlot, before: String, after: String) -> Self {
-        let (at, key) = (slot.address.clone(), slot.row.clone());
+        let (at, key) = (slot.address.clone(), slot.key.clone());
         Self { at, key, before: Revision::Module(before), after: Revision::Module(after) }
     }
 

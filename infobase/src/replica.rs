@@ -48,7 +48,7 @@ impl Replica {
     }
 }
 
-async fn applied(rows: &dyn RowStore) -> Result<Vec<crate::Token>> {
+async fn applied(rows: &dyn RowStore) -> Result<Vec<crate::Fingerprint>> {
     let probe = rows.probe().await?;
     Ok(probe.extensions.iter().map(|extension| extension.active).chain([probe.active]).collect())
 }

@@ -60,18 +60,18 @@ fn a_lost_part_fails_its_own_row_alone() {
 }
 
 #[test]
-fn each_token_moves_with_its_own_layer() {
+fn each_fingerprint_moves_with_its_own_layer() {
     let (runtime, postgres) = (Runtime::new().unwrap(), PostgresBase::demo());
     postgres.discard_saved();
     let base = open(&postgres.reader_url(), None);
-    let tokens = || {
+    let fingerprints = || {
         let probe = runtime.block_on(base.rows().probe()).unwrap();
         [Some(probe.active), probe.saved, Some(probe.extensions[0].active), probe.extensions[0].saved]
     };
     let moved_by = |change: &dyn Fn()| {
-        let before = tokens();
+        let before = fingerprints();
         change();
-        std::iter::zip(before, tokens()).map(|(before, after)| before != after).collect::<Vec<_>>()
+        std::iter::zip(before, fingerprints()).map(|(before, after)| before != after).collect::<Vec<_>>()
     };
     let in_extension = format!("{}:CommonModule.Цены", demo::EXTENSION);
     for text in ["// 1", "// 2"] {

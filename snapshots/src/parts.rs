@@ -10,12 +10,12 @@ use crate::{Layer, Result, Structure};
 impl Layer {
     /// The part that holds a body of the last object of `path`, if it was ever filled.
     pub fn body(&self, path: &[&Object], body: Body) -> Option<Part> {
-        self.parts.get(&self.configuration.body_row(path, body)?)
+        self.parts.get(&self.configuration.body_key(path, body)?)
     }
 
     /// The parts that may hold an object's help.
     pub fn help_parts(&self, path: &[&Object]) -> Vec<Part> {
-        self.configuration.help_rows(path).iter().filter_map(|key| self.parts.get(key)).collect()
+        self.configuration.help_keys(path).iter().filter_map(|key| self.parts.get(key)).collect()
     }
 }
 

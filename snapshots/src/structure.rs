@@ -6,7 +6,7 @@ use std::time::Instant;
 use foldhash::HashMap;
 use onegate_base::{Checksum, Problem, find_named, nearest_names};
 use onegate_formats::registry::Extension;
-use onegate_infobase::Token;
+use onegate_infobase::Fingerprint;
 use onegate_metadata::{Configuration, Format, MAIN, ModuleSlot, Schema, StorageMap, Unread};
 use onegate_sources::{Content, Part, PartIndex, SetFiles};
 use tokio::sync::OnceCell;
@@ -16,7 +16,7 @@ use crate::tree::KnownChanges;
 use crate::{Body, Result, State};
 
 pub struct Structure {
-    pub(crate) version: Token,
+    pub(crate) version: Fingerprint,
     /// When the tables themselves were last listed, with no trust in the probe.
     pub(crate) listed: Instant,
     pub(crate) sets: Vec<Set>,
@@ -45,8 +45,8 @@ pub struct Set {
     /// Without one, `working` is `active`.
     pub has_saved_layer: bool,
     /// Moves when the set is applied.
-    pub active_token: Token,
-    pub(crate) saved_token: Option<Token>,
+    pub active_fingerprint: Fingerprint,
+    pub(crate) saved_fingerprint: Option<Fingerprint>,
     pub(crate) known_changes: KnownChanges,
 }
 
@@ -102,10 +102,10 @@ impl Structure {
 
     /// One module, read by itself for a call that does not wait for all of them. `None` if it is blank.
     pub async fn module(&self, layer: &Layer, slot: &ModuleSlot) -> Result<Option<Arc<Body>>> {
-        if !layer.supplies(&slot.row) {
+        if !layer.supplies(&slot.key) {
             return Ok(Some(Body::not_supplied().into()));
         }
-        let Some(part) = layer.parts.get(&slot.row) else { return Ok(None) };
+        let Some(part) = layer.parts.get(&slot.key) else { return Ok(None) };
         Ok(Some(self.contents.module(&part).await?).filter(|body| !body.is_blank()))
     }
 
@@ -154,7 +154,7 @@ impl Set {
 
     /// Whether the saved layer has rows. They may all equal the active ones.
     pub fn has_saved_rows(&self) -> bool {
-        self.saved_token.is_some()
+        self.saved_fingerprint.is_some()
     }
 
     /// The layers that `state` reads, the working one first.

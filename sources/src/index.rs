@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use onegate_formats::LayerIndex;
-use onegate_infobase::Token;
+use onegate_infobase::Fingerprint;
 use onegate_metadata::xml::path_key;
 use onegate_metadata::{Format, Listed};
 
@@ -39,7 +39,7 @@ pub(crate) struct Files {
     /// Paths are in the form of `path_key`, and the names of a container's entries in lower case.
     pub by_key: HashMap<Arc<str>, Arc<File>>,
     /// Moves when any of the files does.
-    pub token: Token,
+    pub fingerprint: Fingerprint,
     /// The folders, sorted, whose modules and other bodies the source cannot supply. An empty one is all of them.
     pub lacking: Vec<String>,
 }
@@ -80,7 +80,9 @@ impl PartIndex {
     pub fn has_same_part(&self, other: &Self, key: &str) -> bool {
         match (&self.entries, &other.entries) {
             (Entries::Rows(own), Entries::Rows(other)) => own.has_same_row(other, key),
-            (Entries::Files(own), Entries::Files(other)) => own.token == other.token || own.get(key) == other.get(key),
+            (Entries::Files(own), Entries::Files(other)) => {
+                own.fingerprint == other.fingerprint || own.get(key) == other.get(key)
+            }
             _ => false,
         }
     }
@@ -89,7 +91,7 @@ impl PartIndex {
     pub fn changed_keys(&self, other: &Self) -> Option<Vec<Arc<str>>> {
         match (&self.entries, &other.entries) {
             (Entries::Rows(own), Entries::Rows(other)) => Some(own.changed_names(other)),
-            (Entries::Files(own), Entries::Files(other)) if own.token == other.token => Some(Vec::new()),
+            (Entries::Files(own), Entries::Files(other)) if own.fingerprint == other.fingerprint => Some(Vec::new()),
             _ => None,
         }
     }
@@ -116,9 +118,9 @@ impl PartIndex {
         if let Entries::Files(files) = &self.entries { Some(files) } else { None }
     }
 
-    /// A database's layers have their tokens in its probe.
-    pub(crate) fn token(&self) -> Option<Token> {
-        self.files().map(|files| files.token)
+    /// A database's layers have their fingerprints in its probe.
+    pub(crate) fn fingerprint(&self) -> Option<Fingerprint> {
+        self.files().map(|files| files.fingerprint)
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 use onegate_formats::{RowRef, RowVersion, row};
-use onegate_infobase::Token;
+use onegate_infobase::Fingerprint;
 use onegate_metadata::Format;
 
 use crate::files::{dump, package};
@@ -27,7 +27,7 @@ pub(crate) enum Place {
 pub(crate) struct File {
     /// A path from the dump's root as the disk spells it, an entry of a package, or a key of the agent's.
     pub name: Box<str>,
-    pub version: Token,
+    pub version: Fingerprint,
     pub format: Format,
     pub kept: Kept,
 }
@@ -36,7 +36,7 @@ pub(crate) struct File {
 #[derive(Debug)]
 pub(crate) enum Kept {
     Folder(Arc<Path>),
-    /// Deflated. The file's version is the token of those bytes.
+    /// Deflated. The file's version is the fingerprint of those bytes.
     Package {
         package: Arc<Path>,
         offset: u64,
@@ -143,9 +143,9 @@ impl Content {
         if self.is_deflated { row::inflate(kept).map_err(|cause| cause.to_string()) } else { Ok(kept.into()) }
     }
 
-    /// Equal tokens mean equal content, whatever the parts' versions. It inflates nothing. `None` if nothing was read.
-    pub fn token(&self) -> Option<Token> {
-        self.kept.as_ref().ok().map(|kept| Token::of((self.format, self.is_deflated, kept)))
+    /// Equal fingerprints mean equal content, whatever the parts' versions. It inflates nothing. `None` if nothing was read.
+    pub fn fingerprint(&self) -> Option<Fingerprint> {
+        self.kept.as_ref().ok().map(|kept| Fingerprint::of((self.format, self.is_deflated, kept)))
     }
 
     pub(crate) fn kept_bytes(&self) -> usize {

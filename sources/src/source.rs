@@ -138,7 +138,7 @@ impl Source {
         self.store.probe().await
     }
 
-    /// The sets that `probe` showed, the main one first. A layer whose token is among `known` is not listed again, and
+    /// The sets that `probe` showed, the main one first. A layer whose fingerprint is among `known` is not listed again, and
     /// `None` trusts nothing that was listed or reported before. Probe again afterwards to know that they are consistent.
     pub async fn sets(&self, probe: &Probe, known: Option<&[KnownSet<'_>]>) -> Result<Vec<SetParts>> {
         self.store.sets(probe, known).await

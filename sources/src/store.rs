@@ -7,7 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use chrono::{DateTime, Utc};
 use onegate_formats::registry::Extension;
-use onegate_infobase::{Probe, Token};
+use onegate_infobase::{Fingerprint, Probe};
 use onegate_metadata::{Schema, StorageMap, Uuid};
 
 use crate::{PartIndex, Result};
@@ -40,9 +40,9 @@ pub struct SetParts {
     /// What a database's registry says of an extension.
     pub registered: Option<Extension>,
     pub on_disk: Option<SetFiles>,
-    pub active_token: Token,
+    pub active_fingerprint: Fingerprint,
     /// `None` when nothing is saved.
-    pub saved_token: Option<Token>,
+    pub saved_fingerprint: Option<Fingerprint>,
     /// One unreadable set does not fail the others.
     pub layers: Result<Layers>,
     /// What was passed over, each with the reason.
@@ -76,8 +76,8 @@ pub struct Layers {
 pub struct KnownSet<'a> {
     /// `None` for the main configuration.
     pub extension: Option<Uuid>,
-    pub active: (Token, &'a PartIndex),
-    pub working: (Option<Token>, &'a PartIndex),
+    pub active: (Fingerprint, &'a PartIndex),
+    pub working: (Option<Fingerprint>, &'a PartIndex),
 }
 
 impl SetParts {
@@ -88,15 +88,17 @@ impl SetParts {
             role,
             registered: None,
             on_disk: None,
-            active_token: Token::of(index.as_ref().map(PartIndex::token).map_err(ToString::to_string)),
-            saved_token: None,
+            active_fingerprint: Fingerprint::of(
+                index.as_ref().map(PartIndex::fingerprint).map_err(ToString::to_string),
+            ),
+            saved_fingerprint: None,
             layers: index.map(|active| Layers { active, working: None }),
             skipped: Vec::new(),
         }
     }
 }
 
-/// The probe of a source that has no saved layer, and one token for all its sets.
-pub(crate) fn one_layer_probe(active: Token, busy: Option<String>) -> Probe {
+/// The probe of a source that has no saved layer, and one fingerprint for all its sets.
+pub(crate) fn one_layer_probe(active: Fingerprint, busy: Option<String>) -> Probe {
     Probe { active, saved: None, extensions: Vec::new(), unreadable_extensions: Vec::new(), busy }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use onegate_analysis::Sources;
 use onegate_base::{LooseName, Problem, Result};
 use onegate_metadata::Object;
-use onegate_query::tree::{Batch, Destination, Node, Relation, Source};
+use onegate_query::tree::{Batch, Destination, FromItem, Node, Relation};
 use onegate_query::{Checked, ErrorKind};
 use onegate_snapshots::indexes::View;
 use onegate_snapshots::{Snapshot, State};
@@ -56,7 +56,7 @@ fn require_whole(batch: &Batch) -> Result<()> {
     let mut given = None;
     for statement in &batch.statements {
         statement.query.walk(&mut |node| {
-            if let Node::Source(Source { relation: Relation::Parameter(name, _), .. }) = node {
+            if let Node::FromItem(FromItem { relation: Relation::Parameter(name, _), .. }) = node {
                 given.get_or_insert(name);
             }
         });

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use onegate_base::{ExactName, Problem, Result};
 use onegate_query::tree::{
-    Argument, Batch, Destination, Expr, Field, Node, Op, Query, Relation, Select, Source, VirtualTable,
+    Argument, Batch, Destination, Expr, Field, FromItem, Node, Op, Query, Relation, Select, VirtualTable,
 };
 
 use super::layout::Layout;
@@ -35,7 +35,7 @@ impl Registers {
         let (mut periods, mut results) = (Vec::new(), Vec::<Vec<bool>>::new());
         for statement in &batch.statements {
             statement.query.walk(&mut |node| {
-                if let Node::Source(Source { relation: Relation::Virtual(table), .. }) = node {
+                if let Node::FromItem(FromItem { relation: Relation::Virtual(table), .. }) = node {
                     periods.extend(periods_of(table));
                 }
             });
@@ -98,7 +98,7 @@ fn either(mut first: Vec<bool>, second: Vec<bool>) -> Vec<bool> {
 /// For each column, whether it is the balance of each of several periods. `earlier` has that for each earlier statement.
 fn running_columns(query: &Query, earlier: &[Vec<bool>]) -> Vec<bool> {
     let of_select = |select: &Select| {
-        let running_fields = |source: &Source| match &source.relation {
+        let running_fields = |source: &FromItem| match &source.relation {
             Relation::Virtual(table) => (0..table.fields.len()).map(|field| table.is_running_balance(field)).collect(),
             Relation::Query(inner) => running_columns(inner, earlier),
             Relation::Temporary(statement) => earlier[*statement].clone(),

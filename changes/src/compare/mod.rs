@@ -103,7 +103,7 @@ async fn saved_set(snapshot: &Snapshot, set: &Set) -> Result<Differences> {
     let (mut found, covered) = Objects { sides, layers }.compare(layers.roots()).await?;
     let others: Vec<_> = changed.iter().filter(|name| !covered.contains(&***name)).collect();
     rows::compare_others(&layers, &others, &mut found).await?;
-    if others.iter().any(|name| ***name == set.working.configuration.support_row()) {
+    if others.iter().any(|name| ***name == set.working.configuration.support_key()) {
         rows::compare_support(snapshot, &layers, &mut found).await;
     }
     // An object may be listed with no row at all, and then nothing else shows it.

@@ -88,7 +88,7 @@ pub(super) async fn compare_support(structure: &Structure, layers: &Comparer<'_>
     for (old, new) in old.vendors.iter().zip(&new.vendors).filter(|(old, new)| old.configuration == new.configuration) {
         for (object, rule) in &new.rules {
             if let Some(earlier) = old.rules.get(object).filter(|earlier| *earlier != rule) {
-                let is_root = owner_of_row(configuration.descriptor_row(&[])) == Some(*object);
+                let is_root = owner_of_row(configuration.descriptor_key(&[])) == Some(*object);
                 let at = if is_root { Some(root.clone()) } else { configuration.address_of(*object) };
                 record(at, "Support", earlier.word(), rule.word());
             }
@@ -110,7 +110,7 @@ pub(super) fn mark_collisions(layers: &Comparer, found: &mut Differences) {
         .iter()
         .filter(|name| name.contains('.'))
         .filter_map(|name| configuration.path_to(owner_of_row(name)?));
-    let with_body: HashSet<&str> = bodies.map(|path| configuration.descriptor_row(&path)).collect();
+    let with_body: HashSet<&str> = bodies.map(|path| configuration.descriptor_key(&path)).collect();
     for name in collisions.iter().filter(|name| !with_body.contains(&***name)) {
         let item = found.at(&address_of_row(layers, name), ChangeKind::Modified);
         item.collision = true;

@@ -63,10 +63,10 @@ impl DumpFile {
         let owners = layer.configuration.path_to(slot.owner).unwrap_or_default();
         let is_in_binary = owners.last().is_some_and(|form| form.is(Property::FormType, Choice::Ordinary));
         if layer.configuration.format() != Format::Rows && !is_in_binary {
-            let content = structure.content(layer, &slot.row).await?;
+            let content = structure.content(layer, &slot.key).await?;
             let has_lf = content.as_ref().is_some_and(|content| content.contains(&b'\n') && !content.contains(&b'\r'));
             let line_ends = if has_lf { LineEnds::Lf } else { LineEnds::Crlf };
-            return Ok(Self { path: slot.row.clone(), exists: content.is_some(), line_ends, is_in_binary });
+            return Ok(Self { path: slot.key.clone(), exists: content.is_some(), line_ends, is_in_binary });
         }
         let path = crate::dump_path(&layer.configuration, slot);
         Ok(Self { path, exists: has_text, line_ends: LineEnds::Crlf, is_in_binary })

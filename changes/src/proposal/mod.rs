@@ -185,7 +185,7 @@ impl Changes {
         let snapshot = self.0.snapshots.snapshot().await?.require_fresh()?;
         let (mut modules, mut slots, mut checks) = (Vec::new(), Vec::new(), Vec::new());
         for module in by_module(&snapshot, &request.edits)? {
-            if !module.set.working.supplies(&module.slot.row) {
+            if !module.set.working.supplies(&module.slot.key) {
                 let problem = format!("{NO_MODULES}, and no dump has {}", module.slot.address);
                 return Err(Problem::unsupported(problem, NAME_A_DUMP));
             }

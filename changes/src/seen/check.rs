@@ -63,9 +63,9 @@ impl Changes {
         }
         let journal = self.journal().await?;
         let seen = self.seen_checksums(author, &journal, module).await?;
-        let history = journal.history(id_of(module.set), &module.slot.row, true).await?;
+        let history = journal.history(id_of(module.set), &module.slot.key, true).await?;
         let active = match store {
-            Some(store) => text_in(store, &layers.active, &module.slot.row).await?.unwrap_or_default(),
+            Some(store) => text_in(store, &layers.active, &module.slot.key).await?.unwrap_or_default(),
             None => present.to_owned(),
         };
         let (at, checksum) = (&module.slot.address, Checksum::of(present));

@@ -69,7 +69,7 @@ struct Target<'a> {
 
 impl<'a> Target<'a> {
     fn of_module(set: &'a Set, slot: ModuleSlot) -> Self {
-        let (at, key, descriptor) = (slot.address.clone(), slot.row.clone(), slot.descriptor_row.clone());
+        let (at, key, descriptor) = (slot.address.clone(), slot.key.clone(), slot.descriptor_key.clone());
         Self {
             set,
             at,
@@ -90,7 +90,7 @@ impl<'a> Target<'a> {
             return Err(Problem::unsupported(message, "Make the change again on this base."));
         };
         let configuration = &set.working.configuration;
-        let known = configuration.path_to(owner).map(|path| configuration.descriptor_row(&path).to_owned());
+        let known = configuration.path_to(owner).map(|path| configuration.descriptor_key(&path).to_owned());
         let descriptor = known.unwrap_or_else(|| owner.to_string());
         let owner = descriptor.parse().unwrap_or(owner);
         Ok(Self { set, at: patch.at.clone(), key: patch.key.clone(), descriptor, owner, slot: None })
@@ -191,7 +191,7 @@ async fn checked(live: &LiveLayers<'_>, target: &Target<'_>, mut draft: Draft) -
         locks::require_known_staging(slot, draft.stored.exists())?;
     }
     let extended = match interceptors::extended_slot(target.set, slot) {
-        Some(base) => text_in(live.store, live.structure.main().working.parts.stored_rows(), &base.row).await?,
+        Some(base) => text_in(live.store, live.structure.main().working.parts.stored_rows(), &base.key).await?,
         None => None,
     };
     let Patch { before, after, .. } = &draft.patch;
@@ -213,7 +213,7 @@ async fn require_unlocked(live: &mut LiveLayers<'_>, targets: &[Target<'_>]) -> 
 
 /// The address was resolved before the lock was won, so the owner may have been deleted since.
 async fn require_owner(live: &LiveLayers<'_>, layers: &SetLayers, slot: &ModuleSlot) -> Result<()> {
-    if let Some(descriptor) = layers.working.get(&slot.descriptor_row) {
+    if let Some(descriptor) = layers.working.get(&slot.descriptor_key) {
         let content = layers::row_content(live.store, descriptor).await?;
         if String::from_utf8_lossy(&content).contains(&slot.owner.to_string()) {
             return Ok(());

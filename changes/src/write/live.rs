@@ -56,18 +56,19 @@ impl<'a> LiveLayers<'a> {
         Ok(Self { store, probe: quiet_probe(store).await?, structure, sets: HashMap::new() })
     }
 
-    /// The saved rows are always listed anew. The active index comes from the snapshot while its token holds.
+    /// The saved rows are always listed anew. The active index comes from the snapshot while its fingerprint holds.
     /// `None` for an extension that is gone.
     pub async fn layers(&mut self, id: SetId) -> Result<Option<SetLayers>> {
         if let Some(known) = self.sets.get(&id) {
             return Ok(Some(known.clone()));
         }
-        let (extension, token) = match self.probe.extensions.iter().find(|probed| Some(probed.extension.id) == id) {
+        let (extension, fingerprint) = match self.probe.extensions.iter().find(|probed| Some(probed.extension.id) == id)
+        {
             Some(probed) => (Some(probed.extension.clone()), probed.active),
             None if id.is_none() => (None, self.probe.active),
             None => return Ok(None),
         };
-        let known = self.structure.sets().iter().find(|set| id_of(set) == id && set.active_token == token);
+        let known = self.structure.sets().iter().find(|set| id_of(set) == id && set.active_fingerprint == fingerprint);
         let active = match known.filter(|set| set.failure.is_none()) {
             Some(set) => set.active.parts.stored_rows().clone(),
             None => layers::active(self.store, extension.as_ref()).await?,

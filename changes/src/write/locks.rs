@@ -24,7 +24,7 @@ pub(crate) async fn require_no_repository(store: &dyn RowStore) -> Result<()> {
 /// The object whose support rule covers a module. The rules list the configuration under the name of its descriptor.
 pub(crate) fn supported_object(configuration: &Configuration, slot: &ModuleSlot) -> Uuid {
     let root = configuration.root().uuid;
-    if slot.owner == root { slot.descriptor_row.parse().unwrap_or(root) } else { slot.owner }
+    if slot.owner == root { slot.descriptor_key.parse().unwrap_or(root) } else { slot.owner }
 }
 
 /// `working` is the main configuration's working layer: enabling changes counts as soon as it is saved.

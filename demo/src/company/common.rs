@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::declare::Item::{Button, Input};
-use crate::declare::{Event, Field, Form, Route, Source};
+use crate::declare::{Event, Field, Form, ModuleCode, Route};
 
 const REPORT: Path = "Report.Продажи";
 
@@ -10,7 +10,7 @@ pub fn objects() -> Vec<Object> {
     [structure(), constants(), modules(), services(), tools()].concat()
 }
 
-pub fn module(name: &str, context: Context, source: Source) -> Object {
+pub fn module(name: &str, context: Context, source: ModuleCode) -> Object {
     Object { modules: vec![("", source)], ..Object::new(Kind::CommonModule(context), name) }
 }
 
@@ -55,7 +55,8 @@ fn modules() -> Vec<Object> {
         module("ДокументыКлиентСервер", ClientServer, module!("main/CommonModule.ДокументыКлиентСервер.bsl")),
         module("СобытияДокументов", Server, module!("main/CommonModule.СобытияДокументов.bsl")),
         Object {
-            comment: "Поставляется без исходного текста", ..module("Лицензирование", Server, Source::Protected)
+            comment: "Поставляется без исходного текста",
+            ..module("Лицензирование", Server, ModuleCode::Protected)
         },
     ]
 }

@@ -39,7 +39,7 @@ fn lines() -> Vec<Section> {
     vec![Section { name: "Товары", attributes }]
 }
 
-fn form(document: Path, module: crate::declare::Source) -> Form {
+fn form(document: Path, module: crate::declare::ModuleCode) -> Form {
     let header = ["Объект.Номер", "Объект.Дата", "Объект.Контрагент", "Объект.Договор", "Объект.Склад"];
     let columns = vec![
         Input("Объект.Товары.Товар"),

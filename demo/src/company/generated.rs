@@ -3,7 +3,7 @@
 use super::data::Dice;
 use super::*;
 use crate::declare::Item::{Button, Input};
-use crate::declare::{Event, Form, Source};
+use crate::declare::{Event, Form, ModuleCode};
 
 const ROUTINES_PER_MODULE: usize = 24;
 
@@ -64,8 +64,9 @@ const OWNERS: &[&str] = &[
 ];
 
 pub fn objects(options: &Options) -> impl Iterator<Item = Object> {
-    let module =
-        |number| common::module(&format!("Модуль{number}"), Context::Server, Source::Generated(module_text, number));
+    let module = |number| {
+        common::module(&format!("Модуль{number}"), Context::Server, ModuleCode::Generated(module_text, number))
+    };
     let modules = (1..=options.extra_modules).map(module);
     modules.chain((1..=options.extra_forms).map(form)).chain((1..=options.extra_objects).map(catalog))
 }
@@ -89,7 +90,7 @@ fn form(number: usize) -> Object {
         items: vec![Input("Склад"), Input("Результат"), Button("Рассчитать")],
         commands: &["Рассчитать"],
         events: &[Event::CreateAtServer],
-        ..Form::new("Форма", Source::Generated(form_text, number))
+        ..Form::new("Форма", ModuleCode::Generated(form_text, number))
     };
     Object::new(Kind::CommonForm(form), format!("Форма{number}"))
 }

@@ -9,7 +9,7 @@ macro_rules! text {
 
 macro_rules! module {
     ($name:literal) => {
-        $crate::declare::Source::Text(text!($name))
+        $crate::declare::ModuleCode::Text(text!($name))
     };
 }
 

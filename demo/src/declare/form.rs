@@ -1,4 +1,4 @@
-use super::{Field, Source};
+use super::{Field, ModuleCode};
 
 #[derive(Clone)]
 pub struct Form {
@@ -11,11 +11,11 @@ pub struct Form {
     /// Each command's handler has the command's name.
     pub commands: &'static [&'static str],
     pub events: &'static [Event],
-    pub module: Source,
+    pub module: ModuleCode,
 }
 
 impl Form {
-    pub fn new(name: &'static str, module: Source) -> Self {
+    pub fn new(name: &'static str, module: ModuleCode) -> Self {
         Self { name, ordinary: false, attributes: Vec::new(), items: Vec::new(), commands: &[], events: &[], module }
     }
 }

@@ -13,7 +13,7 @@ pub struct Configuration {
     pub set: &'static str,
     pub name: &'static str,
     pub version: &'static str,
-    pub modules: Vec<(&'static str, Source)>,
+    pub modules: Vec<(&'static str, ModuleCode)>,
     pub objects: Vec<Object>,
 }
 
@@ -28,7 +28,7 @@ impl Configuration {
 }
 
 #[derive(Clone, Copy)]
-pub enum Source {
+pub enum ModuleCode {
     Text(&'static str),
     /// Made when it is stored, so that a large base never holds all its texts at once.
     Generated(fn(usize) -> String, usize),
@@ -132,9 +132,9 @@ pub struct Object {
     pub sections: Vec<Section>,
     pub predefined: Vec<Predefined>,
     pub forms: Vec<Form>,
-    pub commands: Vec<(&'static str, Source)>,
+    pub commands: Vec<(&'static str, ModuleCode)>,
     /// By role. The only module of a common module, a common command or a service has the empty role.
-    pub modules: Vec<(&'static str, Source)>,
+    pub modules: Vec<(&'static str, ModuleCode)>,
     /// The body of an HTML page.
     pub help: Option<&'static str>,
 }

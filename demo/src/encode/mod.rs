@@ -16,7 +16,7 @@ use uuid::Uuid;
 
 pub use predefined::type_description;
 
-use crate::declare::{Configuration, Form, Kind, Object, Source};
+use crate::declare::{Configuration, Form, Kind, ModuleCode, Object};
 use crate::ids::{ModuleRow, aspect_id, id};
 use crate::model::Files;
 
@@ -106,7 +106,7 @@ fn add_object(rows: &mut Files, address: &str, object: &Object) {
     }
 }
 
-fn add_modules(rows: &mut Files, owner: &str, modules: &[(&str, Source)]) {
+fn add_modules(rows: &mut Files, owner: &str, modules: &[(&str, ModuleCode)]) {
     for (role, source) in modules {
         let address = if role.is_empty() { owner.into() } else { format!("{owner}.Module.{role}") };
         let row = text_of(*source).map_or_else(stored::protected_module, |text| stored::module(&text));
@@ -120,10 +120,10 @@ fn add_form_body(rows: &mut Files, address: &str, owner: &str, form: &Form) {
     rows.insert(format!("{}.0", id(address)), row);
 }
 
-fn text_of(source: Source) -> Option<String> {
+fn text_of(source: ModuleCode) -> Option<String> {
     match source {
-        Source::Text(text) => Some(text.into()),
-        Source::Generated(generate, number) => Some(generate(number)),
-        Source::Protected => None,
+        ModuleCode::Text(text) => Some(text.into()),
+        ModuleCode::Generated(generate, number) => Some(generate(number)),
+        ModuleCode::Protected => None,
     }
 }

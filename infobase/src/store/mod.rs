@@ -13,7 +13,7 @@ use onegate_formats::registry::Extension;
 use onegate_formats::{RowInfo, RowTable};
 pub use parts::{MAX_STORED_ROW_BYTES, PartJoiner};
 pub use probe::{
-    BUSY_TABLES, ExtensionProbe, Findings, PROBE_PREFIX_BYTES, Probe, ProbeRow, Token, busy_sign, probed_names,
+    BUSY_TABLES, ExtensionProbe, Findings, Fingerprint, PROBE_PREFIX_BYTES, Probe, ProbeRow, busy_sign, probed_names,
     saved_index_name,
 };
 pub use writer::{SavedTable, Transaction, Writer, stored_date};
@@ -66,7 +66,7 @@ impl Identity {
 /// The stored rows of one base. A table that the base lacks reads as empty.
 #[async_trait]
 pub trait RowStore: Send + Sync {
-    /// The tokens of all layers, in one round trip of key seeks. Fails with `NotAnInfobase` if there is no `Config`.
+    /// The fingerprints of all layers, in one round trip of key seeks. Fails with `NotAnInfobase` if there is no `Config`.
     async fn probe(&self) -> Result<Probe>;
 
     /// One entry for each row name, in no particular order.

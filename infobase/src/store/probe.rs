@@ -1,4 +1,4 @@
-//! Has a layer changed? Backends fetch a few small rows, and this turns them into one token for each layer.
+//! Has a layer changed? Backends fetch a few small rows, and this turns them into one fingerprint for each layer.
 //!
 //! Every save gives `versions` a new generation GUID, which lies within the row's first stored bytes. A dynamic
 //! update may leave `versions` alone, but it lengthens `DynamicallyUpdated`.
@@ -60,11 +60,11 @@ pub struct ProbeRow {
     pub prefix: Vec<u8>,
 }
 
-/// Equal tokens mean an unchanged layer.
+/// Equal fingerprints mean an unchanged layer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Token(u128);
+pub struct Fingerprint(u128);
 
-impl Token {
+impl Fingerprint {
     pub fn of(value: impl Hash) -> Self {
         let mut hasher = Xxh3::new();
         value.hash(&mut hasher);
@@ -72,13 +72,13 @@ impl Token {
     }
 }
 
-impl From<Token> for u128 {
-    fn from(token: Token) -> Self {
-        token.0
+impl From<Fingerprint> for u128 {
+    fn from(fingerprint: Fingerprint) -> Self {
+        fingerprint.0
     }
 }
 
-impl fmt::Display for Token {
+impl fmt::Display for Fingerprint {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{:032x}", self.0)
     }
@@ -86,9 +86,9 @@ impl fmt::Display for Token {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Probe {
-    pub active: Token,
+    pub active: Fingerprint,
     /// `None` when nothing is saved. It also moves when the active layer under it does.
-    pub saved: Option<Token>,
+    pub saved: Option<Fingerprint>,
     /// In the order in which the platform applies them.
     pub extensions: Vec<ExtensionProbe>,
     /// Why each registry row that is not among `extensions` could not be read.
@@ -100,9 +100,9 @@ pub struct Probe {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ExtensionProbe {
     pub extension: Extension,
-    pub active: Token,
+    pub active: Fingerprint,
     /// `None` when nothing is saved. It also moves when the active layer under it does.
-    pub saved: Option<Token>,
+    pub saved: Option<Fingerprint>,
 }
 
 impl Probe {
@@ -112,14 +112,14 @@ impl Probe {
         }
         let busy = findings.busy();
         findings.config.retain(|row| !is_busy_marker(RowTable::Config, &row.info.name));
-        let active = Token::of(&findings.config);
+        let active = Fingerprint::of(&findings.config);
         let saved = findings.config_save.iter().find(|row| row.info.name == VERSIONS);
         let (mut extensions, mut unreadable_extensions) = (Vec::new(), Vec::new());
         for (row, saved_index) in findings.registry {
             match Extension::decode(&row) {
                 Ok(extension) => {
-                    let active = Token::of((extension.id, extension.root_hash));
-                    let saved = saved_index.map(|index| Token::of((active, index)));
+                    let active = Fingerprint::of((extension.id, extension.root_hash));
+                    let saved = saved_index.map(|index| Fingerprint::of((active, index)));
                     extensions.push(ExtensionProbe { extension, active, saved });
                 }
                 Err(error) => unreadable_extensions.push(error.to_string()),
@@ -127,7 +127,7 @@ impl Probe {
         }
         extensions.sort_by_key(|probed| probed.extension.rank());
         unreadable_extensions.sort();
-        Self { active, saved: saved.map(|row| Token::of((active, row))), extensions, unreadable_extensions, busy }
+        Self { active, saved: saved.map(|row| Fingerprint::of((active, row))), extensions, unreadable_extensions, busy }
     }
 }
 

@@ -4,7 +4,7 @@ use uuid::Uuid;
 
 use crate::{DeclaredTypes, Localized};
 
-/// A body of an object other than a module. `Configuration::body_row` says where it is.
+/// A body of an object other than a module. `Configuration::body_key` says where it is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Body {
     Form,

@@ -116,10 +116,10 @@ impl Kind {
 pub struct ModuleSlot {
     pub address: Address,
     pub role: ModuleRole,
-    /// The row that holds the text; in a dump, the file's path from the dump's root.
-    pub row: String,
+    /// Of the part that holds the text: a row's name, or a file's path from the dump's root.
+    pub key: String,
     /// The descriptor row that the Designer stages along with the body.
-    pub descriptor_row: String,
+    pub descriptor_key: String,
     /// The object, form or command whose module this is; support rules name it.
     pub owner: Uuid,
     /// The top-level object above the owner, or the owner itself.

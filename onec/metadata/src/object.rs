@@ -50,7 +50,7 @@ pub struct Adoption {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Listed {
     pub kind: Kind,
-    pub row: Box<str>,
+    pub key: Box<str>,
 }
 
 /// The root, a top-level object or a child at any depth.

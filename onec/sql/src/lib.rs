@@ -86,12 +86,12 @@ impl Direction {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct From {
-    pub first: Source,
+    pub first: FromItem,
     pub joins: Vec<Join>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Source {
+pub enum FromItem {
     Table(Rc<str>, Alias),
     Cte(Alias, Alias),
     Query(Rc<Query>, Alias),
@@ -102,7 +102,7 @@ pub enum Source {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Join {
     pub kind: JoinKind,
-    pub source: Source,
+    pub source: FromItem,
     pub on: Expr,
 }
 
@@ -115,35 +115,35 @@ pub enum JoinKind {
 }
 
 impl From {
-    pub fn new(first: Source) -> Self {
+    pub fn new(first: FromItem) -> Self {
         match first {
-            Source::Nested(from) => *from,
+            FromItem::Nested(from) => *from,
             first => Self { first, joins: Vec::new() },
         }
     }
 
-    pub fn join(&mut self, kind: JoinKind, source: Source, on: Expr) {
+    pub fn join(&mut self, kind: JoinKind, source: FromItem, on: Expr) {
         self.joins.push(Join { kind, source, on });
     }
 
-    pub fn into_source(self) -> Source {
-        if self.joins.is_empty() { self.first } else { Source::Nested(Box::new(self)) }
+    pub fn into_source(self) -> FromItem {
+        if self.joins.is_empty() { self.first } else { FromItem::Nested(Box::new(self)) }
     }
 
     fn visit(&self, visit: &mut dyn FnMut(&Expr)) {
         self.joins.iter().for_each(|join| visit(&join.on));
         for source in std::iter::once(&self.first).chain(self.joins.iter().map(|join| &join.source)) {
             match source {
-                Source::Query(query, _) => query.visit(visit),
-                Source::Values(rows, _) => rows.iter().flatten().for_each(&mut *visit),
-                Source::Nested(from) => from.visit(visit),
-                Source::Table(..) | Source::Cte(..) => {}
+                FromItem::Query(query, _) => query.visit(visit),
+                FromItem::Values(rows, _) => rows.iter().flatten().for_each(&mut *visit),
+                FromItem::Nested(from) => from.visit(visit),
+                FromItem::Table(..) | FromItem::Cte(..) => {}
             }
         }
     }
 }
 
-impl Source {
+impl FromItem {
     /// One row, for joins that have nothing else to start from.
     pub fn one_row(alias: Alias) -> Self {
         Self::Values(vec![vec![Expr::integer(1)]], alias)
@@ -151,7 +151,7 @@ impl Source {
 }
 
 impl Select {
-    pub fn new(items: Vec<Expr>, source: Source) -> Self {
+    pub fn new(items: Vec<Expr>, source: FromItem) -> Self {
         Self { items, from: Some(From::new(source)), ..Self::default() }
     }
 
@@ -211,7 +211,7 @@ impl Query {
 
     /// A select of all its columns, to which an order, a filter or a set operator can be added.
     pub fn wrapped(self, alias: Alias) -> Select {
-        Select::new(self.outputs(alias), Source::Query(Rc::new(self), alias))
+        Select::new(self.outputs(alias), FromItem::Query(Rc::new(self), alias))
     }
 
     /// Calls `visit` for the outermost expressions of every clause, at any depth of sources.

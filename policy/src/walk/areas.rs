@@ -9,7 +9,7 @@ use foldhash::HashSet;
 use sqlparser::ast::{BinaryOperator, Expr, InTarget};
 
 use super::dates::Time;
-use super::scope::Source;
+use super::scope::FromItem;
 use super::{Author, Checked, Walker};
 use crate::name::Name;
 use crate::{Refusal, RefusalKind};
@@ -92,7 +92,7 @@ impl<'a> Walker<'a> {
 
     /// The separator that `expr` surely names.
     fn separator(&self, expr: &Expr) -> Option<Separator<'a>> {
-        let of = |source: &Source<'a>, column: &Name| {
+        let of = |source: &FromItem<'a>, column: &Name| {
             let (_, table) = source.table()?;
             table
                 .separators

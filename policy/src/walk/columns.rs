@@ -1,6 +1,6 @@
 //! Every route to a column: its name, a star, a whole row, and PostgreSQL's `row.function`.
 
-use super::scope::{Item, Source, SourceKind, Value, append};
+use super::scope::{FromItem, FromKind, Item, Value, append};
 use super::{Checked, Walker, unsupported};
 use crate::catalogue::{Exposure, Guarded, Table};
 use crate::lists::postgres::{FUNCTION_COLUMNS, FUNCTIONS};
@@ -34,7 +34,7 @@ impl<'a> Walker<'a> {
     }
 
     /// With a schema before it, a table's name reaches past nearer aliases.
-    fn qualified(&self, alias: &Name, with_schema: bool) -> Checked<Vec<&Source<'a>>> {
+    fn qualified(&self, alias: &Name, with_schema: bool) -> Checked<Vec<&FromItem<'a>>> {
         let found = if with_schema {
             self.sources.iter().filter(|source| source.alias.may_be(alias)).collect()
         } else {
@@ -51,7 +51,7 @@ impl<'a> Walker<'a> {
         Ok(found)
     }
 
-    fn guarded_column(&self, source: &Source<'a>, column: &Name, needed: Exposure) -> Checked {
+    fn guarded_column(&self, source: &FromItem<'a>, column: &Name, needed: Exposure) -> Checked {
         let Some((name, table)) = source.table() else { return Ok(()) };
         let Some(guarded) =
             table.guarded.iter().find(|guarded| guarded.exposure < needed && column.may_be_column(&guarded.column))
@@ -88,12 +88,12 @@ impl<'a> Walker<'a> {
     }
 
     /// PostgreSQL reads `alias.name` as `name(alias)` when there is no such column.
-    fn attribute(&self, source: &Source<'a>, name: &Name) -> Checked {
+    fn attribute(&self, source: &FromItem<'a>, name: &Name) -> Checked {
         let word = name.exact.as_str();
         let is_column = match &source.kind {
-            SourceKind::Function(columns) if columns.iter().any(|column| column == word) => return Ok(()),
-            SourceKind::Function(_) => is_harmless_field(word),
-            SourceKind::Table(_, table) if !word.starts_with('_') && !table.columns.may_have(&name.lower) => {
+            FromKind::Function(columns) if columns.iter().any(|column| column == word) => return Ok(()),
+            FromKind::Function(_) => is_harmless_field(word),
+            FromKind::Table(_, table) if !word.starts_with('_') && !table.columns.may_have(&name.lower) => {
                 self.whole_row(
                     source,
                     &format!("{}, which is no column and so a function of the row,", excerpt(word)),
@@ -119,7 +119,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Refuses a construct that takes all of a source's columns if one of them is guarded.
-    pub(super) fn whole_row(&self, source: &Source<'a>, construct: &str) -> Checked {
+    pub(super) fn whole_row(&self, source: &FromItem<'a>, construct: &str) -> Checked {
         let Some((name, table)) = source.table() else { return Ok(()) };
         let Some(guarded) = table.guarded.first() else { return Ok(()) };
         let message = format!("{construct} would reach {name}.{}, which {}", guarded.column, guarded.description());

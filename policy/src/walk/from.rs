@@ -8,7 +8,7 @@ use sqlparser::ast::{
     Value as Literal,
 };
 
-use super::scope::{Item, Source, SourceKind, append, renamed};
+use super::scope::{FromItem, FromKind, Item, append, renamed};
 use super::{Checked, Walker, deeper, idents, refuse_if, unsupported};
 use crate::Exposure;
 use crate::catalogue::{holds_credentials, is_platform_name};
@@ -107,7 +107,7 @@ impl<'a> Walker<'a> {
                 let unseen = if lateral || *marked { self.level } else { first };
                 self.count_source()?;
                 let items = self.hiding(unseen, |walker| walker.query(subquery, &[]))?;
-                self.add_source(Name::default(), alias.as_ref(), SourceKind::Other, items.into())
+                self.add_source(Name::default(), alias.as_ref(), FromKind::Other, items.into())
             }
             TableFactor::Function { lateral: _, name, args, with_ordinality: _, alias } => {
                 self.table_function(name, args, alias.as_ref())
@@ -127,7 +127,7 @@ impl<'a> Walker<'a> {
                 columns.iter().try_for_each(|column| {
                     self.name(&column.name).and_then(|_| self.data_type(&column.r#type)).map(drop)
                 })?;
-                self.add_source(Name::default(), alias.as_ref(), SourceKind::Other, Rc::new([Item::Unknown]))
+                self.add_source(Name::default(), alias.as_ref(), FromKind::Other, Rc::new([Item::Unknown]))
             }
             TableFactor::NestedJoin { table_with_joins, alias } => {
                 refuse_if(alias.is_some() && self.on_mssql(), "an alias of a join")?;
@@ -202,16 +202,16 @@ impl<'a> Walker<'a> {
         let own_name = path.last().cloned().unwrap_or_default();
         let alias = alias.map(|alias| self.without_hints(alias)).transpose()?;
         if let Some(items) = self.cte(&path) {
-            return self.add_source(own_name, alias.as_ref(), SourceKind::Other, items);
+            return self.add_source(own_name, alias.as_ref(), FromKind::Other, items);
         }
         let table = self.guard.projected(&own_name.lower, self.guard.relation(&path, self.dialect)?)?;
         let name = own_name.lower.clone();
         self.findings.tables.push(name.clone());
         let Some(table) = table else {
-            return self.add_source(own_name, alias.as_ref(), SourceKind::Other, Rc::new([Item::Unknown]));
+            return self.add_source(own_name, alias.as_ref(), FromKind::Other, Rc::new([Item::Unknown]));
         };
         let items = Rc::new([Item::Table(name.clone(), table)]);
-        self.add_source(own_name, alias.as_ref(), SourceKind::Table(name, table), items)?;
+        self.add_source(own_name, alias.as_ref(), FromKind::Table(name, table), items)?;
         let renames = alias.is_some_and(|alias| !alias.columns.is_empty());
         if renames {
             self.whole_rows(self.sources.len() - 1, "a list of column aliases")?;
@@ -261,7 +261,7 @@ impl<'a> Walker<'a> {
             }
             _ => Vec::new(),
         };
-        self.add_source(own_name, alias, SourceKind::Function(columns), Rc::new([Item::Unknown]))
+        self.add_source(own_name, alias, FromKind::Function(columns), Rc::new([Item::Unknown]))
     }
 
     /// Puts the sources from `first` on behind one alias, through which any of their columns could be reached.
@@ -269,18 +269,18 @@ impl<'a> Walker<'a> {
         self.whole_rows(first, construct)?;
         let mut items = vec![Item::Unknown];
         self.sources.drain(first..).for_each(|source| append(&mut items, &source.items));
-        self.add_source(Name::default(), Some(alias), SourceKind::Other, items.into())
+        self.add_source(Name::default(), Some(alias), FromKind::Other, items.into())
     }
 
     fn add_source(
         &mut self,
         own_name: Name,
         alias: Option<&TableAlias>,
-        kind: SourceKind<'a>,
+        kind: FromKind<'a>,
         items: Rc<[Item<'a>]>,
     ) -> Checked {
         let is_typed = alias.is_some_and(|alias| alias.columns.iter().any(|column| column.data_type.is_some()));
-        refuse_if(is_typed && !matches!(kind, SourceKind::Function(_)), "a list of typed columns after a table")?;
+        refuse_if(is_typed && !matches!(kind, FromKind::Function(_)), "a list of typed columns after a table")?;
         let (alias, columns) = match alias {
             Some(alias) => (self.name(&alias.name)?, self.column_list(alias)?),
             None => (own_name, Vec::new()),
@@ -289,7 +289,7 @@ impl<'a> Walker<'a> {
         // Columns are kept as well as looked at.
         self.spend(16 * items.len())?;
         let id = self.count_source()?;
-        self.sources.push(Source { id, alias, kind, items, hidden: 0 });
+        self.sources.push(FromItem { id, alias, kind, items, hidden: 0 });
         Ok(())
     }
 

@@ -17,7 +17,7 @@ use sqlparser::ast::{Ident, ObjectName, Query};
 
 use self::areas::Filters;
 use self::growth::Growth;
-use self::scope::{Cte, Item, Source};
+use self::scope::{Cte, FromItem, Item};
 use crate::approved::Output;
 use crate::lists::{mssql, postgres};
 use crate::name::Name;
@@ -53,7 +53,7 @@ pub(crate) struct Walker<'a> {
     /// `None` for a caller who may read all that the base's rules allow.
     outermost: Option<&'a Query>,
     /// What the `FROM` clauses around the current node have named so far, outermost first.
-    sources: Vec<Source<'a>>,
+    sources: Vec<FromItem<'a>>,
     /// Where the sources of the innermost `SELECT` start.
     level: usize,
     sources_seen: usize,

@@ -79,32 +79,32 @@ pub(super) struct Cte<'a> {
 }
 
 /// One entry of a `FROM` clause.
-pub(super) struct Source<'a> {
+pub(super) struct FromItem<'a> {
     /// Unique in the statement.
     pub id: usize,
     pub alias: Name,
-    pub kind: SourceKind<'a>,
+    pub kind: FromKind<'a>,
     pub items: Rc<[Item<'a>]>,
     /// How many reasons the server has not to see it from here. Refusals look at hidden sources too.
     pub hidden: usize,
 }
 
-pub(super) enum SourceKind<'a> {
+pub(super) enum FromKind<'a> {
     Table(String, &'a Table),
     /// A function, with the exact names that are surely its columns.
     Function(Vec<String>),
     Other,
 }
 
-impl<'a> Source<'a> {
+impl<'a> FromItem<'a> {
     pub fn table(&self) -> Option<(&str, &'a Table)> {
-        if let SourceKind::Table(name, table) = &self.kind { Some((name, table)) } else { None }
+        if let FromKind::Table(name, table) = &self.kind { Some((name, table)) } else { None }
     }
 }
 
 impl<'a> Walker<'a> {
     /// The source that `alias` surely means.
-    pub(super) fn source(&self, alias: &Name) -> Option<&Source<'a>> {
+    pub(super) fn source(&self, alias: &Name) -> Option<&FromItem<'a>> {
         let mut visible = self.sources.iter().rev().filter(|source| source.hidden == 0);
         let nearest =
             visible.find(|source| if self.on_mssql() { source.alias.may_be(alias) } else { source.alias.is(alias) });
@@ -112,7 +112,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Every source that the server might take `alias` for.
-    pub(super) fn candidates(&self, alias: &Name) -> Vec<&Source<'a>> {
+    pub(super) fn candidates(&self, alias: &Name) -> Vec<&FromItem<'a>> {
         let own = &self.sources[self.level..];
         let is_own = own.iter().any(|source| source.hidden == 0 && source.alias.exact == alias.exact);
         let reach = if is_own { own } else { &self.sources };
@@ -121,7 +121,7 @@ impl<'a> Walker<'a> {
 
     /// What is known about a column. It serves names and dates, and never decides what may be read.
     pub(super) fn column_value(&self, alias: Option<&Name>, column: &Name) -> Value<'a> {
-        let among = |sources: &[Source<'a>]| {
+        let among = |sources: &[FromItem<'a>]| {
             let visible = sources.iter().filter(|source| source.hidden == 0);
             one_value(visible.flat_map(|source| source.items.iter()), &column.lower)
         };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, SubsecRound, Utc};
-use onegate_infobase::Token;
+use onegate_infobase::Fingerprint;
 use onegate_work::Refresh;
 use parking_lot::Mutex;
 
@@ -19,7 +19,7 @@ pub struct Latest<T> {
 
 pub struct Held<T> {
     pub value: Arc<T>,
-    pub version: Token,
+    pub version: Fingerprint,
     /// When the tables themselves were last listed.
     pub listed: Instant,
     confirmed: Instant,
@@ -27,7 +27,7 @@ pub struct Held<T> {
 }
 
 impl<T> Held<T> {
-    pub fn new(value: Arc<T>, version: Token, listed: Instant) -> Self {
+    pub fn new(value: Arc<T>, version: Fingerprint, listed: Instant) -> Self {
         Self { value, version, listed, confirmed: Instant::now(), confirmed_at: Utc::now() }
     }
 
@@ -53,7 +53,7 @@ impl<T> Latest<T> {
     }
 
     /// The held value, if the base has just shown `version` and its tables were listed within `ttl`.
-    pub fn confirm(&self, version: Token, ttl: Duration) -> Option<Served<T>> {
+    pub fn confirm(&self, version: Fingerprint, ttl: Duration) -> Option<Served<T>> {
         let mut held = self.held.lock();
         let held = held.as_mut().filter(|held| held.version == version && held.listed.elapsed() < ttl)?;
         (held.confirmed, held.confirmed_at) = (Instant::now(), Utc::now());
@@ -61,7 +61,7 @@ impl<T> Latest<T> {
     }
 
     /// The held value, when `cause` keeps the base from confirming it. `seen` is the version that the base did show.
-    pub fn unconfirmed(&self, cause: Error, seen: Option<Token>, ttl: Duration) -> Result<Served<T>> {
+    pub fn unconfirmed(&self, cause: Error, seen: Option<Fingerprint>, ttl: Duration) -> Result<Served<T>> {
         let held = self.held.lock();
         let Some(held) = held.as_ref() else { return Err(cause) };
         let stale = held.confirmed.elapsed() >= ttl || seen.is_some_and(|seen| seen != held.version);

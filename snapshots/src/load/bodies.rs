@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use onegate_infobase::Token;
+use onegate_infobase::Fingerprint;
 use onegate_sources::{Content, Part, Source};
 
 use super::{Counter, Depth};
@@ -24,7 +24,7 @@ pub struct LayerBodies {
 struct StoredBody {
     /// Of the content, if any was read. An apply or a full save moves parts without changing them, and those are not
     /// decoded twice.
-    token: Option<Token>,
+    fingerprint: Option<Fingerprint>,
     body: Arc<Body>,
     summary: ModuleSummary,
 }
@@ -78,10 +78,10 @@ impl Reader<'_> {
             self.trusted.iter().rev().partition(|known| Arc::ptr_eq(&known.layer.configuration, &layer.configuration));
         let (mut by_slot, mut moved) = (vec![None; slots.len()], Vec::new());
         for (position, slot) in slots.iter().enumerate() {
-            let twin = twins.iter().find(|twin| twin.layer.parts.has_same_part(&layer.parts, &slot.row));
+            let twin = twins.iter().find(|twin| twin.layer.parts.has_same_part(&layer.parts, &slot.key));
             match twin.map(|twin| &twin.by_slot[position]).filter(|found| found.iter().all(StoredBody::was_read)) {
                 Some(found) => by_slot[position].clone_from(found),
-                None => moved.extend(layer.parts.get(&slot.row).map(|part| (position, part))),
+                None => moved.extend(layer.parts.get(&slot.key).map(|part| (position, part))),
             }
         }
         let by_part: HashMap<_, _> = others.iter().flat_map(|other| other.by_part()).collect();
@@ -111,16 +111,16 @@ impl Reader<'_> {
         let (earlier, counter) = (self.earlier.clone(), self.counter.clone());
         let mut places = HashMap::default();
         for (layer, bodies) in earlier.iter().enumerate() {
-            let tokens = bodies.by_slot.iter().map(|stored| stored.as_ref()?.token).enumerate();
-            places.extend(tokens.filter_map(|(slot, token)| Some((token?, (layer, slot)))));
+            let fingerprints = bodies.by_slot.iter().map(|stored| stored.as_ref()?.fingerprint).enumerate();
+            places.extend(fingerprints.filter_map(|(slot, fingerprint)| Some((fingerprint?, (layer, slot)))));
         }
         let decode = move |(): &(), content: Content| {
             counter.module_read();
-            let token = content.token();
-            let place = token.and_then(|token| places.get(&token));
+            let fingerprint = content.fingerprint();
+            let place = fingerprint.and_then(|fingerprint| places.get(&fingerprint));
             let same = place.and_then(|(layer, slot)| earlier[*layer].by_slot[*slot].clone());
             let body = || content.bytes().map_or_else(Body::Unreadable, |bytes| Body::decode(content.format(), &bytes));
-            same.unwrap_or_else(|| StoredBody::new(token, body()))
+            same.unwrap_or_else(|| StoredBody::new(fingerprint, body()))
         };
         self.counter.expect_modules(parts.len());
         let read = self.source.read_each(parts.into_iter().map(|part| (part, ())), decode).await;
@@ -130,13 +130,13 @@ impl Reader<'_> {
 }
 
 impl StoredBody {
-    fn new(token: Option<Token>, body: Body) -> Self {
-        Self { token, summary: ModuleSummary::of(&body), body: Arc::new(body) }
+    fn new(fingerprint: Option<Fingerprint>, body: Body) -> Self {
+        Self { fingerprint, summary: ModuleSummary::of(&body), body: Arc::new(body) }
     }
 
     /// A part that gave no bytes is tried again by the next load.
     fn was_read(&self) -> bool {
-        self.token.is_some()
+        self.fingerprint.is_some()
     }
 }
 
@@ -148,7 +148,7 @@ impl LayerBodies {
     fn by_part(&self) -> impl Iterator<Item = (Part, &StoredBody)> {
         self.layer.configuration.module_slots().iter().zip(&self.by_slot).filter_map(|(slot, stored)| {
             let stored = stored.as_ref().filter(|stored| stored.was_read())?;
-            Some((self.layer.parts.get(&slot.row)?, stored))
+            Some((self.layer.parts.get(&slot.key)?, stored))
         })
     }
 
@@ -157,7 +157,7 @@ impl LayerBodies {
         let configuration = &self.layer.configuration;
         let (slots, not_supplied) = (configuration.module_slots(), StoredBody::new(None, Body::not_supplied()));
         let module = |&slot: &usize| {
-            let is_supplied = self.layer.supplies(&slots[slot].row);
+            let is_supplied = self.layer.supplies(&slots[slot].key);
             let stored = if is_supplied { self.by_slot[slot].as_ref()? } else { &not_supplied };
             (!stored.summary.is_blank)
                 .then(|| Module::new(configuration.clone(), slot, stored.body.clone(), stored.summary))

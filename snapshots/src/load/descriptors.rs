@@ -33,7 +33,7 @@ pub struct Descriptors<'a> {
 /// The descriptors of one layer, by key.
 pub struct Found {
     format: Format,
-    root_row: String,
+    root_key: String,
     root: Arc<Object>,
     objects: HashMap<Box<str>, Descriptor>,
     pub checksums: HashMap<Box<str>, Checksum>,
@@ -47,7 +47,7 @@ impl<'a> Descriptors<'a> {
     pub async fn read(&mut self, parts: &PartIndex, root: &Root) -> Result<Found> {
         let mut objects = HashMap::<Box<str>, Descriptor>::default();
         let first: Vec<Listed> = match root {
-            Root::Key(key) => vec![Listed { kind: Kind::Configuration, row: (**key).into() }],
+            Root::Key(key) => vec![Listed { kind: Kind::Configuration, key: (**key).into() }],
             Root::External(objects) => objects.to_vec(),
         };
         let mut wave = first.clone();
@@ -55,15 +55,15 @@ impl<'a> Descriptors<'a> {
             self.fetch(parts, &wave).await?;
             let mut next = Vec::new();
             for listed in wave {
-                let Some(descriptor) = parts.get(&listed.row).and_then(|part| self.get(&part)) else { continue };
+                let Some(descriptor) = parts.get(&listed.key).and_then(|part| self.get(&part)) else { continue };
                 // A subsystem that lists itself must not make the waves endless.
-                if objects.insert(listed.row, descriptor.clone()).is_none() {
+                if objects.insert(listed.key, descriptor.clone()).is_none() {
                     next.extend(descriptor.object.iter().flat_map(|object| object.listed.iter().cloned()));
                 }
             }
             wave = next;
         }
-        let (root_row, root) = match root {
+        let (root_key, root) = match root {
             Root::Key(key) => (
                 key.to_string(),
                 object(&objects, key).map_err(|cause| Error::damaged(format_args!("root descriptor {key}"), cause))?,
@@ -74,7 +74,7 @@ impl<'a> Descriptors<'a> {
             }
         };
         let checksums = objects.iter().map(|(row, descriptor)| (row.clone(), descriptor.checksum)).collect();
-        Ok(Found { format: parts.format(), root_row, root, objects, checksums })
+        Ok(Found { format: parts.format(), root_key, root, objects, checksums })
     }
 
     /// Whether `parts` has the very descriptors of `layer`, from which it differs in the `changed` names alone. A save of
@@ -111,7 +111,7 @@ impl<'a> Descriptors<'a> {
 
     async fn fetch(&mut self, parts: &PartIndex, wave: &[Listed]) -> Result<()> {
         let wanted = wave.iter().filter_map(|listed| {
-            let part = parts.get(&listed.row).filter(|part| self.get(part).is_none())?;
+            let part = parts.get(&listed.key).filter(|part| self.get(part).is_none())?;
             let earlier = self.known.and_then(|known| known.get(&part)).cloned();
             Some((part, (listed.clone(), earlier)))
         });
@@ -138,8 +138,8 @@ fn object(objects: &HashMap<Box<str>, Descriptor>, row: &str) -> std::result::Re
 
 impl Found {
     pub fn link(&self, set: &str, main: Option<Arc<Configuration>>) -> Arc<Configuration> {
-        let (root_row, root) = (self.root_row.clone(), self.root.clone());
-        let top = RootDescriptor { set: set.to_owned(), format: self.format, root_row, root, main };
-        Arc::new(Configuration::link(top, |listed| object(&self.objects, &listed.row)))
+        let (root_key, root) = (self.root_key.clone(), self.root.clone());
+        let top = RootDescriptor { set: set.to_owned(), format: self.format, root_key, root, main };
+        Arc::new(Configuration::link(top, |listed| object(&self.objects, &listed.key)))
     }
 }

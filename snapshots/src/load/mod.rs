@@ -8,7 +8,7 @@ mod sets;
 
 use std::sync::Arc;
 
-use onegate_infobase::{Probe, Token};
+use onegate_infobase::{Fingerprint, Probe};
 use onegate_sources::Source;
 
 pub(crate) use self::bodies::LayerBodies;
@@ -21,7 +21,7 @@ use crate::{Result, Snapshot, Structure};
 /// How much of what is already known a load trusts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Depth {
-    /// Layers whose probe token is the same are not looked at.
+    /// Layers whose probe fingerprint is the same are not looked at.
     Changed,
     /// Layers are listed again, and a part is read if its version moved.
     Listings,
@@ -72,8 +72,8 @@ impl Loader {
     }
 }
 
-/// One token for the state of all layers.
-pub(crate) fn version_of(probe: &Probe) -> Token {
+/// One fingerprint for the state of all layers.
+pub(crate) fn version_of(probe: &Probe) -> Fingerprint {
     let extensions: Vec<_> = probe.extensions.iter().map(|each| (&each.extension, each.active, each.saved)).collect();
-    Token::of((probe.active, probe.saved, extensions, &probe.unreadable_extensions))
+    Fingerprint::of((probe.active, probe.saved, extensions, &probe.unreadable_extensions))
 }

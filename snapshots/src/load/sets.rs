@@ -28,8 +28,8 @@ pub async fn load(
     let descriptors = Descriptors::new(source, known.map(|known| &known.cache), depth);
     let mut loader = SetLoader { descriptors, known: readable, depth };
     let sets = loader.sets(parts).await?;
-    let active_tokens = |sets: &[Set]| sets.iter().map(|set| set.active_token).collect::<Vec<_>>();
-    let same_tables = trusted.filter(|known| active_tokens(&known.sets) == active_tokens(&sets));
+    let active_fingerprints = |sets: &[Set]| sets.iter().map(|set| set.active_fingerprint).collect::<Vec<_>>();
+    let same_tables = trusted.filter(|known| active_fingerprints(&known.sets) == active_fingerprints(&sets));
     let storage = same_tables.map(|known| known.storage.clone()).unwrap_or_default();
     let mut layers: Vec<&Layer> = sets.iter().flat_map(|set| [&*set.active, &*set.working]).collect();
     layers.dedup_by(|working, active| std::ptr::eq(*working, *active));
@@ -40,8 +40,8 @@ pub async fn load(
 fn known_set(set: &Set) -> KnownSet<'_> {
     KnownSet {
         extension: set.extension.as_ref().map(|extension| extension.id),
-        active: (set.active_token, &set.active.parts),
-        working: (set.saved_token, &set.working.parts),
+        active: (set.active_fingerprint, &set.active.parts),
+        working: (set.saved_fingerprint, &set.working.parts),
     }
 }
 
@@ -136,8 +136,8 @@ fn set_of(parts: &SetParts, active: Arc<Layer>, working: Arc<Layer>) -> Set {
         gaps: parts.skipped.iter().map(gap).collect(),
         on_disk: parts.on_disk.clone(),
         has_saved_layer: parts.layers.as_ref().map_or(parts.registered.is_some(), |layers| layers.working.is_some()),
-        active_token: parts.active_token,
-        saved_token: parts.saved_token,
+        active_fingerprint: parts.active_fingerprint,
+        saved_fingerprint: parts.saved_fingerprint,
         known_changes: Default::default(),
     }
 }

@@ -22,7 +22,7 @@ use crate::{Layer, Structure};
 impl Layer {
     /// Whether the source cannot say what is in this body, not even that it is empty.
     fn lacks(&self, path: &[&Object], body: Body) -> bool {
-        let row = self.configuration.body_row(path, body);
+        let row = self.configuration.body_key(path, body);
         body != Body::Predefined && row.is_some_and(|row| self.parts.get(&row).is_none() && !self.supplies(&row))
     }
 }
@@ -66,7 +66,7 @@ impl Structure {
 
     /// The vendors' rules; `None` for a configuration that was never on support.
     pub async fn support(&self, layer: &Layer) -> Result<Option<Arc<Support>>> {
-        match layer.parts.get(&layer.configuration.support_row()) {
+        match layer.parts.get(&layer.configuration.support_key()) {
             Some(part) => Ok(Some(self.contents.support(&part).await?)),
             None => Ok(None),
         }

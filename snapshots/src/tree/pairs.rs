@@ -130,18 +130,18 @@ impl<'a> Comparer<'a> {
     pub fn covered_keys(&self, pair: &Pair<'a>) -> Vec<String> {
         let parts = [None].into_iter().chain(BODIES.map(Some));
         let keys = parts.flat_map(|body| [0, 1].map(|side| self.key(pair, side, body))).flatten();
-        keys.chain(self.modules(pair).into_iter().flat_map(|module| module.slots).flatten().map(|slot| slot.row))
+        keys.chain(self.modules(pair).into_iter().flat_map(|module| module.slots).flatten().map(|slot| slot.key))
             .collect()
     }
 
     pub(super) fn key(&self, pair: &Pair<'a>, side: usize, body: Option<Body>) -> Option<String> {
         let (configuration, path) = (&self.layer(side).configuration, pair.paths[side].as_ref()?);
         let Some(body) = body else {
-            let row = configuration.descriptor_row(path);
-            let is_own = path.split_last().is_none_or(|(_, owners)| configuration.descriptor_row(owners) != row);
+            let row = configuration.descriptor_key(path);
+            let is_own = path.split_last().is_none_or(|(_, owners)| configuration.descriptor_key(owners) != row);
             return is_own.then(|| row.to_owned());
         };
-        configuration.body_row(path, body)
+        configuration.body_key(path, body)
     }
 
     /// Known from the load, with nothing read.

@@ -155,7 +155,7 @@ impl<'a> Comparer<'a> {
     async fn module_labels(&self, pairs: &[Pair<'a>]) -> Result<Vec<Labels>> {
         let staged = |pair| {
             let with_rows = self.modules(pair).into_iter().map(|module| {
-                let rows = [0, 1].map(|side| self.layer(side).parts.get(&module.slots[side].as_ref()?.row));
+                let rows = [0, 1].map(|side| self.layer(side).parts.get(&module.slots[side].as_ref()?.key));
                 (module, rows)
             });
             Vec::from_iter(with_rows.filter(|(_, rows)| !self.is_plainly_same(rows)))

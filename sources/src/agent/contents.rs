@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use foldhash::HashSet;
 use onegate_formats::row;
-use onegate_infobase::Token;
+use onegate_infobase::Fingerprint;
 use onegate_metadata::agent::{self, Described, ROOT_FILE};
 use onegate_metadata::xml::path_key;
 use onegate_metadata::{Format, MAIN};
@@ -66,11 +66,16 @@ impl Contents {
     /// A part is read once and then only held, so it is worth compressing.
     fn add_part(&mut self, key: String, content: &[u8]) {
         let kept = Kept::Memory(row::deflate(content).into());
-        self.main.push(File { name: key.into(), version: Token::of(content), format: Format::Agent, kept }.into());
+        self.main
+            .push(File { name: key.into(), version: Fingerprint::of(content), format: Format::Agent, kept }.into());
     }
 
-    pub fn token(&self) -> Token {
-        Token::of((&self.main, self.extensions.iter().map(|set| set.active_token).collect::<Vec<_>>(), &self.version))
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint::of((
+            &self.main,
+            self.extensions.iter().map(|set| set.active_fingerprint).collect::<Vec<_>>(),
+            &self.version,
+        ))
     }
 
     pub fn sets(&self, bodies: Option<Bodies>) -> Vec<SetParts> {
@@ -82,7 +87,7 @@ impl Contents {
         let files = Files {
             format: Format::Agent,
             by_key,
-            token: Token::of((self.token(), dump.as_ref().map(|dump| dump.token))),
+            fingerprint: Fingerprint::of((self.fingerprint(), dump.as_ref().map(|dump| dump.fingerprint))),
             lacking: dump.map_or_else(|| vec![String::new()], |dump| self.missing_from(&dump)),
         };
         let index = PartIndex::of_files(Root::Key(ROOT_FILE.into()), files);

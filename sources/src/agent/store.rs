@@ -9,7 +9,7 @@ use arc_swap::ArcSwapOption;
 use async_trait::async_trait;
 use chrono::{DateTime, Utc};
 use onegate_base::{Code, Problem};
-use onegate_infobase::{Identity, Probe, Token};
+use onegate_infobase::{Fingerprint, Identity, Probe};
 use onegate_metadata::{Format, Property, Schema, StorageMap, xml};
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
@@ -39,7 +39,7 @@ pub(crate) struct AgentStore {
 
 struct Held {
     contents: Arc<Contents>,
-    token: Token,
+    fingerprint: Fingerprint,
     /// How often the service's metadata has changed while its signals did not.
     unsignalled: u32,
     /// Of a file.
@@ -59,7 +59,7 @@ impl AgentStore {
 
     /// Contents that equal the earlier ones are dropped, since snapshots go on pointing at those.
     fn hold(&self, mut held: Held) -> Arc<Held> {
-        if let Some(same) = self.held.load_full().filter(|earlier| earlier.token == held.token) {
+        if let Some(same) = self.held.load_full().filter(|earlier| earlier.fingerprint == held.fingerprint) {
             held.contents = same.contents.clone();
         }
         let held = Arc::new(held);
@@ -69,15 +69,16 @@ impl AgentStore {
 
     async fn downloaded(&self, agent: &Agent, again: bool) -> Result<Arc<Held>> {
         let (version, earlier) = (agent.version().await?, self.held.load_full());
-        let same_signals = earlier.clone().filter(|held| Token::of(&held.contents.version) == Token::of(&version));
+        let same_signals =
+            earlier.clone().filter(|held| Fingerprint::of(&held.contents.version) == Fingerprint::of(&version));
         if !again && let Some(held) = same_signals {
             return Ok(held);
         }
         let contents = download(agent, version).await?;
-        let token = contents.token();
-        let moved = same_signals.is_some_and(|held| held.token != token);
+        let fingerprint = contents.fingerprint();
+        let moved = same_signals.is_some_and(|held| held.fingerprint != fingerprint);
         let unsignalled = earlier.map_or(0, |held| held.unsignalled) + u32::from(moved);
-        Ok(self.hold(Held { contents: contents.into(), token, unsignalled, taken: None }))
+        Ok(self.hold(Held { contents: contents.into(), fingerprint, unsignalled, taken: None }))
     }
 
     async fn loaded(&self, path: &Path) -> Result<Arc<Held>> {
@@ -155,7 +156,7 @@ fn read_file(path: &Path) -> Result<Held> {
     contents.add(snapshot.objects);
     contents.finish(snapshot.configuration);
     Ok(Held {
-        token: contents.token(),
+        fingerprint: contents.fingerprint(),
         contents: contents.into(),
         unsignalled: 0,
         taken: Some((snapshot.created_at, snapshot.storage)),
@@ -174,9 +175,9 @@ impl Store for AgentStore {
             Feed::Service(agent) => {
                 let version = agent.version().await?;
                 let unsignalled = self.held.load().as_ref().map_or(0, |held| held.unsignalled);
-                (Token::of((&version, unsignalled)), version.changed_dynamically)
+                (Fingerprint::of((&version, unsignalled)), version.changed_dynamically)
             }
-            Feed::File(path) => (self.loaded(path).await?.token, false),
+            Feed::File(path) => (self.loaded(path).await?.fingerprint, false),
         };
         let dump = match &self.dump {
             Some(dump) => Some(dump.probe().await?.active),
@@ -184,7 +185,7 @@ impl Store for AgentStore {
         };
         let busy =
             is_outdated.then(|| "the agent's 1C session predates a dynamic update, and ends in half a minute".into());
-        Ok(one_layer_probe(Token::of((own, dump)), busy))
+        Ok(one_layer_probe(Fingerprint::of((own, dump)), busy))
     }
 
     async fn sets(&self, _: &Probe, known: Option<&[KnownSet<'_>]>) -> Result<Vec<SetParts>> {

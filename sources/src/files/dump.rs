@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use foldhash::HashMap;
 use onegate_formats::row;
-use onegate_infobase::Token;
+use onegate_infobase::Fingerprint;
 use onegate_metadata::xml::ROOT_FILE;
 use onegate_metadata::{Format, Kind, Listed};
 use xxhash_rust::xxh3::xxh3_128;
@@ -175,7 +175,7 @@ impl Dump {
             Some(same) => Entry { unsettled, ..same.clone() },
             None => {
                 let (key, format) = Format::of_dumped_file(path);
-                let version = Token::of((&self.relative, stamp, hash));
+                let version = Fingerprint::of((&self.relative, stamp, hash));
                 let file = File { name: path.into(), version, format, kept: Kept::Folder(self.root.clone()) };
                 Entry { key: key.into(), file: file.into(), stamp, unsettled }
             }
@@ -221,14 +221,14 @@ impl Dump {
             let descriptors = top.filter(|name| name.ends_with(".xml") && *name != "ConfigDumpInfo.xml");
             // A descriptor file names its own kind, whatever it is listed as.
             Root::External(
-                descriptors.map(|name| Listed { kind: Kind::ExternalDataProcessor, row: name.into() }).collect(),
+                descriptors.map(|name| Listed { kind: Kind::ExternalDataProcessor, key: name.into() }).collect(),
             )
         } else {
             Root::Key(ROOT_FILE.into())
         };
-        let token = Token::of((entries().map(|entry| &entry.file).collect::<Vec<_>>(), &self.skipped));
+        let fingerprint = Fingerprint::of((entries().map(|entry| &entry.file).collect::<Vec<_>>(), &self.skipped));
         let by_key = entries().map(|entry| (entry.key.clone(), entry.file.clone())).collect();
-        PartIndex::of_files(root, Files { format: Format::Xml, by_key, token, lacking: Vec::new() })
+        PartIndex::of_files(root, Files { format: Format::Xml, by_key, fingerprint, lacking: Vec::new() })
     }
 }
 

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use onegate_formats::container::{Container, is_container};
 use onegate_formats::row;
 use onegate_formats::service::{self, ConfigInfo};
-use onegate_infobase::Token;
+use onegate_infobase::Fingerprint;
 use onegate_metadata::{Format, Listed, rows};
 
 use super::{LFS_POINTER, Stamp, is_lfs_pointer};
@@ -59,7 +59,7 @@ pub(crate) fn index(bytes: &[u8], files: Option<&SetFiles>) -> onegate_formats::
     let file: Option<Arc<Path>> = files.map(|files| files.path.as_path().into());
     let (mut by_key, mut layout) = (HashMap::default(), Vec::new());
     for entry in container.entries {
-        let version = Token::of(&*entry.data);
+        let version = Fingerprint::of(&*entry.data);
         let (kept, offset) = match (entry.data, file.clone()) {
             (Cow::Borrowed(data), Some(package)) if !data.is_empty() => {
                 let offset = (data.as_ptr().addr() - bytes.as_ptr().addr()) as u64;
@@ -72,15 +72,19 @@ pub(crate) fn index(bytes: &[u8], files: Option<&SetFiles>) -> onegate_formats::
         layout.push((part.clone(), offset));
         by_key.insert(part.name.to_lowercase().into(), part);
     }
-    let token = Token::of((files.map(|files| &files.relative), layout));
-    Ok(PartIndex::of_files(root, Files { format: Format::Rows, by_key, token, lacking: Vec::new() }))
+    let fingerprint = Fingerprint::of((files.map(|files| &files.relative), layout));
+    Ok(PartIndex::of_files(root, Files { format: Format::Rows, by_key, fingerprint, lacking: Vec::new() }))
 }
 
-pub(crate) fn read(package: &Path, offset: u64, length: usize, version: Token) -> io::Result<Vec<u8>> {
+pub(crate) fn read(package: &Path, offset: u64, length: usize, version: Fingerprint) -> io::Result<Vec<u8>> {
     let (mut file, mut stored) = (fs::File::open(package)?, vec![0; length]);
     file.seek(SeekFrom::Start(offset))?;
     file.read_exact(&mut stored)?;
-    if Token::of(&*stored) == version { Ok(stored) } else { Err(io::Error::other("it changed while it was read")) }
+    if Fingerprint::of(&*stored) == version {
+        Ok(stored)
+    } else {
+        Err(io::Error::other("it changed while it was read"))
+    }
 }
 
 fn root(container: &Container<'_>) -> onegate_formats::Result<Root> {
@@ -92,7 +96,7 @@ fn root(container: &Container<'_>) -> onegate_formats::Result<Root> {
     let row = descriptor.to_string();
     let content = row::inflate(container.get(&row).unwrap_or_default())?;
     Ok(match rows::external_kind(&content) {
-        Some(kind) => Root::External([Listed { kind, row: row.into() }].into()),
+        Some(kind) => Root::External([Listed { kind, key: row.into() }].into()),
         None => Root::Key(row.into()),
     })
 }

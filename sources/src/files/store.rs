@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use async_trait::async_trait;
-use onegate_infobase::{Identity, Probe, Token};
+use onegate_infobase::{Fingerprint, Identity, Probe};
 use onegate_metadata::{Schema, StorageMap};
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
@@ -118,9 +118,9 @@ impl Store for FileStore {
         let sets = self.look(false).await?;
         let states: Vec<_> = sets
             .iter()
-            .map(|set| (&set.name, set.role, set.on_disk.as_ref().map(|files| &files.relative), set.active_token))
+            .map(|set| (&set.name, set.role, set.on_disk.as_ref().map(|files| &files.relative), set.active_fingerprint))
             .collect();
-        Ok(one_layer_probe(Token::of(states), None))
+        Ok(one_layer_probe(Fingerprint::of(states), None))
     }
 
     async fn sets(&self, _: &Probe, known: Option<&[KnownSet<'_>]>) -> Result<Vec<SetParts>> {

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use futures_util::TryStreamExt;
 use onegate_formats::registry::Extension;
 use onegate_formats::{LayerIndex, RowTable, row, service};
-use onegate_infobase::{Probe, Row, RowStore, TableInfo, Token};
+use onegate_infobase::{Fingerprint, Probe, Row, RowStore, TableInfo};
 use onegate_metadata::storage::{DbNames, DbSchema, LiveTable};
 use onegate_metadata::{MAIN, Schema, StorageMap};
 
@@ -23,19 +23,19 @@ impl StoredRows {
     async fn set(
         &self,
         extension: Option<&Extension>,
-        (active_token, saved_token): (Token, Option<Token>),
+        (active_fingerprint, saved_fingerprint): (Fingerprint, Option<Fingerprint>),
         known: &[KnownSet<'_>],
     ) -> SetParts {
         let id = extension.map(|extension| extension.id);
-        let known = known.iter().find(|set| set.extension == id && set.active.0 == active_token);
+        let known = known.iter().find(|set| set.extension == id && set.active.0 == active_fingerprint);
         SetParts {
             name: extension.map_or(MAIN, |extension| &extension.name).to_owned(),
             role: if extension.is_some() { SetRole::Extension } else { SetRole::Main },
             registered: extension.cloned(),
             on_disk: None,
-            active_token,
-            saved_token,
-            layers: self.layers(extension, saved_token, known).await,
+            active_fingerprint,
+            saved_fingerprint,
+            layers: self.layers(extension, saved_fingerprint, known).await,
             skipped: Vec::new(),
         }
     }
@@ -44,14 +44,14 @@ impl StoredRows {
     async fn layers(
         &self,
         extension: Option<&Extension>,
-        saved_token: Option<Token>,
+        saved_fingerprint: Option<Fingerprint>,
         known: Option<&KnownSet<'_>>,
     ) -> Result<Layers> {
         let active = match known {
             Some(known) => known.active.1.clone(),
             None => self.index(layers::active(&*self.0, extension).await?, None).await?,
         };
-        let working = match known.filter(|known| known.working.0 == saved_token) {
+        let working = match known.filter(|known| known.working.0 == saved_fingerprint) {
             Some(known) => known.working.1.clone(),
             None => {
                 self.index(layers::working(&*self.0, extension, active.stored_rows()).await?, Some(&active)).await?

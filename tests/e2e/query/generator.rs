@@ -11,9 +11,9 @@ enum Kind {
 }
 
 /// A source, and its fields of each kind in the order of [`Kind`].
-type Source = (&'static str, [&'static [&'static str]; 5]);
+type FromItem = (&'static str, [&'static [&'static str]; 5]);
 
-const SOURCES: [Source; 9] = [
+const SOURCES: [FromItem; 9] = [
     (
         "Справочник.Товары",
         [
@@ -92,7 +92,7 @@ const UNITS: [&str; 9] = ["МИНУТА", "ЧАС", "ДЕНЬ", "МЕСЯЦ", "�
 pub struct Generator {
     state: u64,
     /// The aliases in sight.
-    sources: Vec<(String, &'static Source)>,
+    sources: Vec<(String, &'static FromItem)>,
 }
 
 impl Generator {

@@ -17,10 +17,10 @@ pub struct Demo {
 pub static DEMO: LazyLock<Demo> = LazyLock::new(|| {
     let database = Database::open(Arc::new(std::fs::read("seeds/demo.1CD").unwrap())).unwrap();
     let config = blobs(&database, "Config");
-    let root_row = service::root_descriptor(&config[service::ROOT]).unwrap().to_string();
-    let root = Arc::new(rows::decode_root(&config[&root_row]).unwrap());
-    let top = RootDescriptor { set: MAIN.into(), format: Format::Rows, root_row, root, main: None };
-    let decode = |listed: &Listed| Ok(Arc::new(rows::decode(listed.kind, &config[&*listed.row]).unwrap()));
+    let root_key = service::root_descriptor(&config[service::ROOT]).unwrap().to_string();
+    let root = Arc::new(rows::decode_root(&config[&root_key]).unwrap());
+    let top = RootDescriptor { set: MAIN.into(), format: Format::Rows, root_key, root, main: None };
+    let decode = |listed: &Listed| Ok(Arc::new(rows::decode(listed.kind, &config[&*listed.key]).unwrap()));
     let configuration = Configuration::link(top, decode);
 
     let names = DbNames::parse(&blobs(&database, "Params")["DBNames"]).unwrap();

@@ -92,7 +92,7 @@ impl Method for CodeRead {
         let snapshot = shared::snapshot(call).await?;
         let place = Place::find(&snapshot, &request.at, request.state)?;
         let at = place.module()?.address.clone();
-        if !place.layer.supplies(&place.module()?.row) {
+        if !place.layer.supplies(&place.module()?.key) {
             return Err(Problem::unsupported(format!("{NO_MODULES}, and no dump has {at}"), NAME_A_DUMP));
         }
         let (activation, versions) = versions(&snapshot, &at, request.state)?;

@@ -44,11 +44,11 @@ pub fn of(place: &Place<'_>, location: &str) -> Files {
     let bodies = || {
         [Body::Form, Body::Predefined, Body::Template, Body::Rights]
             .into_iter()
-            .filter_map(|body| configuration.body_row(&resolved.path, body))
+            .filter_map(|body| configuration.body_key(&resolved.path, body))
     };
-    let descriptor = || configuration.descriptor_row(&resolved.path).to_owned();
+    let descriptor = || configuration.descriptor_key(&resolved.path).to_owned();
     let row = match (&resolved.module, &resolved.target) {
-        (Some(module), _) => module.row.clone(),
+        (Some(module), _) => module.key.clone(),
         (None, Target::Inside(steps)) if !matches!(steps[0].kind, Kind::Type | Kind::Content) => {
             bodies().next().unwrap_or_else(descriptor)
         }
@@ -56,9 +56,9 @@ pub fn of(place: &Place<'_>, location: &str) -> Files {
     };
     let mut files = Vec::new();
     if resolved.target == Target::Object {
-        let modules = configuration.slots_of(&resolved.path).into_iter().map(|slot| slot.row);
+        let modules = configuration.slots_of(&resolved.path).into_iter().map(|slot| slot.key);
         let rows =
-            [descriptor()].into_iter().chain(modules).chain(bodies()).chain(configuration.help_rows(&resolved.path));
+            [descriptor()].into_iter().chain(modules).chain(bodies()).chain(configuration.help_keys(&resolved.path));
         files.extend(rows.filter_map(|row| on_disk(&row)));
         files.dedup();
     }

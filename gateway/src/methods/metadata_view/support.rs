@@ -28,7 +28,7 @@ pub async fn of(structure: &Structure, place: &Place<'_>) -> Result<Option<Suppo
     let Some(support) = structure.support(place.layer).await? else { return Ok(None) };
     let mut id = found.object.uuid;
     if found.path.is_empty() {
-        let row = configuration.descriptor_row(&[]);
+        let row = configuration.descriptor_key(&[]);
         let descriptor = structure.content(place.layer, row).await?.unwrap_or_default();
         id = configuration.format().root_id(row, &descriptor).map_err(Problem::internal)?;
     }

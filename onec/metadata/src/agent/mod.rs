@@ -154,7 +154,7 @@ fn object(owner: Kind, described: &Described, folder: &str) -> Object {
     for child in described.children.iter().filter(|child| kind.child_kinds().contains(&child.kind())) {
         let path = path_in(folder, child);
         if has_own_file(child.kind()) {
-            listed.push(Listed { kind: child.kind(), row: path.into() });
+            listed.push(Listed { kind: child.kind(), key: path.into() });
         } else {
             object.children.push(self::object(kind, child, &folder_of(&path)));
         }

@@ -26,7 +26,7 @@ impl Configuration {
         let mut objects =
             self.objects().filter(|object| matches!(object.kind, Kind::ExternalReport | Kind::ExternalDataProcessor));
         let object = objects.find(|object| match self.format {
-            Format::Xml => path_key(self.descriptor_row(&[object])) == descriptor,
+            Format::Xml => path_key(self.descriptor_key(&[object])) == descriptor,
             Format::Rows | Format::Agent => LooseName::same(&object.name, stem(word)),
         })?;
         Some(self.address(&[object]))

@@ -24,7 +24,7 @@ pub struct RootDescriptor {
     pub set: String,
     pub format: Format,
     /// The row of the root descriptor.
-    pub root_row: String,
+    pub root_key: String,
     pub root: Arc<Object>,
     /// For an extension, the configuration that it extends.
     pub main: Option<Arc<Configuration>>,
@@ -38,7 +38,7 @@ impl Configuration {
         let mut linked = Self {
             set: top.set,
             format: top.format,
-            root_row: top.root_row,
+            root_key: top.root_key,
             main: top.main,
             entries: Vec::with_capacity(count + 1),
             problems: Vec::new(),
@@ -77,9 +77,9 @@ impl Configuration {
     /// A configuration of whole objects, whose forms and templates are among their `children`.
     pub fn from_objects(set: &str, mut root: Object, objects: Vec<Object>, main: Option<Arc<Self>>) -> Self {
         root.listed =
-            objects.iter().map(|each| Listed { kind: each.kind, row: each.uuid.to_string().into() }).collect();
-        let root_row = root.uuid.to_string();
-        let top = RootDescriptor { set: set.to_owned(), format: Format::Rows, root_row, root: Arc::new(root), main };
+            objects.iter().map(|each| Listed { kind: each.kind, key: each.uuid.to_string().into() }).collect();
+        let root_key = root.uuid.to_string();
+        let top = RootDescriptor { set: set.to_owned(), format: Format::Rows, root_key, root: Arc::new(root), main };
         let mut objects = objects.into_iter();
         Self::link(top, |_| objects.next().map(Arc::new).ok_or_else(|| "the source does not have it".to_owned()))
     }
@@ -99,7 +99,7 @@ impl Configuration {
         if self.format.keys_are_ids() || !self.by_uuid.contains_key(&object.uuid) {
             return object;
         }
-        let uuid = Uuid::new_v5(&object.uuid, listed.row.as_bytes());
+        let uuid = Uuid::new_v5(&object.uuid, listed.key.as_bytes());
         Arc::new(Object { uuid, ..Arc::unwrap_or_clone(object) })
     }
 
@@ -116,6 +116,6 @@ impl Configuration {
     fn report(&mut self, parent: usize, listed: &Listed, message: String) {
         let owner = self.path_to(self.entries[parent].object.uuid).unwrap_or_default();
         let at = self.address(&owner).branch(listed.kind);
-        self.problems.push(Unread { at, row: listed.row.to_string(), message });
+        self.problems.push(Unread { at, row: listed.key.to_string(), message });
     }
 }

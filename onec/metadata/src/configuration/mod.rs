@@ -33,7 +33,7 @@ struct Entry {
 pub struct Configuration {
     set: String,
     format: Format,
-    root_row: String,
+    root_key: String,
     main: Option<Arc<Configuration>>,
     entries: Vec<Entry>,
     problems: Vec<Unread>,

@@ -19,8 +19,8 @@ impl Configuration {
         let slot = |&(role, suffix): &(ModuleRole, &str)| ModuleSlot {
             address: self.address(path).module(role),
             role,
-            row: self.format.module_key(self, path, (role, suffix)),
-            descriptor_row: self.descriptor_row(path).to_owned(),
+            key: self.format.module_key(self, path, (role, suffix)),
+            descriptor_key: self.descriptor_key(path).to_owned(),
             owner: owner.uuid,
             top_owner: path.first().map_or(owner.uuid, |top| top.uuid),
             adopted: owner.is_adopted(),
@@ -34,27 +34,27 @@ impl Configuration {
     }
 
     /// The row, or in a dump the file, that describes the last object of a path.
-    pub fn descriptor_row(&self, path: &[&Object]) -> &str {
+    pub fn descriptor_key(&self, path: &[&Object]) -> &str {
         let entry = path.iter().rev().find_map(|object| self.by_uuid.get(&object.uuid));
         match entry.map(|index| &self.entries[*index]) {
-            Some(entry) => &self.entries[entry.parent].object.listed[entry.position].row,
-            None => &self.root_row,
+            Some(entry) => &self.entries[entry.parent].object.listed[entry.position].key,
+            None => &self.root_key,
         }
     }
 
     /// The row or file for a body of the last object of a path, if its kind can have that body.
     /// A body that was never filled has no row.
-    pub fn body_row(&self, path: &[&Object], body: Body) -> Option<String> {
+    pub fn body_key(&self, path: &[&Object], body: Body) -> Option<String> {
         self.format.body_key(self, path, body)
     }
 
     /// The row or file for the vendors' support rules. A configuration that was never on support has none.
-    pub fn support_row(&self) -> String {
+    pub fn support_key(&self) -> String {
         self.format().support_key(self)
     }
 
     /// The rows or files that may hold the help of the last object of a path. Their content decides.
-    pub fn help_rows(&self, path: &[&Object]) -> Vec<String> {
+    pub fn help_keys(&self, path: &[&Object]) -> Vec<String> {
         self.format.help_keys(self, path)
     }
 }

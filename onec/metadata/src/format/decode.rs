@@ -9,8 +9,8 @@ impl Format {
         match (self, listed.kind) {
             (Self::Rows, Kind::Configuration) => rows::decode_root(content),
             (Self::Rows, kind) => rows::decode(kind, content),
-            (Self::Xml, _) => xml::decode(&listed.row, content),
-            (Self::Agent, _) => agent::decode(&listed.row, content),
+            (Self::Xml, _) => xml::decode(&listed.key, content),
+            (Self::Agent, _) => agent::decode(&listed.key, content),
         }
     }
 
@@ -62,7 +62,7 @@ impl Format {
         }
     }
 
-    /// The pages in a part that `Configuration::help_rows` names; none if it holds something else.
+    /// The pages in a part that `Configuration::help_keys` names; none if it holds something else.
     pub fn help(self, key: &str, content: &[u8]) -> Vec<HelpPage> {
         match self {
             Self::Rows => rows::decode_help(content).unwrap_or_default(),

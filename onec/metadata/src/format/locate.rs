@@ -81,7 +81,7 @@ impl Format {
     /// An object's files lie in `Ext`, in a folder that is named like its descriptor.
     fn file(self, configuration: &Configuration, path: &[&Object], file: &str) -> String {
         let Some(owner) = path.last() else { return format!("Ext/{file}") };
-        let descriptor = configuration.descriptor_row(path);
+        let descriptor = configuration.descriptor_key(path);
         let extension = if self == Self::Agent { agent::EXTENSION } else { ".xml" };
         let folder = descriptor.strip_suffix(extension).unwrap_or(descriptor);
         match owner.kind {

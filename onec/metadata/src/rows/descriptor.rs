@@ -65,7 +65,7 @@ fn below_root(kind: Kind, row: &[u8], marks: &Marks) -> Result<Object> {
 fn listed_child(kind: Kind, item: Node<'_>, marks: &Marks) -> Option<Listed> {
     let row = item.uuid()?.to_string().into();
     marks.cut(Some(item));
-    Some(Listed { kind, row })
+    Some(Listed { kind, key: row })
 }
 
 fn class_of(collection: Option<Node<'_>>) -> Option<Kind> {

@@ -50,7 +50,7 @@ fn object(owner: Kind, node: Node<'_, '_>, folder: &str) -> Result<Object> {
             Kind::Unknown => format!("{folder}{}s/{name}.xml", tag(each)),
             known => format!("{folder}{}/{name}.xml", known.english_plural()),
         };
-        listed.push(Listed { kind: kind_of(each), row: row.into() });
+        listed.push(Listed { kind: kind_of(each), key: row.into() });
     }
     object.listed = listed.into();
     let slots = layout::slots(owner, kind).iter().chain(layout::field_body(kind));

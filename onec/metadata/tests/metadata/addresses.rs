@@ -74,9 +74,9 @@ fn an_address_names_an_object_a_branch_a_module_or_a_routine() {
     assert_eq!(found("Catalog.Шестерёнка.Form.Форма.Item.Код").module, None);
     let routine = found("Catalog.Шестерёнка.Module.Manager.Method.Найти");
     assert_eq!(routine.target, Target::Routine(Some("Найти".into())));
-    assert_eq!(routine.module.unwrap().row, format!("{}.3", crate::id(1)));
+    assert_eq!(routine.module.unwrap().key, format!("{}.3", crate::id(1)));
     let command = found("Catalog.Шестерёнка.Command.Печать").module.unwrap();
-    assert_eq!((command.row, command.descriptor_row), (format!("{}.2", crate::id(6)), crate::id(1).to_string()));
+    assert_eq!((command.key, command.descriptor_key), (format!("{}.2", crate::id(6)), crate::id(1).to_string()));
 }
 
 #[test]

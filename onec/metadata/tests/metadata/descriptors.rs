@@ -15,12 +15,12 @@ fn linked(
     root: Object,
     descriptor: impl FnMut(&Listed) -> Result<Arc<Object>, String>,
 ) -> Configuration {
-    let top = RootDescriptor { set: "main".into(), format, root_row: "root".into(), root: root.into(), main: None };
+    let top = RootDescriptor { set: "main".into(), format, root_key: "root".into(), root: root.into(), main: None };
     Configuration::link(top, descriptor)
 }
 
 fn with_catalog(format: Format, row: &str, catalog: Object) -> Configuration {
-    let listed = [Listed { kind: Kind::Catalog, row: row.into() }].into();
+    let listed = [Listed { kind: Kind::Catalog, key: row.into() }].into();
     let form = object(Kind::Form, 6, "Карточка", vec![]);
     let root = Object { listed, ..Object::new(Kind::Configuration, id(999), "Склад") };
     linked(format, root, |listed| Ok(Arc::new(if listed.kind == Kind::Form { &form } else { &catalog }.clone())))
@@ -70,7 +70,7 @@ fn a_row_and_a_dump_give_the_same_object() {
 #[test]
 fn each_source_names_the_places_of_modules_its_own_way() {
     let rows = |configuration: Configuration| {
-        Vec::from_iter(configuration.module_slots()[4..].iter().map(|slot| slot.row.clone()))
+        Vec::from_iter(configuration.module_slots()[4..].iter().map(|slot| slot.key.clone()))
     };
     assert_eq!(rows(from_rows()), [with_ids("@1.0"), with_ids("@1.3"), with_ids("@6.0")]);
     let files = ["Ext/ObjectModule.bsl", "Ext/ManagerModule.bsl", "Forms/Карточка/Ext/Form/Module.bsl"];
@@ -85,7 +85,7 @@ fn an_unreadable_or_unknown_descriptor_is_named_and_costs_nothing_else() {
     let cyclic = r#"{1,{22,{3,{1,0,@9},"Петля",{0},"",0,0,@0,0}},1,{37f2fa9a-b276-11d4-9435-004095e12fc7,1,@9}}"#;
     let stored = [(1, CATALOG_ROW), (7, "{1,{57}}"), (8, newer), (9, cyclic)];
     let configuration = linked(Format::Rows, rows::decode_root(with_ids(root).as_bytes()).unwrap(), |listed| {
-        let (_, row) = stored.iter().find(|(number, _)| id(*number).to_string() == *listed.row).ok_or("missing")?;
+        let (_, row) = stored.iter().find(|(number, _)| id(*number).to_string() == *listed.key).ok_or("missing")?;
         rows::decode(listed.kind, with_ids(row).as_bytes()).map(Arc::new).map_err(|error| error.to_string())
     });
     assert_eq!(Vec::from_iter(configuration.objects().map(|each| &each.name)), ["Петля", "Ячейки", "Новинка"]);

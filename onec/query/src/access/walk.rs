@@ -6,7 +6,7 @@ use onegate_metadata::Standard;
 
 use crate::Position;
 use crate::tree::{
-    Column, Expr, Field, Function, Naming, Node, Op, Origin, Query, Relation, Source, Special, Table, TableField,
+    Column, Expr, Field, FromItem, Function, Naming, Node, Op, Origin, Query, Relation, Special, Table, TableField,
     TotalsMode, Types,
 };
 
@@ -117,7 +117,7 @@ impl<'t, 'a, F: FnMut(Read<'t, 'a>)> Walk<'t, 'a, F> {
         self.column = None;
     }
 
-    fn source(&mut self, source: &'t Source<'a>) {
+    fn source(&mut self, source: &'t FromItem<'a>) {
         match &source.relation {
             Relation::Stored(table) => self.rows(*table, source.at),
             Relation::Virtual(table) => self.rows(Table::main(table.register), source.at),

@@ -6,7 +6,7 @@ use super::Binder;
 use super::from::Declared;
 use super::scope::Fields;
 use crate::syntax::ast::{self, ExprKind, Name, Set};
-use crate::tree::{Arithmetic, Comparison, Expr, Literal, Op, Source, SourceId, Tag, Types};
+use crate::tree::{Arithmetic, Comparison, Expr, FromItem, Literal, Op, SourceId, Tag, Types};
 use crate::{Error, Position};
 
 fn is_parameter(expr: &ast::Expr) -> bool {
@@ -275,7 +275,7 @@ impl<'a> Binder<'a, '_> {
             self.check_comparable((&value.types, expr), (&types, expr), false, at);
             args.push(value);
         }
-        let rows = Box::new(Source { id: SourceId(self.fresh_id()), relation, at });
+        let rows = Box::new(FromItem { id: SourceId(self.fresh_id()), relation, at });
         predicate(Op::InRows { rows, hierarchy }, args, at)
     }
 

@@ -8,7 +8,7 @@ use super::query::Role;
 use super::scope::{Fields, NamedSource};
 use crate::Error;
 use crate::syntax::ast::{self, Name, dotted};
-use crate::tree::{Expr, Join, JoinKind, Joins, Operand, Relation, Source, SourceId, Table};
+use crate::tree::{Expr, FromItem, Join, JoinKind, Joins, Operand, Relation, SourceId, Table};
 
 /// A table as the tree holds it, and as names find its fields.
 pub(super) type Declared<'a> = (Relation<'a>, Fields<'a>);
@@ -25,7 +25,7 @@ impl<'a> Binder<'a, '_> {
     /// Declares the tables, and leaves a stand-in for each written condition.
     pub(super) fn declare_all<'q>(
         &mut self,
-        from: &'q [ast::Source],
+        from: &'q [ast::FromItem],
         sources: &mut Vec<NamedSource<'a>>,
         conditions: &mut Conditions<'q>,
     ) -> Option<Joins<'a>> {
@@ -47,7 +47,7 @@ impl<'a> Binder<'a, '_> {
 
     fn declare<'q>(
         &mut self,
-        source: &'q ast::Source,
+        source: &'q ast::FromItem,
         sources: &mut Vec<NamedSource<'a>>,
         conditions: &mut Conditions<'q>,
     ) -> Joins<'a> {
@@ -81,7 +81,7 @@ impl<'a> Binder<'a, '_> {
         &mut self,
         id: SourceId,
         (relation, fields): Declared<'a>,
-        written: &ast::Source,
+        written: &ast::FromItem,
         path: &[Name],
         sources: &mut Vec<NamedSource<'a>>,
     ) -> Operand<'a> {
@@ -96,7 +96,7 @@ impl<'a> Binder<'a, '_> {
             self.report(error.at(written.at).hint("Give each its own alias with КАК."));
         }
         sources.push(NamedSource { id, name, nested: false, title, fields });
-        Operand::Source(Source { id, relation, at: written.at })
+        Operand::FromItem(FromItem { id, relation, at: written.at })
     }
 
     /// `first` is the place of its first source in the innermost scope.

@@ -6,7 +6,7 @@ use onegate_metadata::Standard;
 
 use super::scope::{Fields, Scope};
 use super::{Binder, checkpoint};
-use crate::tree::{Expr, Field, Function, Op, OrderKey, Origin, Relation, Select, Source, SourceId, TableField};
+use crate::tree::{Expr, Field, FromItem, Function, Op, OrderKey, Origin, Relation, Select, SourceId, TableField};
 use crate::{Error, ErrorKind, Position};
 
 struct Grouping<'t, 'a> {
@@ -71,7 +71,7 @@ impl<'t, 'a> Grouping<'t, 'a> {
         }
     }
 
-    fn stray_within<'e>(&self, source: &'e Source<'a>) -> Option<&'e Expr<'a>> {
+    fn stray_within<'e>(&self, source: &'e FromItem<'a>) -> Option<&'e Expr<'a>> {
         let among = |exprs: Vec<&'e Expr<'a>>| exprs.into_iter().find_map(|expr| self.stray(expr, true));
         let Relation::Query(query) = &source.relation else { return among(source.arguments()) };
         let in_select = |select: &'e Select<'a>| {

@@ -1,7 +1,7 @@
 //! The ИЗ clause. Sources are declared first, join conditions lowered next, and the SQL assembled last, when
 //! the dots and the used fields of virtual tables are known.
 
-use onegate_sql::{self as sql, Alias, Expr, JoinKind, Source};
+use onegate_sql::{self as sql, Alias, Expr, FromItem, JoinKind};
 
 use super::query::outputs_in;
 use super::scope::{Aliased, DotJoin, Fields, Scope};
@@ -31,7 +31,7 @@ struct Link<'t, 'a> {
 
 pub(super) enum Leaf<'t, 'a> {
     /// A source and the filter that its rows must pass before they are joined.
-    Ready(Source, Expr),
+    Ready(FromItem, Expr),
     Virtual(&'t tree::VirtualTable<'a>),
 }
 
@@ -40,7 +40,7 @@ impl<'a> Lowerer<'a, '_> {
         let first = sources.len();
         let head = match &from.first {
             Operand::Group(inner) => Head::Chain(Box::new(self.declare(inner, sources)?)),
-            Operand::Source(source) => {
+            Operand::FromItem(source) => {
                 let (alias, fields, leaf) = self.declare_table(source).map_err(|error| error.at(source.at))?;
                 sources.push(Aliased::new(source.id, alias, fields));
                 Head::Leaf(first, leaf)
@@ -62,7 +62,7 @@ impl<'a> Lowerer<'a, '_> {
         Ok(Chain { head, joins, first })
     }
 
-    fn declare_table<'t>(&mut self, source: &'t tree::Source<'a>) -> Result<(Alias, Fields<'a>, Leaf<'t, 'a>)> {
+    fn declare_table<'t>(&mut self, source: &'t tree::FromItem<'a>) -> Result<(Alias, Fields<'a>, Leaf<'t, 'a>)> {
         let whole = |source| Leaf::Ready(source, Expr::boolean(true));
         Ok(match &source.relation {
             Relation::Stored(table) => {
@@ -73,18 +73,18 @@ impl<'a> Lowerer<'a, '_> {
             Relation::Virtual(table) => self.virtual_table(source.id, table)?,
             Relation::Constants => {
                 let alias = self.aliases.fresh();
-                (alias, Fields::Constants, whole(Source::one_row(alias)))
+                (alias, Fields::Constants, whole(FromItem::one_row(alias)))
             }
             Relation::Temporary(statement) => {
                 let (alias, table) = (self.aliases.fresh(), self.temporary(*statement)?);
-                (alias, Fields::Derived(outputs_in(&table.outputs, alias)), whole(Source::Cte(table.cte, alias)))
+                (alias, Fields::Derived(outputs_in(&table.outputs, alias)), whole(FromItem::Cte(table.cte, alias)))
             }
             relation => {
                 let (rows, alias) = (self.derived_rows(relation)?, self.aliases.fresh());
                 (
                     alias,
                     Fields::Derived(outputs_in(&rows.outputs, alias)),
-                    whole(Source::Query(rows.query.into(), alias)),
+                    whole(FromItem::Query(rows.query.into(), alias)),
                 )
             }
         })
@@ -118,7 +118,7 @@ impl<'a> Lowerer<'a, '_> {
         let (mut from, filter) = match chain {
             Some(chain) => self.assemble_chain(chain, &mut sources, &mut anchored)?,
             None if last.is_empty() => return Ok((None, Expr::boolean(true))),
-            None => (sql::From::new(Source::one_row(self.aliases.fresh())), Expr::boolean(true)),
+            None => (sql::From::new(FromItem::one_row(self.aliases.fresh())), Expr::boolean(true)),
         };
         last.into_iter().for_each(|dot| from.join(JoinKind::Left, dot.source, dot.on));
         Ok((Some(from), filter))
@@ -143,7 +143,7 @@ impl<'a> Lowerer<'a, '_> {
                 JoinKind::Full => {
                     for (side, filter) in [(&mut from, filter), (&mut right, right_filter)] {
                         if !filter.is_true() {
-                            side.join(JoinKind::Inner, Source::one_row(self.aliases.fresh()), filter);
+                            side.join(JoinKind::Inner, FromItem::one_row(self.aliases.fresh()), filter);
                         }
                     }
                     (link.on, Expr::boolean(true))
@@ -166,7 +166,7 @@ impl<'a> Lowerer<'a, '_> {
             (Leaf::Ready(source, filter), _) => (source, filter),
             (Leaf::Virtual(bound), Some(Aliased { alias, fields: Fields::Virtual(table), .. })) => {
                 let query = self.expand(*table, bound)?;
-                (Source::Query(query.into(), alias), Expr::boolean(true))
+                (FromItem::Query(query.into(), alias), Expr::boolean(true))
             }
             (Leaf::Virtual(_), _) => return Err(unbound()),
         };

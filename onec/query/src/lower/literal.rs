@@ -1,7 +1,7 @@
 //! Values that are known before the query runs: those of the text, and parameters.
 
 use onegate_metadata::{Entity, Standard, Uuid};
-use onegate_sql::{self as sql, Datum, Expr, Select, Source};
+use onegate_sql::{self as sql, Datum, Expr, FromItem, Select};
 
 use super::stored::stored_id;
 use super::value::{Part, SqlValue, type_number};
@@ -114,7 +114,8 @@ impl<'a> Lowerer<'a, '_> {
             fields.push((column.name.clone(), unified[unified.len() - 1].output(alias, &mut next, true)));
         }
         rows.iter_mut().for_each(|row| row.push(Expr::integer(1)));
-        let select = Select::new(Vec::new(), Source::Values(rows, alias)).filtered(Expr::boolean(table.row_count > 0));
+        let select =
+            Select::new(Vec::new(), FromItem::Values(rows, alias)).filtered(Expr::boolean(table.row_count > 0));
         Ok(Lowered::of(select, fields))
     }
 }

@@ -1,7 +1,7 @@
 //! В and В ИЕРАРХИИ.
 
 use onegate_metadata::Standard;
-use onegate_sql::{self as sql, Alias, Cte, Expr, JoinKind, Op, Select, Source, Ty};
+use onegate_sql::{self as sql, Alias, Cte, Expr, FromItem, JoinKind, Op, Select, Ty};
 
 use super::Lowerer;
 use super::storage::StoredTable;
@@ -27,7 +27,7 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn in_rows(
         &mut self,
         args: &[tree::Expr<'a>],
-        rows: &tree::Source<'a>,
+        rows: &tree::FromItem<'a>,
         hierarchy: bool,
     ) -> Result<Expr> {
         let (rows, alias) = (self.derived_rows(&rows.relation)?, self.aliases.fresh());
@@ -38,7 +38,7 @@ impl<'a> Lowerer<'a, '_> {
             pairs.extend(value.pairs(column)?);
         }
         let (left, right): (Vec<Expr>, Vec<Expr>) = pairs.into_iter().unzip();
-        let source = Source::Query(rows.query.into(), alias);
+        let source = FromItem::Query(rows.query.into(), alias);
         let listed = Expr::in_query(left, Select::new(right, source.clone()).into());
         if !hierarchy {
             return Ok(listed);
@@ -71,8 +71,10 @@ impl<'a> Lowerer<'a, '_> {
                 continue;
             }
             let descendants = self.descendants(&stored, |parent| is_seed(number, parent))?;
-            let ids =
-                Select::new(vec![Expr::leaf(Op::Output(child, 0), Ty::Binary, false)], Source::Cte(descendants, child));
+            let ids = Select::new(
+                vec![Expr::leaf(Op::Output(child, 0), Ty::Binary, false)],
+                FromItem::Cte(descendants, child),
+            );
             conditions.push(Expr::and([
                 value.points_to(number),
                 Expr::in_query(vec![value.part(Part::Reference)], ids.into()),
@@ -104,7 +106,7 @@ impl<'a> Lowerer<'a, '_> {
         let (mut step, id, parent) = links(self)?;
         step.from
             .iter_mut()
-            .for_each(|from| from.join(JoinKind::Inner, Source::Cte(name, found), parent.equals(found_id.clone())));
+            .for_each(|from| from.join(JoinKind::Inner, FromItem::Cte(name, found), parent.equals(found_id.clone())));
         let step = Select { items: vec![id.clone(), root.clone()], ..step }.filtered(id.equals(root).not());
         let query = sql::Query { ctes: Vec::new(), first, rest: vec![(sql::SetOperator::UnionAll, step)] };
         self.ctes.push(Cte { name, query: query.into(), recursive: true });

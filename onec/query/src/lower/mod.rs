@@ -22,7 +22,7 @@ pub(crate) mod value;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use onegate_sql::{self as sql, Alias, Aliases, Cte, Datum, Expr, Select, Source};
+use onegate_sql::{self as sql, Alias, Aliases, Cte, Datum, Expr, FromItem, Select};
 
 pub(crate) use self::query::{Lowered, Nested, Output};
 use self::scope::Scope;
@@ -119,7 +119,7 @@ impl<'a, 'b> Lowerer<'a, 'b> {
             table = Temporary { cte: self.add_cte(all.query), outputs: all.outputs };
         }
         self.temporary.insert(statement, table);
-        let count = Select::new(Vec::new(), Source::Cte(added, self.aliases.fresh()));
+        let count = Select::new(Vec::new(), FromItem::Cte(added, self.aliases.fresh()));
         Ok(Lowered::of(count, vec![("Количество".into(), SqlValue::scalar(Expr::count_rows()))]))
     }
 

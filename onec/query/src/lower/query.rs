@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use onegate_sql::{self as sql, Alias, Expr, Select, SetOperator, Source};
+use onegate_sql::{self as sql, Alias, Expr, FromItem, Select, SetOperator};
 
 use super::scope::{Aliased, Fields, Scope};
 use super::select::{Projection, Role};
@@ -148,7 +148,7 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// A select of all the fields of a result.
-    fn reselect(outputs: &[Output], source: Source, alias: Alias) -> Projection {
+    fn reselect(outputs: &[Output], source: FromItem, alias: Alias) -> Projection {
         Projection {
             select: Select::new(Vec::new(), source),
             outputs: outputs_in(outputs, alias),
@@ -159,7 +159,7 @@ impl<'a> Lowerer<'a, '_> {
     pub(super) fn appended(&mut self, earlier: &Temporary, added: &Temporary) -> Result<Lowered> {
         let branches = [earlier, added].map(|table| {
             let alias = self.aliases.fresh();
-            Self::reselect(&table.outputs, Source::Cte(table.cte, alias), alias)
+            Self::reselect(&table.outputs, FromItem::Cte(table.cte, alias), alias)
         });
         self.union(branches.into(), [SetOperator::UnionAll].into_iter())
     }
@@ -167,7 +167,7 @@ impl<'a> Lowerer<'a, '_> {
     /// The order and totals of a union apply to a select of its result.
     fn order_union(&mut self, union: Lowered, query: &tree::Query<'a>, role: Role) -> Result<Lowered> {
         let alias = self.aliases.fresh();
-        let mut projection = Self::reselect(&union.outputs, Source::Query(union.query.into(), alias), alias);
+        let mut projection = Self::reselect(&union.outputs, FromItem::Query(union.query.into(), alias), alias);
         let scope = Scope {
             sources: vec![Aliased::new(SourceId::NONE, alias, Fields::Derived(Vec::new()))],
             ..Scope::default()

@@ -33,7 +33,7 @@ pub(super) struct DotJoin {
     /// The table's name and the id that is looked up in it.
     pub key: (String, Expr),
     pub alias: Alias,
-    pub source: sql::Source,
+    pub source: sql::FromItem,
     pub on: Expr,
     /// The source that it must be joined to before any other, because a join condition needs it.
     pub anchor: Option<Alias>,
@@ -43,7 +43,7 @@ pub(super) struct DotJoin {
 pub(super) struct SectionRows {
     pub key: (String, Expr),
     pub alias: Alias,
-    pub source: sql::Source,
+    pub source: sql::FromItem,
     pub on: Expr,
 }
 

@@ -2,7 +2,7 @@
 
 use onegate_metadata::storage::{Field, Stored};
 use onegate_metadata::{Kind, Standard, Visibility};
-use onegate_sql::{Alias, Datum, Expr, Op, Select, Source, Ty};
+use onegate_sql::{Alias, Datum, Expr, FromItem, Op, Select, Ty};
 
 use super::Lowerer;
 use super::storage::StoredTable;
@@ -15,7 +15,7 @@ use crate::{Error, Result};
 /// A stored table in a FROM clause.
 pub(crate) struct Opened {
     pub alias: Alias,
-    pub source: Source,
+    pub source: FromItem,
     /// Keeps the rows of this data area.
     pub filter: Expr,
 }
@@ -41,7 +41,7 @@ impl<'a> Lowerer<'a, '_> {
             _ => Err(Error::unsupported(format_args!("the data separator {}, which is not a number,", field.name))),
         };
         let filter = Expr::and(table.separators().map(in_area).collect::<Result<Vec<_>>>()?);
-        Ok(Opened { alias, source: Source::Table(table.name.as_str().into(), alias), filter })
+        Ok(Opened { alias, source: FromItem::Table(table.name.as_str().into(), alias), filter })
     }
 
     /// A standard field, for the compiler's own use.

@@ -48,7 +48,7 @@ pub struct Select {
     pub top: Option<u64>,
     pub items: Vec<Item>,
     pub into: Option<Destination>,
-    pub from: Vec<Source>,
+    pub from: Vec<FromItem>,
     pub filter: Option<Expr>,
     pub group: Vec<Expr>,
     /// Where ГРУППИРУЮЩИМ НАБОРАМ stands; `group` then holds the fields of all the sets.
@@ -85,7 +85,7 @@ pub enum Item {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Source {
+pub struct FromItem {
     pub table: Table,
     pub alias: Option<Name>,
     pub joins: Vec<Join>,
@@ -102,13 +102,13 @@ pub enum Table {
     Parameter(Name),
     Query(Box<Query>),
     /// A join in parentheses.
-    Group(Box<Source>),
+    Group(Box<FromItem>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Join {
     pub kind: JoinKind,
-    pub source: Source,
+    pub source: FromItem,
     pub on: Expr,
 }
 

@@ -344,9 +344,9 @@ impl<'a> Parser<'a> {
         Ok(Item::Nested { path, items, alias: self.alias()?, at })
     }
 
-    fn source(&mut self) -> Result<Source> {
+    fn source(&mut self) -> Result<FromItem> {
         let (at, outer_chain) = (self.peek().at, self.chain);
-        let mut source = Source { table: self.table()?, alias: self.alias()?, joins: Vec::new(), at };
+        let mut source = FromItem { table: self.table()?, alias: self.alias()?, joins: Vec::new(), at };
         while let Some(kind) = self.join_kind()? {
             self.lengthen_chain()?;
             let joined = self.nested(Self::source)?;

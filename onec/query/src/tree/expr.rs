@@ -8,7 +8,7 @@ use onegate_base::ExactName;
 use onegate_metadata::{Entity, Standard, Uuid};
 
 use super::{
-    Arithmetic, Comparison, Function, NestedTable, Node, Origin, Source, SourceId, Special, SystemEnum, Table,
+    Arithmetic, Comparison, FromItem, Function, NestedTable, Node, Origin, SourceId, Special, SystemEnum, Table,
     TableField, Tag, Target, Types, Unit,
 };
 use crate::Position;
@@ -67,7 +67,7 @@ pub enum Op<'a> {
     },
     /// The arguments are a row of a subquery or of a parameter's table.
     InRows {
-        rows: Box<Source<'a>>,
+        rows: Box<FromItem<'a>>,
         hierarchy: bool,
     },
     /// ССЫЛКА.

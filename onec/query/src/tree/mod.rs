@@ -124,7 +124,7 @@ pub struct Joins<'a> {
 
 #[derive(Clone, Debug)]
 pub enum Operand<'a> {
-    Source(Source<'a>),
+    FromItem(FromItem<'a>),
     /// A join in parentheses.
     Group(Box<Joins<'a>>),
 }
@@ -138,7 +138,7 @@ pub struct Join<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub struct Source<'a> {
+pub struct FromItem<'a> {
     pub id: SourceId,
     pub relation: Relation<'a>,
     pub at: Position,
@@ -243,13 +243,13 @@ impl<'a> Query<'a> {
 /// What a walk meets.
 #[derive(Clone, Copy)]
 pub enum Node<'t, 'a> {
-    Source(&'t Source<'a>),
+    FromItem(&'t FromItem<'a>),
     Expr(&'t Expr<'a>),
 }
 
 impl<'a> Select<'a> {
     /// The tables of its own ИЗ, in order.
-    pub fn sources(&self) -> Vec<&Source<'a>> {
+    pub fn sources(&self) -> Vec<&FromItem<'a>> {
         let mut sources = Vec::new();
         self.from.iter().for_each(|from| from.collect(&mut sources, &mut Vec::new()));
         sources
@@ -265,9 +265,9 @@ impl<'a> Select<'a> {
 }
 
 impl<'a> Joins<'a> {
-    fn collect<'t>(&'t self, sources: &mut Vec<&'t Source<'a>>, conditions: &mut Vec<&'t Expr<'a>>) {
+    fn collect<'t>(&'t self, sources: &mut Vec<&'t FromItem<'a>>, conditions: &mut Vec<&'t Expr<'a>>) {
         match &self.first {
-            Operand::Source(source) => sources.push(source),
+            Operand::FromItem(source) => sources.push(source),
             Operand::Group(inner) => inner.collect(sources, conditions),
         }
         for join in &self.rest {
@@ -277,7 +277,7 @@ impl<'a> Joins<'a> {
     }
 }
 
-impl<'a> Source<'a> {
+impl<'a> FromItem<'a> {
     pub fn arguments(&self) -> Vec<&Expr<'a>> {
         match &self.relation {
             Relation::Virtual(table) => table.arguments.iter().map(|(_, expr)| expr).collect(),
@@ -287,7 +287,7 @@ impl<'a> Source<'a> {
     }
 
     fn walk<'t>(&'t self, visit: &mut dyn FnMut(Node<'t, 'a>)) {
-        visit(Node::Source(self));
+        visit(Node::FromItem(self));
         self.arguments().into_iter().for_each(|argument| argument.walk(visit));
         if let Relation::Query(query) = &self.relation {
             query.walk(visit);

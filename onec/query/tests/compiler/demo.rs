@@ -26,10 +26,10 @@ impl Demo {
     fn new(options: &Options) -> Self {
         let base = onegate_demo::build(options);
         let config = |name: &str| content(&base, FileTable::Config, name).unwrap();
-        let root_row = service::root_descriptor(&config(service::ROOT)).unwrap().to_string();
-        let root = Arc::new(rows::decode_root(&config(&root_row)).unwrap());
-        let source = RootDescriptor { set: MAIN.into(), format: Format::Rows, root_row, root, main: None };
-        let decode = |listed: &Listed| Ok(Arc::new(rows::decode(listed.kind, &config(&listed.row)).unwrap()));
+        let root_key = service::root_descriptor(&config(service::ROOT)).unwrap().to_string();
+        let root = Arc::new(rows::decode_root(&config(&root_key)).unwrap());
+        let source = RootDescriptor { set: MAIN.into(), format: Format::Rows, root_key, root, main: None };
+        let decode = |listed: &Listed| Ok(Arc::new(rows::decode(listed.kind, &config(&listed.key)).unwrap()));
         let configuration = Configuration::link(source, decode);
 
         let names = DbNames::parse(&content(&base, FileTable::Params, "DBNames").unwrap()).unwrap();
@@ -57,7 +57,7 @@ impl Demo {
     }
 
     pub fn predefined(&self, object: &Object) -> Vec<(String, Uuid)> {
-        let row = self.schema.set(MAIN).unwrap().body_row(&[object], Body::Predefined);
+        let row = self.schema.set(MAIN).unwrap().body_key(&[object], Body::Predefined);
         let items = row.and_then(|row| content(&self.base, FileTable::Config, &row));
         let items = items.map(|items| rows::decode_predefined(&items).unwrap());
         items.into_iter().flatten().map(|item| (item.name, item.uuid)).collect()

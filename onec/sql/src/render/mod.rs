@@ -11,7 +11,7 @@ use std::fmt::Display;
 use chrono::NaiveDateTime;
 use onegate_base::{Code, Problem, Result};
 
-use super::{Calendar, Datum, Direction, Expr, From, JoinKind, Query, Select, SetOperator, Source, Statement};
+use super::{Calendar, Datum, Direction, Expr, From, FromItem, JoinKind, Query, Select, SetOperator, Statement};
 
 /// The longest statement that is written, in bytes.
 const MAX_SQL_BYTES: usize = 1 << 20;
@@ -210,21 +210,21 @@ impl Writer {
         }
     }
 
-    fn source(&mut self, source: &Source) {
+    fn source(&mut self, source: &FromItem) {
         match source {
-            Source::Table(name, alias) => {
+            FromItem::Table(name, alias) => {
                 if self.dialect == Dialect::MsSql {
                     self.push("dbo.");
                 }
                 self.name(name);
                 self.show(format_args!(" t{}", alias.0));
             }
-            Source::Cte(name, alias) => self.show(format_args!("w{} t{}", name.0, alias.0)),
-            Source::Query(query, alias) => {
+            FromItem::Cte(name, alias) => self.show(format_args!("w{} t{}", name.0, alias.0)),
+            FromItem::Query(query, alias) => {
                 self.subquery(query);
                 self.show(format_args!(" t{}", alias.0));
             }
-            Source::Values(rows, alias) => {
+            FromItem::Values(rows, alias) => {
                 let columns = 0..rows.first().map_or(0, Vec::len);
                 if self.dialect == Dialect::Sqlite {
                     self.push("(SELECT ");
@@ -241,7 +241,7 @@ impl Writer {
                     self.push(")");
                 }
             }
-            Source::Nested(from) => {
+            FromItem::Nested(from) => {
                 self.push("(");
                 self.from(from);
                 self.push(")");

@@ -116,7 +116,7 @@ impl<'a> Lowerer<'a, '_> {
         let keys = table.keys().filter(|(_, key)| matches!(key, Key::Account(each) if *each == party));
         let source =
             Aliased::new(table.id, alias, Fields::Keys(keys.map(|(index, _)| (index, account.clone())).collect()));
-        let (mut from, own_ctes) = (sql::From::new(sql::Source::Query(ids.into(), alias)), self.ctes.len());
+        let (mut from, own_ctes) = (sql::From::new(sql::FromItem::Query(ids.into(), alias)), self.ctes.len());
         let filter = self.over(source, &mut from, |this| this.filter(condition))?;
         if filter.sources().into_iter().any(|alias| self.scopes.iter().any(|scope| scope.owns(alias))) {
             return Err(

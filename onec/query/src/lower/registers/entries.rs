@@ -1,7 +1,7 @@
 //! ДвиженияССубконто: the entries of an accounting register, active or not, with their extra dimensions.
 
 use onegate_metadata::Standard;
-use onegate_sql::{self as sql, Expr, JoinKind, Select, Source};
+use onegate_sql::{self as sql, Expr, FromItem, JoinKind, Select};
 
 use super::VirtualTable;
 use super::accounts::Selection;
@@ -33,7 +33,7 @@ impl<'a> Lowerer<'a, '_> {
         let Some(Fields::Virtual(table)) = scope.sources.pop().map(|source| source.fields) else {
             return Err(unbound());
         };
-        let mut from = sql::From::new(Source::Query(sql::Query::from(self.entry_rows(&table, span)?).into(), alias));
+        let mut from = sql::From::new(FromItem::Query(sql::Query::from(self.entry_rows(&table, span)?).into(), alias));
         scope.dots.into_iter().for_each(|dot| from.join(JoinKind::Left, dot.source, dot.on));
         let items = at_least_one(items);
         Ok(Select { items, from: Some(from), ..Select::default() }.filtered(Expr::and(filter)).into())

@@ -2,7 +2,7 @@
 
 use onegate_metadata::Standard;
 use onegate_metadata::storage::Side;
-use onegate_sql::{self as sql, Aggregate, Alias, Comparison, Direction, Expr, JoinKind, Select, Source};
+use onegate_sql::{self as sql, Aggregate, Alias, Comparison, Direction, Expr, FromItem, JoinKind, Select};
 
 use super::VirtualTable;
 use super::period::Span;
@@ -250,7 +250,7 @@ impl<'a> Lowerer<'a, '_> {
             times.into_iter().map(|time| (time, table.shape_of(time).output(alias, &mut next, false))).collect();
         let stage = outputs.pop().unwrap_or_else(|| Expr::integer(START));
         let measures = measures.into_iter().zip(outputs.into_iter().skip(next)).collect();
-        Ok(Rows { from: sql::From::new(Source::Query(union.into(), alias)), keys, times, stage, measures })
+        Ok(Rows { from: sql::From::new(FromItem::Query(union.into(), alias)), keys, times, stage, measures })
     }
 
     fn time_of(&self, branch: &Branch<'a>, time: Time) -> Result<SqlValue> {
@@ -268,7 +268,7 @@ impl<'a> Lowerer<'a, '_> {
         let alias = self.aliases.fresh();
         rows.from.join(
             JoinKind::Inner,
-            Source::Values(vec![vec![Expr::integer(0)], vec![Expr::integer(1)]], alias),
+            FromItem::Values(vec![vec![Expr::integer(0)], vec![Expr::integer(1)]], alias),
             Expr::boolean(true),
         );
         let is_copy = Expr::leaf(sql::Op::Output(alias, 0), sql::Ty::Integer, false).equals(Expr::integer(1));

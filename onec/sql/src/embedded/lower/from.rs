@@ -5,7 +5,7 @@ use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor};
 
 use super::cast::alike;
 use super::{Columns, InScope, Lowerer, SIZE_SUFFIX, Scope, folded, invalid, unsupported};
-use crate::{self as sql, Alias, Expr, JoinKind, Op, Source};
+use crate::{self as sql, Alias, Expr, FromItem, JoinKind, Op};
 
 impl InScope {
     fn merge(&mut self, other: Self) -> Result<()> {
@@ -81,7 +81,7 @@ impl<'q> Lowerer<'q> {
         Ok((from, in_scope))
     }
 
-    fn factor(&mut self, factor: &'q TableFactor) -> Result<(Source, InScope)> {
+    fn factor(&mut self, factor: &'q TableFactor) -> Result<(FromItem, InScope)> {
         let alias = self.aliases.fresh();
         let (source, name, columns, written) = match factor {
             TableFactor::Table { name, alias: written, args: None, sample: None, .. } => {
@@ -91,7 +91,7 @@ impl<'q> Lowerer<'q> {
             }
             TableFactor::Derived { lateral: false, subquery, alias: written, sample: None } => {
                 let named = self.query(subquery)?;
-                (Source::Query(named.query.clone(), alias), String::new(), named.columns(alias), written)
+                (FromItem::Query(named.query.clone(), alias), String::new(), named.columns(alias), written)
             }
             TableFactor::NestedJoin { table_with_joins, alias: None } => {
                 return self
@@ -106,10 +106,10 @@ impl<'q> Lowerer<'q> {
         Ok((source, InScope { tables: vec![(name, columns.clone())], columns, aliases: vec![alias] }))
     }
 
-    fn named_table(&mut self, parts: &[String], alias: Alias) -> Result<(Source, Columns)> {
+    fn named_table(&mut self, parts: &[String], alias: Alias) -> Result<(FromItem, Columns)> {
         let name = match parts {
             [name] if let Some((_, cte, named)) = self.ctes.iter().rev().find(|(each, ..)| each == name) => {
-                return Ok((Source::Cte(*cte, alias), named.columns(alias)));
+                return Ok((FromItem::Cte(*cte, alias), named.columns(alias)));
             }
             [name] => name,
             [schema, name] if schema == "public" => name,
@@ -129,7 +129,7 @@ impl<'q> Lowerer<'q> {
             let value = columns.iter().find(|(each, _)| name.strip_suffix(SIZE_SUFFIX) == Some(each));
             self.sized.extend(value.map(|(_, value)| (value.clone(), size)));
         }
-        Ok((Source::Table(name.as_str().into(), alias), columns))
+        Ok((FromItem::Table(name.as_str().into(), alias), columns))
     }
 }
 

@@ -9,7 +9,7 @@ use sqlparser::ast::{self, SelectItem, SetExpr};
 use super::cast::{adapt, alike};
 use super::from::renamed;
 use super::{Columns, InScope, Lowerer, Named, Scope, folded, invalid, unsupported};
-use crate::{self as sql, Cte, Datum, Direction, Expr, Op, Select, SetOperator, Source, Ty};
+use crate::{self as sql, Cte, Datum, Direction, Expr, FromItem, Op, Select, SetOperator, Ty};
 
 impl<'q> Lowerer<'q> {
     pub(super) fn query(&mut self, query: &'q ast::Query) -> Result<Named> {
@@ -120,7 +120,7 @@ impl<'q> Lowerer<'q> {
             rows.iter_mut().zip(column).for_each(|(row, value)| row.push(value));
         }
         Ok((
-            Select::new(items, Source::Values(rows, alias)).into(),
+            Select::new(items, FromItem::Values(rows, alias)).into(),
             (1..=width).map(|number| format!("column{number}")).collect(),
         ))
     }
@@ -288,7 +288,7 @@ fn reads(query: &sql::Query, cte: sql::Alias) -> bool {
         .selects()
         .flat_map(|select| &select.from)
         .flat_map(|from| from.joins.iter().map(|join| &join.source).chain([&from.first]));
-    sources.any(|source| matches!(source, Source::Cte(name, _) if *name == cte))
+    sources.any(|source| matches!(source, FromItem::Cte(name, _) if *name == cte))
 }
 
 pub(super) fn direction(key: &ast::OrderByExpr) -> Result<Direction> {
