@@ -18,7 +18,7 @@ fn the_page_of_methods_is_current() {
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
-    let pages = fs::read_dir(root()).unwrap().chain(fs::read_dir(root().join("docs")).unwrap());
+    let pages = ["", "docs", "docs/dev"].into_iter().flat_map(|folder| fs::read_dir(root().join(folder)).unwrap());
     let pages = pages.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it == "md"));
     let (mut links, mut broken) = (0, Vec::new());
     for page in pages {
