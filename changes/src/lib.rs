@@ -43,7 +43,6 @@ pub use proposal::{
     Check, Export, ExportedFile, Fit, LineEnds, MAX_STEPS, ManualStep, PatchFile, PlatformCheck, Proposal,
     ProposalRequest, ProposalSummary, ProposedModule, StepRequest, StoredProposal, Verdict,
 };
-pub use scratch::dump_path;
 pub use seen::{Author, Extent};
 pub use write::{Plan, Written};
 

@@ -3,10 +3,9 @@
 use onegate_base::{Code, Problem, Result};
 use onegate_formats::{LayerIndex, RowHash, RowTable, RowVersion};
 use onegate_infobase::RowStore;
-use onegate_metadata::{Address, Configuration, Format, ModuleSlot};
+use onegate_metadata::{Address, Format};
 use onegate_snapshots::with_lf;
 use onegate_sources::layers;
-use uuid::Uuid;
 
 use crate::problem::{corrupt, protected};
 use crate::{Revision, diff};
@@ -36,17 +35,6 @@ pub(crate) async fn revision_in(
 /// The text of the module in a part; `None` if it is protected or unreadable.
 pub(crate) async fn text_in(store: &dyn RowStore, layer: &LayerIndex, key: &str) -> Result<Option<String>> {
     Ok(revision_in(store, layer, key, true).await?.map(|module| module.text().into_owned()))
-}
-
-/// The object whose descriptor or body a row is.
-pub(crate) fn owner_of_row(key: &str) -> Option<Uuid> {
-    key.split('.').next()?.parse().ok()
-}
-
-/// The module that a row holds.
-pub(crate) fn slot_of_row(configuration: &Configuration, key: &str) -> Option<ModuleSlot> {
-    let path = configuration.path_to(owner_of_row(key)?)?;
-    configuration.slots_of(&path).into_iter().find(|slot| slot.key == key)
 }
 
 /// Whether a staged row has a version that is not its own: the active GUID, or the hash of other bytes.

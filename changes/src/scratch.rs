@@ -1,20 +1,11 @@
 //! Copies a base's configuration into a scratch base of the platform.
 
 use onegate_base::{Problem, Result};
-use onegate_metadata::{Choice, Configuration, Kind, ModuleSlot, Property};
+use onegate_metadata::{Choice, Kind, Property};
 use onegate_platform::{self as platform, ModuleFile, Platform, Run, Scratch, Sources};
 use onegate_snapshots::{Set, Structure};
 
 use crate::{Changes, Patch};
-
-/// Where a Designer dump keeps a module, from the dump's root.
-pub fn dump_path(configuration: &Configuration, slot: &ModuleSlot) -> String {
-    let owners = configuration.path_to(slot.owner).unwrap_or_default();
-    let folders: String =
-        owners.iter().map(|object| format!("{}/{}/", object.kind.english_plural(), object.name)).collect();
-    let name = if slot.is_form() { "Form/Module" } else { slot.role.platform_names()[0] };
-    format!("{folders}Ext/{name}.bsl")
-}
 
 pub(crate) fn module_file(structure: &Structure, patch: &Patch) -> Result<ModuleFile> {
     let at = &patch.at;
@@ -34,7 +25,7 @@ pub(crate) fn module_file(structure: &Structure, patch: &Patch) -> Result<Module
     let owners = (depth.min(1)..=depth).map(|depth| configuration.address(&found.path[..depth]).path()).collect();
     Ok(ModuleFile {
         owners,
-        path: dump_path(configuration, &slot),
+        path: configuration.dump_path(&slot),
         expected: patch.before.text().into(),
         text: patch.after.text().into(),
     })

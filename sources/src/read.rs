@@ -25,6 +25,7 @@ impl Source {
     }
 
     /// Runs `decode` over each of `wanted` that is still there, with what the caller knows of it. Results come in no order.
+    /// Two keys may share one row; it is then decoded once, with what is known of either.
     pub async fn read_each<K: Send + 'static, T: Send + 'static>(
         &self,
         wanted: impl IntoIterator<Item = (Part, K)>,

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use onegate_base::{ExactName, Problem, Result};
 use onegate_bsl::{Interception, outline};
-use onegate_changes::{Fit, Proposal, ProposedModule, dump_path};
+use onegate_changes::{Fit, Proposal, ProposedModule};
 use onegate_metadata::{Address, Choice, Format, Kind, Object, Property};
 use onegate_snapshots::Snapshot;
 
@@ -37,7 +37,7 @@ pub(super) fn make(draft: &mut Draft, proposal: &Proposal) -> Result<()> {
         if !made.text.is_empty() {
             draft.warnings.extend(rivals(snapshot, &slot.address, &made.text));
             draft.warnings.extend(found.path.last().and_then(|owner| doubt(owner, &slot.address)));
-            draft.add(dump_path(main, &slot), made.text);
+            draft.add(main.dump_path(&slot), made.text);
             adopted.add(&found.path, &slot)?;
         }
     }

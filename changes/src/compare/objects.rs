@@ -4,12 +4,11 @@ use std::collections::HashSet;
 
 use onegate_base::Result;
 use onegate_metadata::tree::{ChangeKind, Key, Nature, NodeChange, Pairing, PropertyChange};
-use onegate_metadata::{Address, Kind};
+use onegate_metadata::{Address, Kind, owner_of_row};
 use onegate_snapshots::{Comparer, Pair};
 
 use super::LayerWithCode;
 use super::difference::Differences;
-use super::rows::owner_of_row;
 
 pub(super) struct Objects<'a> {
     pub sides: [LayerWithCode<'a>; 2],

@@ -6,18 +6,13 @@ use std::sync::Arc;
 use onegate_base::Result;
 use onegate_formats::{braces, service};
 use onegate_metadata::tree::{ChangeKind, PropertyChange};
-use onegate_metadata::{Address, Configuration, Uuid};
+use onegate_metadata::{Address, Configuration, owner_of_row};
 use onegate_snapshots::{Comparer, Structure};
 
 use super::difference::Differences;
 
-/// The UUID that leads a row's name.
-pub(super) fn owner_of_row(name: &str) -> Option<Uuid> {
-    name.split('.').next()?.parse().ok()
-}
-
 fn module_of_row(configuration: &Configuration, name: &str) -> Option<Address> {
-    crate::part::slot_of_row(configuration, name).map(|slot| slot.address)
+    configuration.slot_of_row(name).map(|slot| slot.address)
 }
 
 /// The thing that a row of the saved layer belongs to: a module, an object or, failing that, the root.

@@ -8,14 +8,14 @@ use chrono::{DateTime, Utc};
 use onegate_base::{Checksum, Code, Problem, Result};
 use onegate_formats::{LayerIndex, RowVersion, row};
 use onegate_infobase::RowStore;
-use onegate_metadata::Address;
+use onegate_metadata::{Address, owner_of_row};
 use onegate_snapshots::{Set, Structure};
 use onegate_state::{Row, StateDb, Statement, damaged};
 
 pub use self::fate::Fate;
 pub use self::report::{EditDetails, EditReport, ModuleFate, Overwritten};
 pub(crate) use self::undoing::Undoing;
-use crate::part::{owner_of_row, revision_in, slot_of_row};
+use crate::part::revision_in;
 use crate::write::live::{SetId, SetLayers, id_of};
 use crate::{Patch, Revision, Written};
 
@@ -148,7 +148,7 @@ impl EntryPatch {
     pub fn address_in(&self, structure: &Structure) -> Option<Address> {
         let configuration = &self.set_in(structure)?.working.configuration;
         if self.is_of_module {
-            return slot_of_row(configuration, &self.key).map(|slot| slot.address);
+            return configuration.slot_of_row(&self.key).map(|slot| slot.address);
         }
         let owner = owner_of_row(&self.key).and_then(|owner| configuration.address_of(owner));
         Some(owner.unwrap_or_else(|| self.at.clone()))

@@ -68,7 +68,7 @@ impl DumpFile {
             let line_ends = if has_lf { LineEnds::Lf } else { LineEnds::Crlf };
             return Ok(Self { path: slot.key.clone(), exists: content.is_some(), line_ends, is_in_binary });
         }
-        let path = crate::dump_path(&layer.configuration, slot);
+        let path = layer.configuration.dump_path(slot);
         Ok(Self { path, exists: has_text, line_ends: LineEnds::Crlf, is_in_binary })
     }
 }

@@ -1,7 +1,7 @@
 //! Turns a request into patches of what a base has now, with every refusal and no write.
 
 use onegate_base::{Checksum, Problem, Result};
-use onegate_metadata::{Address, ModuleSlot};
+use onegate_metadata::{Address, ModuleSlot, owner_of_row};
 use onegate_snapshots::{Set, Structure};
 use onegate_sources::layers;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,7 @@ use uuid::Uuid;
 use super::live::{LiveLayers, SetId, SetLayers, id_of};
 use super::locks;
 use crate::edit::{ModuleEdits, by_module, find_module, interceptors, outdated};
-use crate::part::{StoredPart, collides, owner_of_row, text_in};
+use crate::part::{StoredPart, collides, text_in};
 use crate::problem::conflict;
 use crate::seen::Replacement;
 use crate::{Author, Change, Changes, Extent, Patch, Revision};

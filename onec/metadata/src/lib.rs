@@ -31,7 +31,7 @@ pub use body::{
 };
 pub use configuration::{Configuration, NotFound, Resolved, RootDescriptor, Target, Unread};
 pub use error::{Error, Result};
-pub use format::Format;
+pub use format::{Format, owner_of_row};
 pub use kind::Kind;
 pub use module::{ModuleRole, ModuleSlot};
 pub use object::{Adoption, Listed, Localized, Object};

@@ -6,7 +6,7 @@ use onegate_formats::service::Support;
 
 use super::Format;
 use crate::xml::path_key;
-use crate::{Body, Choice, Configuration, Kind, ModuleRole, Object, Property, agent};
+use crate::{Body, Choice, Configuration, Kind, ModuleRole, ModuleSlot, Object, Property, Uuid, agent};
 
 impl Format {
     /// The key of a dump's file, in the form in which keys are compared, and the format of its bytes. The Designer
@@ -31,8 +31,7 @@ impl Format {
         match (self, role) {
             (Self::Rows, _) => format!("{}.{suffix}", owner.uuid),
             (_, ModuleRole::Form) if is_ordinary(owner) => self.file(configuration, path, "Form.bin"),
-            (_, ModuleRole::Form) => self.file(configuration, path, "Form/Module.bsl"),
-            _ => self.file(configuration, path, &format!("{}.bsl", role.platform_names()[0])),
+            _ => self.file(configuration, path, &module_file(role)),
         }
     }
 
@@ -89,6 +88,30 @@ impl Format {
             _ => format!("{folder}/Ext/{file}"),
         }
     }
+}
+
+impl Configuration {
+    /// Where a Designer dump keeps a module as text, whatever format this configuration came in.
+    pub fn dump_path(&self, slot: &ModuleSlot) -> String {
+        let owners = self.path_to(slot.owner).unwrap_or_default();
+        let folders: String =
+            owners.iter().map(|object| format!("{}/{}/", object.kind.english_plural(), object.name)).collect();
+        format!("{folders}Ext/{}", module_file(slot.role))
+    }
+
+    /// The module that the row with this key holds.
+    pub fn slot_of_row(&self, key: &str) -> Option<ModuleSlot> {
+        self.slots_of(&self.path_to(owner_of_row(key)?)?).into_iter().find(|slot| slot.key == key)
+    }
+}
+
+/// The object whose descriptor or body the row with this key is.
+pub fn owner_of_row(key: &str) -> Option<Uuid> {
+    key.split('.').next()?.parse().ok()
+}
+
+fn module_file(role: ModuleRole) -> String {
+    format!("{}.bsl", if role == ModuleRole::Form { "Form/Module" } else { role.platform_names()[0] })
 }
 
 fn owner<'a>(configuration: &'a Configuration, path: &[&'a Object]) -> &'a Object {

@@ -8,6 +8,8 @@ mod decode;
 mod edit;
 mod locate;
 
+pub use self::locate::owner_of_row;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Format {
     /// Brace text and containers, as in an infobase or a `.cf`. Keys are `<uuid>` and `<uuid>.<suffix>`.
