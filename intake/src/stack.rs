@@ -119,7 +119,7 @@ fn exact(text: &str, is_braced: bool) -> Option<(Option<String>, String)> {
     let address: Address = place.parse().ok()?;
     let is_module = roles().any(|(_, name)| shape(name) == role) && (place.contains('.') || is_braced);
     (is_module && !address.steps.is_empty())
-        .then(|| (words.next().filter(|_| is_braced).map(str::to_owned), place.to_owned()))
+        .then(|| (if is_braced { words.next().map(str::to_owned) } else { None }, place.to_owned()))
 }
 
 fn rebuilt(text: &str) -> Option<(Option<String>, String)> {

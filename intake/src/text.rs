@@ -116,7 +116,7 @@ fn language(text: &str) -> Option<TextKind> {
 fn fenced(text: &str) -> (String, Vec<Fragment>) {
     let (mut prose, mut fragments, mut lines_before) = (String::new(), Vec::new(), 0);
     for (index, part) in text.split("```").enumerate() {
-        let block = part.split_once('\n').filter(|_| index % 2 == 1).map(|(_, body)| body);
+        let block = if index % 2 == 1 { part.split_once('\n').map(|(_, body)| body) } else { None };
         match block.and_then(|body| Some((language(body)?, body))) {
             Some((kind, body)) => fragments.push(Fragment::new(kind, body, lines_before + 1)),
             None => prose += part,

@@ -130,7 +130,7 @@ pub(super) fn split(text: &str) -> Vec<(usize, &str)> {
         // In `ИННКонтрагента` the last capital starts the next word.
         let capitals: Vec<usize> =
             word.char_indices().take_while(|(_, c)| c.is_uppercase()).map(|(at, _)| at).collect();
-        let cut = capitals.last().copied().filter(|_| word.chars().any(char::is_lowercase)).unwrap_or(0);
+        let cut = if word.chars().any(char::is_lowercase) { capitals.last().copied().unwrap_or(0) } else { 0 };
         words.extend([(found.start(), &word[..cut]), (found.start() + cut, &word[cut..])]);
     }
     words.retain(|(_, word)| {
@@ -195,7 +195,10 @@ impl Phrase {
             return 1.0;
         }
         let said = self.mentions(name);
-        let Some(head) = self.words.first().filter(|_| said > 0.0) else { return 0.0 };
+        let head = match self.words.first() {
+            Some(head) if said > 0.0 => head,
+            _ => return 0.0,
+        };
         let of_owner = |word: &Word| owners.iter().map(|owner| owner.best_for(word)).fold(0.0, f32::max) * SAME_STEM;
         let likeness = || self.words.iter().map(|word| name.best_for(word).max(of_owner(word)));
         let explained = likeness().sum::<f32>() / self.words.len() as f32;

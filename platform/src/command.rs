@@ -98,7 +98,7 @@ impl Step<'_> {
         if self.extension.is_some_and(|name| !is_name(name)) {
             return Err(Error::invalid("that is not the name of an extension", "base.status lists the extensions."));
         }
-        let user = platform.settings.user.clone().filter(|_| self.target.logs_in);
+        let user = if self.target.logs_in { platform.settings.user.clone() } else { None };
         let password = if self.target.logs_in { platform.password()? } else { None };
         match (&platform.settings.designer, &platform.settings.ibcmd, &self.target.place) {
             (Some(program), ..) => self.designer(program, [("/N", user), ("/P", password)], outputs),

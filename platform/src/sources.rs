@@ -72,7 +72,8 @@ impl Sources {
             Kind::ExternalReport => SourcesKind::Report,
             other => return Err(refuse(&format!("it describes a {other}"))),
         };
-        let path = descriptor.parent().filter(|_| !kind.is_external()).unwrap_or(&descriptor).to_owned();
+        let path =
+            if kind.is_external() { descriptor.clone() } else { descriptor.parent().unwrap_or(&descriptor).to_owned() };
         Ok(Self { kind, name: root.name, path, is_package: false })
     }
 

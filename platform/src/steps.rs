@@ -59,12 +59,13 @@ impl Run {
     }
 
     pub async fn load(&mut self, scratch: &Scratch, sources: &Sources) -> Result<()> {
-        let action = match sources.is_package {
-            _ if sources.kind.is_external() => {
-                return Err(Error::invalid("an external report or processor is not loaded into a base", "Build it."));
-            }
-            true => Action::LoadPackage(&sources.path),
-            false => Action::Load { folder: &sources.path, list: None },
+        if sources.kind.is_external() {
+            return Err(Error::invalid("an external report or processor is not loaded into a base", "Build it."));
+        }
+        let action = if sources.is_package {
+            Action::LoadPackage(&sources.path)
+        } else {
+            Action::Load { folder: &sources.path, list: None }
         };
         self.act(action, &scratch.target(), sources.extension()).await
     }

@@ -127,7 +127,7 @@ impl<'a> Adopted<'a> {
     }
 
     fn states(&self, draft: &Draft) -> Vec<Element> {
-        let mut roles: Vec<_> = self.roles.iter().filter(|_| draft.format.marks_extended_modules()).collect();
+        let mut roles = if draft.format.marks_extended_modules() { Vec::from_iter(&self.roles) } else { Vec::new() };
         roles.sort_by_key(|role| **role == ModuleRole::Manager);
         let state = |role: &ModuleRole| [leaf("xr:Property", role.platform_names()[0]), leaf("xr:State", "Extended")];
         roles.into_iter().map(|role| element("xr:PropertyState").with(state(role))).collect()
@@ -153,11 +153,11 @@ impl<'a> Adopted<'a> {
             .with((kind == Kind::ExchangePlan).then(|| leaf("xr:ThisNode", draft.id(&format!("node {path}")))))
             .with(categories.map(|category| draft.generated_type(&type_name(object, category), category)))
             .with(self.states(draft));
-        let flags = MODULE_FLAGS.iter().filter(|_| kind == Kind::CommonModule);
+        let flags = if kind == Kind::CommonModule { &MODULE_FLAGS[..] } else { &[] };
         let properties = element("Properties")
             .with([leaf("ObjectBelonging", "Adopted"), leaf("Name", &object.name), element("Comment")])
             .with([leaf("ExtendedConfigurationObject", object.uuid)])
-            .with(flags.map(|flag| leaf(flag.name(), object.flag(*flag))))
+            .with(flags.iter().map(|flag| leaf(flag.name(), object.flag(*flag))))
             .with((kind == Kind::Language).then(|| leaf("LanguageCode", object.text(Property::LanguageCode))))
             .with(kind.is_form().then(|| leaf("FormType", "Managed")));
         if kind.is_form() {

@@ -78,7 +78,7 @@ fn scan(text: &str) -> (String, Vec<String>) {
     let text = onegate_snapshots::with_lf(text.trim_start_matches('\u{feff}'));
     let (mut lines, mut parameters, mut seen, mut in_string) = (Vec::new(), Vec::new(), BTreeSet::new(), false);
     for line in text.split('\n') {
-        let line = line.trim_start().strip_prefix('|').filter(|_| !in_string).unwrap_or(line);
+        let line = if in_string { line } else { line.trim_start().strip_prefix('|').unwrap_or(line) };
         for (at, letter) in line.char_indices() {
             match letter {
                 '"' => in_string = !in_string,

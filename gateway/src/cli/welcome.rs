@@ -46,8 +46,10 @@ pub fn text(gateway: &Gateway, address: SocketAddr, token: Option<&DefaultToken>
     let (curl, variable) = if cfg!(windows) { ("curl.exe", "$env:") } else { ("curl", "$") };
     let curl = format!("  {curl} -H \"Authorization: Bearer {variable}{TOKEN_VARIABLE}\"");
     text += &format!("{curl} {url}/v1/base.status\n");
-    for (method, parameter) in DEMO_CALLS.iter().filter(|_| is_demo) {
-        text += &format!("{curl} -G {url}/v1/{method} --data-urlencode {parameter}\n");
+    if is_demo {
+        for (method, parameter) in DEMO_CALLS {
+            text += &format!("{curl} -G {url}/v1/{method} --data-urlencode {parameter}\n");
+        }
     }
     text
 }

@@ -164,7 +164,7 @@ fn intercepted(text: &onegate_snapshots::ModuleText, routine: onegate_snapshots:
 }
 
 fn event_of(at: &Address, name: &str) -> Result<Event> {
-    let kind = at.steps.first().filter(|_| !at.kind().is_form()).map_or(Kind::Form, |step| step.kind);
+    let kind = if at.kind().is_form() { Kind::Form } else { at.steps.first().map_or(Kind::Form, |step| step.kind) };
     Event::parse(name).filter(|event| event.applies_to(kind)).ok_or_else(|| {
         let known = Event::all().iter().filter(|event| event.applies_to(kind)).flat_map(|event| [event.english, event.russian]);
         let hint = "Objects and registers have Write, Delete and handlers' names; documents also Posting. For a form, give its handler as `at`.";

@@ -121,8 +121,11 @@ fn fit(wanted: &[Wanted], source: &Source) -> Fit {
         // `Реквизиты / ИНН` is still the tax number, but `Оплата / Сумма` is not just any sum.
         let tail = wanted.term.rsplit_once(" / ").map(|(_, tail)| Phrase::new(tail));
         let best = |field: &Field| {
-            let of_tail =
-                tail.as_ref().filter(|_| !field.is_number()).map_or(0.0, |tail| score(tail, None, field, source));
+            let of_tail = if field.is_number() {
+                0.0
+            } else {
+                tail.as_ref().map_or(0.0, |tail| score(tail, None, field, source))
+            };
             score(&label, figure.as_ref(), field, source).max(of_tail * GUESSED)
         };
         let scores = fields.map(|(index, field)| (best(field), column, index));
@@ -131,8 +134,10 @@ fn fit(wanted: &[Wanted], source: &Source) -> Fit {
     // A bare `Код` belongs to the reference in the nearest column before it.
     let path = |index: usize| source.fields[index].path.as_str();
     let distance = |column: usize, index: usize| {
-        let near =
-            path(index).rsplit_once('.').map(|(near, _)| near).filter(|_| !source.fields[index].owners.is_empty())?;
+        if source.fields[index].owners.is_empty() {
+            return None;
+        }
+        let (near, _) = path(index).rsplit_once('.')?;
         let shown = pairs.iter().filter(|(.., other)| path(*other) == near);
         Some(shown.map(|(_, at, _)| if *at < column { column - at } else { wanted.len() + at }).min())
     };
@@ -215,9 +220,12 @@ fn query(source: &Source, fields: &[&Field]) -> String {
             field.path.split_once('.').is_some_and(|(near, _)| fields.iter().all(|other| other.path != near))
         });
     let is_grouped = is_detailed && fields.iter().any(|field| field.is_summed) && !fields.iter().any(is_long);
-    let selected = fields.iter().map(|field| match is_grouped && field.is_summed {
-        true => format!("СУММА(Т.{}) КАК {}", field.path, field.alias),
-        false => format!("{} КАК {}", field.expression(), field.alias),
+    let selected = fields.iter().map(|field| {
+        if is_grouped && field.is_summed {
+            format!("СУММА(Т.{}) КАК {}", field.path, field.alias)
+        } else {
+            format!("{} КАК {}", field.expression(), field.alias)
+        }
     });
     let keys = fields.iter().filter(|field| is_grouped && !field.is_summed).map(|field| field.expression());
     let clauses = [

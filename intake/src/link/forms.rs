@@ -123,8 +123,12 @@ fn shown_items<'f>(form: &'f Form, owner: &Object) -> Vec<(&'f FormItem, Vec<Phr
         let name = path.last().copied().or(item.command.as_deref().and_then(|command| command.rsplit('.').next()));
         let attribute = form.attributes.iter().find(|each| Some(each.name.as_str()) == name).map(|each| &each.title);
         let command = form.commands.iter().find(|each| Some(each.name.as_str()) == name).map(|each| &each.title);
-        let titles =
-            [Some(&item.title), field.filter(|_| path.len() > 1).map(|field| &field.synonym), attribute, command];
+        let titles = [
+            Some(&item.title),
+            if path.len() > 1 { field.map(|field| &field.synonym) } else { None },
+            attribute,
+            command,
+        ];
         let name = name.map(|name| Standard::parse(name).map_or(name, |standard| standard.russian()));
         let texts = titles.into_iter().flatten().map(|title| title.text()).chain(name).filter(|text| !text.is_empty());
         let phrases: Vec<Phrase> = texts.map(Phrase::new).collect();

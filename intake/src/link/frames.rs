@@ -115,8 +115,13 @@ impl Linker<'_> {
     }
 
     fn set_of(&self, at: &Address, source: Source) -> Option<&Set> {
-        let misread =
-            || nearest(&at.set, self.snapshot.sets().iter(), |set| &set.name).filter(|_| source == Source::Picture);
+        let misread = || {
+            if source == Source::Picture {
+                nearest(&at.set, self.snapshot.sets().iter(), |set| &set.name)
+            } else {
+                None
+            }
+        };
         self.snapshot.set(&at.set).or_else(|| misread().map(|(set, _)| set))
     }
 }

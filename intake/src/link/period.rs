@@ -46,7 +46,8 @@ pub(super) fn of(title: &str) -> Option<Days> {
         [(first, last), ..] if first < last => Some((first, last)),
         [(first, _), (_, last)] if first <= last => Some((first, last)),
         // Beside `за март 2026`, a date is the day of printing.
-        [day, ..] => months().filter(|_| rest.to_lowercase().split(' ').any(|word| word == "за")).or(Some(day)),
+        [day, ..] if rest.to_lowercase().split(' ').any(|word| word == "за") => months().or(Some(day)),
+        [day, ..] => Some(day),
         [] => months(),
     }
 }

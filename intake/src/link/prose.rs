@@ -74,7 +74,7 @@ pub(super) fn link(names: &Names, text: &str, links: &mut Links) -> bool {
         let is_sure = |place: &&(Id, f32)| {
             mark.is_some() || split(term).len() > 1 || is_top(&place.0) || tops.contains(&names.entries[place.0].top)
         };
-        if let Some(link) = names.choose(term, places.iter().filter(is_sure).map(rank).collect()).filter(|_| !is_part) {
+        if !is_part && let Some(link) = names.choose(term, places.iter().filter(is_sure).map(rank).collect()) {
             found.push((at.start, term, Some(link)));
         }
     }

@@ -200,7 +200,7 @@ impl<'a> Catalogue<'a> {
     /// With the fields that are one reference away.
     fn widened(&self, mut fields: Vec<Field>) -> Vec<Field> {
         let through = |reference: &Field| -> Vec<Field> {
-            let target = self.target(&reference.types).filter(|_| reference.path != "Ссылка");
+            let target = if reference.path == "Ссылка" { None } else { self.target(&reference.types) };
             let far = target.map(|target| self.fields(target, None)).unwrap_or_default();
             let owners: Vec<Phrase> = reference.names.iter().map(|(name, _)| name.clone()).collect();
             let reached = |field: Field| Field {

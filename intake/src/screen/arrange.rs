@@ -79,7 +79,9 @@ pub(super) fn describe(passes: &Passes) -> Description {
         while let Some((position, piece)) = pieces.next() {
             if title == Some((index, position)) {
                 description.title = piece.text.clone();
-            } else if let Some(label) = piece.text.strip_suffix(':').filter(|_| piece.is_short()) {
+            } else if let Some(label) = piece.text.strip_suffix(':')
+                && piece.is_short()
+            {
                 let value = pieces.next_if(|(_, next)| !next.text.ends_with(':')).map(|(_, next)| next.text.clone());
                 description.fields.push(Field { label: label.trim().to_owned(), value: value.unwrap_or_default() });
             } else if piece.is_command() {

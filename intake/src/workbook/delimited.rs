@@ -31,9 +31,11 @@ pub(super) fn read(text: &str, budget: &mut Budget) -> Result<Sheet> {
         if content.matches('"').count() % 2 == 1 && content.trim_end().contains(['\n', '\r']) {
             return Err(error::damaged("CSV", format_args!("a quote in row {} is never closed", row + 1)));
         }
-        for (column, field) in record.iter().enumerate().filter(|_| start > 0 || declared.is_none()) {
-            if let Some(value) = Value::text(unwrapped(field)) {
-                sheet.put((row, column as u32), value, budget)?;
+        if start > 0 || declared.is_none() {
+            for (column, field) in record.iter().enumerate() {
+                if let Some(value) = Value::text(unwrapped(field)) {
+                    sheet.put((row, column as u32), value, budget)?;
+                }
             }
         }
         (row, start) = (row + 1, end);

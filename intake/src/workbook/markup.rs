@@ -161,7 +161,7 @@ impl<'a> Package<'a> {
                     },
                     Node::Close(_) => in_text = false,
                     Node::Text(text) => {
-                        if let Some(cell) = cell.filter(|_| in_text) {
+                        if in_text && let Some(cell) = cell {
                             append(markup.notes.entry(cell).or_default(), text);
                         }
                     }
@@ -256,7 +256,9 @@ impl OdsScan {
             if self.area() > MAX_CELLS as u64 {
                 return Err(too_many_cells());
             }
-            self.current.levels.extend(rows.filter(|_| self.level > 0).map(|row| (row, self.level)));
+            if self.level > 0 {
+                self.current.levels.extend(rows.map(|row| (row, self.level)));
+            }
         }
         self.current.check_size()
     }

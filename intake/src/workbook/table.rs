@@ -127,7 +127,9 @@ impl Table {
                 notes.push(format!("The numbers under `{}` are read as a spreadsheet's dates.", column.title()));
             }
             column.is_stacked &= column.value_type == ValueType::Text;
-            if let Some((row, text)) = doubt.filter(|_| notes.len() < MAX_NOTES) {
+            if let Some((row, text)) = doubt
+                && notes.len() < MAX_NOTES
+            {
                 let value = if column.sensitivity.is_some() { "The value".to_owned() } else { format!("`{text}`") };
                 notes.push(format!(
                     "{value} in {} can be read in two ways, so its column is left as text. Write dates as 31.12.2026, \
@@ -196,7 +198,11 @@ fn lines(body: Vec<Row>, starts: &[u32], sheet: &Sheet) -> Vec<Line> {
         for (column, value) in &mut row.cells {
             let last = sheet.markup.last_row_of(row.number, *column);
             *column = starts.partition_point(|start| start <= column).saturating_sub(1) as u32;
-            if let Some(text) = value.as_text().filter(|_| last > row.number && carried.len() < 4 && value.is_label()) {
+            if let Some(text) = value.as_text()
+                && last > row.number
+                && carried.len() < 4
+                && value.is_label()
+            {
                 carried.push((last, *column, Value::Text(shortened(text, 100).into())));
             }
         }
@@ -269,11 +275,11 @@ fn settle(column: &mut Column, index: u32, lines: &mut [Line], decimal_mark: Opt
     if count == 0 || (count as f32) < judged as f32 * TYPED_SHARE || has_codes {
         return None;
     }
-    let way = match decimal_mark.filter(|_| common == ValueType::Number) {
+    let way = match decimal_mark {
         _ if fits[0] != fits[1] => usize::from(fits[1] > fits[0]),
-        Some(mark) => usize::from(mark == '.'),
-        None if doubt.is_some() => return doubt,
-        None => 0,
+        Some(mark) if common == ValueType::Number => usize::from(mark == '.'),
+        _ if doubt.is_some() => return doubt,
+        _ => 0,
     };
     for (position, at, mut ways) in read {
         if let Some(value) = ways[way].take().or(ways[1 - way].take()).filter(|value| value.own_type() == common) {

@@ -82,7 +82,10 @@ impl<'a> Container<'a> {
         let is_wide = |rest: &&[u8]| rest.starts_with(&[0xff; 8]) && Width::of(rest).is_some_and(|w| w.word == 8);
         // A module's own text could hold such bytes at that offset, so the stub must also end there.
         let ends_there = || Container::read(&bytes[..WIDE_AFTER_STUB]).is_ok();
-        Self::read(bytes.get(WIDE_AFTER_STUB..).filter(is_wide).filter(|_| ends_there()).unwrap_or(bytes))
+        match bytes.get(WIDE_AFTER_STUB..).filter(is_wide) {
+            Some(wide) if ends_there() => Self::read(wide),
+            _ => Self::read(bytes),
+        }
     }
 
     fn read(bytes: &'a [u8]) -> Result<Self> {

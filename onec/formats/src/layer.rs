@@ -141,11 +141,13 @@ impl LayerIndex {
         let deleted: HashSet<&str> = deleted.iter().map(String::as_str).collect();
         // An apply drops the aliases that `deleted` names without folding them into the plain rows.
         let all_aliases_go = deleted.contains(service::DYNAMICALLY_UPDATED);
-        for (name, rows) in self.active.history.iter().filter(|_| !deleted.is_empty()) {
-            let stays = |row: &&RowRef| !deleted.contains(&*row.name) && (!all_aliases_go || row.name == *name);
-            let newest = rows.iter().find(stays);
-            if newest != rows.first() {
-                saved.insert(name.clone(), newest.cloned());
+        if !deleted.is_empty() {
+            for (name, rows) in &self.active.history {
+                let stays = |row: &&RowRef| !deleted.contains(&*row.name) && (!all_aliases_go || row.name == *name);
+                let newest = rows.iter().find(stays);
+                if newest != rows.first() {
+                    saved.insert(name.clone(), newest.cloned());
+                }
             }
         }
         let is_unlisted = |name: &str| versions.is_some_and(|listed| listed.get(name).is_none()) && !is_service(name);

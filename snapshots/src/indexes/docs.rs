@@ -198,7 +198,8 @@ fn read_page(
     analyzer: &mut Analyzer,
 ) -> std::io::Result<Option<(PathBuf, Arc<Page>)>> {
     let extension = entry.path().extension().map(|extension| extension.to_string_lossy().to_lowercase());
-    let is_html = match extension.as_deref().filter(|_| entry.file_type().is_file()) {
+    let is_html = match extension.as_deref() {
+        _ if !entry.file_type().is_file() => return Ok(None),
         Some("html" | "htm") => true,
         Some("md" | "markdown" | "txt") => false,
         Some("pdf" | "doc" | "docx" | "odt" | "rtf") => {

@@ -59,7 +59,8 @@ impl Wanted<'_> {
     pub fn excerpt(&self, at: &Address, module: &ModuleText) -> Result<Excerpt> {
         let routine = match self.routine {
             Some(name) => Some(find_routine(at, module, name)?),
-            None => self.around_line.filter(|_| self.from_line.is_none()).and_then(|line| module.routine_at(line)),
+            None if self.from_line.is_some() => None,
+            None => self.around_line.and_then(|line| module.routine_at(line)),
         };
         let range = self.range(at, module, routine)?;
         let mut excerpt = Excerpt {
@@ -100,7 +101,7 @@ impl Wanted<'_> {
             let hint = "Line numbers in 1C's errors are those of the running code: try state=active.";
             return Err(Problem::invalid(format!("{what} ends at line {last}, before line {line}"), hint));
         }
-        let context = self.around_line.filter(|_| routine.is_none() && self.from_line.is_none());
+        let context = if routine.is_none() && self.from_line.is_none() { self.around_line } else { None };
         let start = self
             .from_line
             .or(context.map(|line| line.saturating_sub(CONTEXT_LINES)))

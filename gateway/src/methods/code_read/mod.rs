@@ -173,7 +173,10 @@ fn excerpts(at: &Address, versions: &[Version<'_>], wanted: &Wanted<'_>) -> Resu
             Err(error) => missing = missing.or(Some(error)),
         }
     }
-    missing.filter(|_| layers.is_empty()).map_or(Ok(layers), Err)
+    match missing {
+        Some(error) if layers.is_empty() => Err(error),
+        _ => Ok(layers),
+    }
 }
 
 fn readable(module: &Module) -> Result<&ModuleText> {

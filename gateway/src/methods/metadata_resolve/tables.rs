@@ -145,8 +145,11 @@ impl<'a> Tables<'a> {
             _ => None,
         }
         .unwrap_or_else(|| not_stored(place));
-        let type_number =
-            self.map.type_number(own).filter(|_| object.kind.is_reference() && resolved.target == Target::Object);
+        let type_number = if object.kind.is_reference() && resolved.target == Target::Object {
+            self.map.type_number(own)
+        } else {
+            None
+        };
         storage.type_number = type_number.map(|number| format!("0x{number:08x}"));
         Ok(storage)
     }
@@ -181,10 +184,10 @@ impl<'a> Tables<'a> {
     }
 
     fn column(&self, field: &Field, column: &Column) -> ColumnEntry {
-        let target = field
-            .target
-            .filter(|_| column.part == Part::Reference)
-            .and_then(|number| self.map.object_of_type_number(number));
+        let target = match field.target {
+            Some(number) if column.part == Part::Reference => self.map.object_of_type_number(number),
+            _ => None,
+        };
         ColumnEntry {
             name: column.name.clone(),
             field: field.name.clone(),

@@ -58,8 +58,8 @@ impl ObjectSearch<'_> {
         for set in &self.sets {
             found.extend(self.list(set, kind, &folded, &saved));
         }
-        let missed = self.sets.iter().filter(|_| found.is_empty() && !name.is_empty());
-        let others: Vec<_> = missed.flat_map(|set| self.list(set, kind, "", &SavedChanges::default())).collect();
+        let missed = if found.is_empty() && !name.is_empty() { &self.sets[..] } else { &[] };
+        let others: Vec<_> = missed.iter().flat_map(|set| self.list(set, kind, "", &SavedChanges::default())).collect();
         let mut holds_saved = false;
         let page = self.paging.page(call, found, |listing| {
             holds_saved |= listing.side == Side::Saved;

@@ -8,7 +8,7 @@ use crate::{Contexts, InstructionKind, Span, parse};
 /// The offset at which to insert a routine: after the declarations, before the body, and outside `#Если`.
 pub(super) fn place_for_routine(text: &str, for_client: bool) -> usize {
     let module = parse(text).module;
-    let wanted = module_guard(&module).filter(|_| !for_client).unwrap_or(Contexts::ALL);
+    let wanted = if for_client { Contexts::ALL } else { module_guard(&module).unwrap_or(Contexts::ALL) };
     let fits = |at: &usize| contexts_at(&module.instructions, *at as u32) == wanted;
     let after_variables = module.variables.last().map_or(0, |variable| after_variable(text, variable.name));
     let after_routines = module.routines.iter().map(|routine| after_code(text, routine.head.span.end as usize));

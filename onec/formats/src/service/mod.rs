@@ -97,7 +97,10 @@ impl<'a> Pairs<'a> {
         let count = items.next().filter(|count| count.number::<usize>().is_some()).ok_or_else(malformed)?;
         let mut pairs = Vec::with_capacity(items.len() / 2);
         while let Some(name) = items.next() {
-            let value = items.next().filter(|_| name.is_text()).ok_or_else(malformed)?;
+            if !name.is_text() {
+                return Err(malformed());
+            }
+            let value = items.next().ok_or_else(malformed)?;
             pairs.push((&name.raw()[1..name.raw().len() - 1], name, value));
         }
         Ok(Self { count, pairs })
