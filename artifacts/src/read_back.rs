@@ -3,26 +3,26 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use onegate_analysis::{Finding, ModuleSource, Severity, Sources, Workspace};
+use onegate_analysis::{BodyReader, Finding, ModuleSource, Severity, Workspace};
 use onegate_base::Result;
 use onegate_changes::Proposal;
 use onegate_metadata::{
     Address, Body, Configuration, Form, Format, Kind, Listed, Object, RootDescriptor, Schema, Uuid, xml,
 };
-use onegate_snapshots::State;
-use onegate_snapshots::indexes::View;
+use onegate_snapshots::LayerChoice;
+use onegate_snapshots::indexes::SnapshotReader;
 
 use crate::{Draft, error};
 
 /// The base with the artifact in it.
 struct Joined<'a> {
-    base: View<'a>,
+    base: SnapshotReader<'a>,
     artifact: &'a Configuration,
     modules: HashMap<Address, &'a str>,
     forms: HashMap<Address, Arc<Form>>,
 }
 
-impl Sources for Joined<'_> {
+impl BodyReader for Joined<'_> {
     fn module(&self, at: &Address) -> ModuleSource {
         self.modules.get(at).map_or_else(|| self.base.module(at), |text| ModuleSource::Text((*text).to_owned()))
     }
@@ -81,7 +81,7 @@ fn join<'a>(draft: &'a Draft, artifact: &'a Configuration) -> Result<Joined<'a>>
     if modules.len() != draft.files.iter().filter(|file| file.path.ends_with(".bsl")).count() {
         return Err(error::unreadable("module", "no object of the artifact owns it"));
     }
-    Ok(Joined { base: View::new(draft.snapshot, State::Working), artifact, modules, forms })
+    Ok(Joined { base: SnapshotReader::new(draft.snapshot, LayerChoice::Working), artifact, modules, forms })
 }
 
 /// Refuses code with errors, and gives the warnings.

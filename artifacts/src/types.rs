@@ -2,7 +2,7 @@
 
 use onegate_base::{Problem, Result};
 use onegate_metadata::{DateParts, Facet, Kind, Type};
-use onegate_snapshots::State;
+use onegate_snapshots::LayerChoice;
 
 use crate::xml::{CURRENT_CONFIG, Element, element, leaf};
 use crate::{Draft, Parameter, error};
@@ -38,7 +38,7 @@ impl Draft<'_> {
         let parsed = Type::parse(text);
         let resolved = match parsed.object() {
             Some((kind, name)) => {
-                let schema = self.snapshot.schema(State::Working);
+                let schema = self.snapshot.schema(LayerChoice::Working);
                 let entity = schema.find(kind, name).ok_or_else(|| {
                     error::not_found(
                         format!("there is no {kind} `{name}` for the type {text}"),

@@ -4,8 +4,8 @@ use onegate_analysis::{Finding, Severity, Workspace, added_findings};
 use onegate_base::Result;
 use onegate_bsl::added_errors;
 use onegate_metadata::{Address, Kind};
-use onegate_snapshots::indexes::{View, indexed};
-use onegate_snapshots::{Hits, Module, Pattern, Snapshot, State};
+use onegate_snapshots::indexes::{SnapshotReader, indexed};
+use onegate_snapshots::{Hits, LayerChoice, Module, Pattern, Snapshot};
 use onegate_work::{compute, try_compute};
 
 use crate::Patch;
@@ -26,16 +26,16 @@ pub struct AddedFindings {
 impl AddedFindings {
     /// Of patches of modules, whether or not they are saved yet. Addresses in `declared` count as existing.
     pub fn of_edits(snapshot: &Snapshot, edits: &[&Patch], declared: &[Address]) -> Result<Self> {
-        let view = View::new(snapshot, State::Working);
+        let reader = SnapshotReader::new(snapshot, LayerChoice::Working);
         let findings = try_compute(|| {
             let before =
-                view.workspace().with_texts(edits.iter().map(|edit| (edit.at.clone(), edit.before.text().into())));
+                reader.workspace().with_texts(edits.iter().map(|edit| (edit.at.clone(), edit.before.text().into())));
             let after =
-                view.workspace().with_texts(edits.iter().map(|edit| (edit.at.clone(), edit.after.text().into())));
+                reader.workspace().with_texts(edits.iter().map(|edit| (edit.at.clone(), edit.after.text().into())));
             let edited: Vec<Address> = edits.iter().map(|edit| edit.at.clone()).collect();
             between(snapshot, [&before, &after], &edited, declared)
         })?;
-        Self::new(findings, &[view], Vec::new())
+        Self::new(findings, &[reader], Vec::new())
     }
 
     /// Of all that an apply would publish: the `saved` differences, with `unsaved` texts over them.
@@ -45,7 +45,7 @@ impl AddedFindings {
         unsaved: Vec<(Address, String)>,
         declared: &[Address],
     ) -> Result<Self> {
-        let views = [State::Active, State::Working].map(|state| View::new(snapshot, state));
+        let readers = [LayerChoice::Active, LayerChoice::Working].map(|state| SnapshotReader::new(snapshot, state));
         let mut gaps = Vec::new();
         let findings = compute(|| {
             let mut touched: Vec<Address> = saved.iter().flat_map(|item| modules_around(snapshot, &item.at)).collect();
@@ -58,18 +58,18 @@ impl AddedFindings {
             touched.extend(users);
             touched.sort();
             touched.dedup();
-            let (before, after) = (views[0].workspace(), views[1].workspace().with_texts(unsaved));
+            let (before, after) = (readers[0].workspace(), readers[1].workspace().with_texts(unsaved));
             let mut findings = added_syntax_errors(snapshot, saved);
             findings.extend(between(snapshot, [&before, &after], &touched, declared));
             findings
         });
-        Self::new(findings, &views, gaps)
+        Self::new(findings, &readers, gaps)
     }
 
-    fn new(mut findings: Vec<Finding>, views: &[View], mut gaps: Vec<String>) -> Result<Self> {
+    fn new(mut findings: Vec<Finding>, readers: &[SnapshotReader], mut gaps: Vec<String>) -> Result<Self> {
         findings.sort_by_key(|finding| finding.severity != Severity::Error);
-        for view in views {
-            gaps.extend(view.gaps()?.into_iter().map(|(at, reason)| format!("{at}: {reason}")));
+        for reader in readers {
+            gaps.extend(reader.gaps()?.into_iter().map(|(at, reason)| format!("{at}: {reason}")));
         }
         Ok(Self { findings, gaps })
     }
@@ -81,7 +81,7 @@ fn between(
     edited: &[Address],
     declared: &[Address],
 ) -> Vec<Finding> {
-    added_findings(before, after, edited, declared, || indexed(snapshot.modules(State::Working)))
+    added_findings(before, after, edited, declared, || indexed(snapshot.modules(LayerChoice::Working)))
 }
 
 /// The gateway refuses an edit that adds one, but the Designer saves it.
@@ -114,7 +114,7 @@ fn users_of_deleted(snapshot: &Snapshot, saved: &[Difference]) -> Vec<Address> {
     let patterns: Vec<Pattern> = names.filter_map(|name| Pattern::literal(name).ok()).collect();
     let mut users = Vec::new();
     for pattern in &patterns {
-        let modules: Vec<&Module> = snapshot.modules(State::Working).collect();
+        let modules: Vec<&Module> = snapshot.modules(LayerChoice::Working).collect();
         users.extend(Hits::count(&modules, pattern, |_| None).modules().map(|(module, _)| module.address().clone()));
     }
     users.sort();

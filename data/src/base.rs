@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use onegate_base::{Problem, Result};
 use onegate_policy::{CallerRules, DataAccess, Masker, Policy, SqlRules};
-use onegate_snapshots::{Snapshots, State, Structure};
+use onegate_snapshots::{LayerChoice, Snapshots, Structure};
 use onegate_sources::Source;
 use onegate_sources::agent::Agent;
 use parking_lot::Mutex;
@@ -51,7 +51,7 @@ impl BaseData {
 
     /// The base's own policy, which keeps those of its callers. It is built anew when a configuration is applied.
     pub async fn policy(&self, structure: &Structure) -> Result<Arc<Policy>> {
-        let (schema, rules) = (structure.schema(State::Active), &self.settings.rules);
+        let (schema, rules) = (structure.schema(LayerChoice::Active), &self.settings.rules);
         let latest = self.latest_policy.lock().clone();
         if let Some(known) = latest.filter(|known| known.is_for(schema)) {
             return Ok(known);

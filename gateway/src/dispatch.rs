@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::StreamExt;
 use onegate_base::{Code, Problem, Result};
-use onegate_snapshots::State;
+use onegate_snapshots::LayerChoice;
 use serde::Deserialize;
 
 use crate::access::{Caller, Turn};
@@ -116,7 +116,9 @@ fn describe(call: &Call, method: &Entry, params: Option<&Params>) {
 
 /// An empty answer about a saved layer would say that nothing is saved, which a dump cannot know.
 fn refuse_absent_layer(call: &Call, params: &Params) -> Result<()> {
-    let Some(Ok(State::Save | State::Both)) = params.0.get("state").map(State::deserialize) else { return Ok(()) };
+    let Some(Ok(LayerChoice::Save | LayerChoice::Both)) = params.0.get("state").map(LayerChoice::deserialize) else {
+        return Ok(());
+    };
     let source = &call.base()?.source;
     if source.has_saved_layer() {
         return Ok(());

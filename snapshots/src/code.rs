@@ -9,7 +9,7 @@ use onegate_metadata::{Address, Configuration, ModuleSlot};
 
 use crate::body::ModuleSummary;
 use crate::load::LayerBodies;
-use crate::{Activation, Body, ModuleText, Routine, RoutineName, Side, State, Structure};
+use crate::{Activation, Body, LayerChoice, ModuleText, Routine, RoutineName, Side, Structure};
 
 /// A [`Structure`] with its modules.
 pub struct Snapshot {
@@ -120,7 +120,7 @@ impl Snapshot {
     }
 
     /// The modules of every set that `state` shows, without the blank ones. With `both`, saved ones come first.
-    pub fn modules(&self, state: State) -> impl Iterator<Item = &Module> {
+    pub fn modules(&self, state: LayerChoice) -> impl Iterator<Item = &Module> {
         // A set whose source has no modules at all is named as one gap, and not module by module.
         let sets = || self.sets.iter().zip(self.structure.sets()).filter(|(_, set)| set.active.has_modules());
         let working = sets().flat_map(|(set, _)| &set.working);

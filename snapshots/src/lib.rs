@@ -25,7 +25,7 @@ pub use listing::Listing;
 pub use load::Progress;
 pub use onegate_sources::{Error, Result};
 pub use search::{Hit, Hits};
-pub use state::{Activation, Side, State};
+pub use state::{Activation, LayerChoice, Side};
 pub use structure::{Layer, Set, Structure};
 pub use text::{ModuleText, Pattern, Routine, RoutineName, with_lf};
 pub use tree::{Comparer, ModulePair, Pair, PairDiff, SavedChanges};

@@ -2,7 +2,7 @@
 
 use onegate_metadata::{Address, Kind, Object};
 
-use crate::{Activation, Layer, SavedChanges, Set, Side, State};
+use crate::{Activation, Layer, LayerChoice, SavedChanges, Set, Side};
 
 pub struct Listing<'a> {
     pub layer: &'a Layer,
@@ -24,7 +24,7 @@ impl Set {
     pub fn objects(
         &self,
         kind: Option<Kind>,
-        state: State,
+        state: LayerChoice,
         saved: &SavedChanges,
         wanted: impl Fn(&Object) -> bool,
     ) -> Vec<Listing<'_>> {

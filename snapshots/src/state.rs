@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum LayerChoice {
     #[default]
     Working,
     #[serde(alias = "applied")]
@@ -52,7 +52,7 @@ impl Activation {
     }
 }
 
-impl State {
+impl LayerChoice {
     /// Whether this state looks at the working layer or, for `false`, at the active one.
     pub(crate) fn reads(self, working: bool) -> bool {
         self != if working { Self::Active } else { Self::Working }

@@ -13,7 +13,7 @@ use tokio::sync::OnceCell;
 
 use crate::load::{Contents, DescriptorCache};
 use crate::tree::KnownChanges;
-use crate::{Body, Result, State};
+use crate::{Body, LayerChoice, Result};
 
 pub struct Structure {
     pub(crate) version: Fingerprint,
@@ -77,10 +77,10 @@ impl Structure {
         Ok(set.readable()?)
     }
 
-    /// All sets as one namespace: the active layers for `State::Active`, and the working ones for any other state.
-    pub fn schema(&self, state: State) -> &Arc<Schema> {
+    /// All sets as one namespace: the active layers for `LayerChoice::Active`, and the working ones for any other state.
+    pub fn schema(&self, state: LayerChoice) -> &Arc<Schema> {
         let layers = self.sets.iter().filter_map(|set| set.layers(state).next());
-        self.schemas[usize::from(state != State::Active)]
+        self.schemas[usize::from(state != LayerChoice::Active)]
             .get_or_init(|| Schema::new(layers.map(|layer| layer.configuration.clone())).into())
     }
 
@@ -123,7 +123,7 @@ impl Structure {
     pub async fn storage(&self) -> Result<&Arc<StorageMap>> {
         self.storage
             .get_or_try_init(|| async {
-                Ok(self.contents.source.storage_map(self.schema(State::Active).clone()).await?.into())
+                Ok(self.contents.source.storage_map(self.schema(LayerChoice::Active).clone()).await?.into())
             })
             .await
     }
@@ -158,13 +158,13 @@ impl Set {
     }
 
     /// The layers that `state` reads, the working one first.
-    pub fn layers(&self, state: State) -> impl Iterator<Item = &Arc<Layer>> {
+    pub fn layers(&self, state: LayerChoice) -> impl Iterator<Item = &Arc<Layer>> {
         let working = state.reads(true).then_some(&self.working);
         working.into_iter().chain(state.reads(false).then_some(&self.active))
     }
 
     /// What could not be read in the layers of `state`.
-    pub fn problems(&self, state: State) -> Vec<&Unread> {
+    pub fn problems(&self, state: LayerChoice) -> Vec<&Unread> {
         let mut problems: Vec<&Unread> = self.failure.iter().chain(&self.gaps).collect();
         problems.extend(self.layers(state).flat_map(|layer| layer.configuration.problems()));
         problems.sort_by_key(|problem| &problem.row);

@@ -3,7 +3,7 @@
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
 use onegate_base::{LooseName, Problem, Result};
 use onegate_metadata::Type;
-use onegate_snapshots::State;
+use onegate_snapshots::LayerChoice;
 use serde_json::Value;
 
 use super::query;
@@ -124,7 +124,7 @@ fn first_value(draft: &Draft, given: &Parameter, types: &[Type]) -> Result<Optio
     if kind.object().is_none() {
         return Ok(Some(FirstValue::Plain(xml_name(kind), text)));
     }
-    match query::bound(draft.snapshot, State::Working, &format!("ВЫБРАТЬ ЗНАЧЕНИЕ({text})"))?.errors.pop()
+    match query::bound(draft.snapshot, LayerChoice::Working, &format!("ВЫБРАТЬ ЗНАЧЕНИЕ({text})"))?.errors.pop()
     {
         Some(error) => Err(error::not_found(format!("`{}`: {}", given.name, error.message), &error.nearest)),
         None => Ok(Some(FirstValue::Plain("dcscor:DesignTimeValue".into(), text))),

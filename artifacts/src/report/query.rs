@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use onegate_analysis::Sources;
+use onegate_analysis::BodyReader;
 use onegate_base::{LooseName, Problem, Result};
 use onegate_metadata::Object;
 use onegate_query::tree::{Batch, Destination, FromItem, Node, Relation};
 use onegate_query::{Checked, ErrorKind};
-use onegate_snapshots::indexes::View;
-use onegate_snapshots::{Snapshot, State};
+use onegate_snapshots::indexes::SnapshotReader;
+use onegate_snapshots::{LayerChoice, Snapshot};
 
 use super::registers::Registers;
 use crate::{Draft, error};
@@ -21,16 +21,16 @@ pub(super) struct CheckedQuery {
     pub parameters: Vec<String>,
 }
 
-pub(super) fn bound<'a>(snapshot: &'a Snapshot, state: State, text: &str) -> Result<Checked<'a>> {
-    let (schema, view) = (snapshot.schema(state), View::new(snapshot, state));
-    let predefined = |object: &Object| view.predefined(&schema.sets().find_map(|set| set.address_of(object.uuid))?);
+pub(super) fn bound<'a>(snapshot: &'a Snapshot, state: LayerChoice, text: &str) -> Result<Checked<'a>> {
+    let (schema, reader) = (snapshot.schema(state), SnapshotReader::new(snapshot, state));
+    let predefined = |object: &Object| reader.predefined(&schema.sets().find_map(|set| set.address_of(object.uuid))?);
     let checked = onegate_query::check(text, schema, &predefined);
-    view.gaps()?;
+    reader.gaps()?;
     Ok(checked)
 }
 
 pub(super) fn check(draft: &mut Draft, text: &str) -> Result<CheckedQuery> {
-    let Checked { errors, columns, batch } = bound(draft.snapshot, State::Working, text)?;
+    let Checked { errors, columns, batch } = bound(draft.snapshot, LayerChoice::Working, text)?;
     if !errors.is_empty() {
         return Err(error::wrong_query(errors));
     }
@@ -38,7 +38,7 @@ pub(super) fn check(draft: &mut Draft, text: &str) -> Result<CheckedQuery> {
     let fields = columns.ok_or_else(|| {
         Problem::invalid("the gateway cannot tell which fields the query gives", "List them in place of `*`.")
     })?;
-    if let Some(error) = bound(draft.snapshot, State::Active, text)?.errors.first() {
+    if let Some(error) = bound(draft.snapshot, LayerChoice::Active, text)?.errors.first() {
         draft.warnings.push(format!("The query needs changes that are saved and not applied yet: {error}"));
     }
     let (text, parameters) = scan(text);

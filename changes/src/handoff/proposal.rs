@@ -2,7 +2,7 @@
 
 use onegate_base::Result;
 use onegate_metadata::Address;
-use onegate_snapshots::{Snapshot, State};
+use onegate_snapshots::{LayerChoice, Snapshot};
 
 use super::{NotApplied, Proposed};
 use crate::journal::Undoing;
@@ -38,8 +38,8 @@ impl ProposalInBase {
         };
         let (modules, mut steps) = (stored.proposal.modules.iter().map(module).collect(), Vec::new());
         for step in &stored.proposal.manual_steps {
-            let saved = step.progress(snapshot, State::Working).await?;
-            steps.push(StepInBase { saved, running: step.progress(snapshot, State::Active).await? });
+            let saved = step.progress(snapshot, LayerChoice::Working).await?;
+            steps.push(StepInBase { saved, running: step.progress(snapshot, LayerChoice::Active).await? });
         }
         Ok(Self { stored, modules, steps })
     }

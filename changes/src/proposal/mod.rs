@@ -10,7 +10,7 @@ use std::ops::Range;
 use chrono::{DateTime, SubsecRound, Utc};
 use onegate_base::{Code, Problem, Result};
 use onegate_metadata::{Address, MAIN, ModuleSlot};
-use onegate_snapshots::{Body, Snapshot, State};
+use onegate_snapshots::{Body, LayerChoice, Snapshot};
 use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 use onegate_state::Statement;
 use schemars::JsonSchema;
@@ -103,8 +103,8 @@ impl Check {
 }
 
 /// The text of a module in one layer; empty if it was never written.
-fn module_text(snapshot: &Snapshot, at: &Address, state: State) -> Result<String> {
-    let module = if state == State::Active { snapshot.active_module(at) } else { snapshot.working_module(at) };
+fn module_text(snapshot: &Snapshot, at: &Address, state: LayerChoice) -> Result<String> {
+    let module = if state == LayerChoice::Active { snapshot.active_module(at) } else { snapshot.working_module(at) };
     match module.map(|module| &*module.body) {
         None => Ok(String::new()),
         Some(Body::Text(text)) => Ok(text.source()),
@@ -132,11 +132,11 @@ impl ProposedModule {
 
     /// Whether the running configuration has the proposed text, whatever is saved over it.
     pub(crate) fn is_running(&self, snapshot: &Snapshot) -> bool {
-        self.text_in(snapshot, State::Active).as_ref() == Some(&self.patch.after)
+        self.text_in(snapshot, LayerChoice::Active).as_ref() == Some(&self.patch.after)
     }
 
     pub fn fit(&self, snapshot: &Snapshot) -> Fit {
-        match self.text_in(snapshot, State::Working) {
+        match self.text_in(snapshot, LayerChoice::Working) {
             Some(now) if now == self.patch.after && self.is_running(snapshot) => Fit::Applied,
             Some(now) if now == self.patch.after => Fit::Staged,
             Some(now) if now == self.patch.before => Fit::Fits,
@@ -144,7 +144,7 @@ impl ProposedModule {
         }
     }
 
-    fn text_in(&self, snapshot: &Snapshot, state: State) -> Option<Revision> {
+    fn text_in(&self, snapshot: &Snapshot, state: LayerChoice) -> Option<Revision> {
         module_text(snapshot, &self.address_in(snapshot)?, state).ok().map(Revision::Module)
     }
 
@@ -189,11 +189,11 @@ impl Changes {
                 let problem = format!("{NO_MODULES}, and no dump has {}", module.slot.address);
                 return Err(Problem::unsupported(problem, NAME_A_DUMP));
             }
-            let before = module_text(&snapshot, &module.slot.address, State::Working)?;
+            let before = module_text(&snapshot, &module.slot.address, LayerChoice::Working)?;
             let after = onegate_work::compute(|| module.apply(&before))?;
             self.require_seen(author, self.store().ok(), &SetLayers::of(module.set), &module, &before).await?;
             let extended = interceptors::extended_slot(module.set, &module.slot)
-                .and_then(|slot| module_text(&snapshot, &slot.address, State::Working).ok());
+                .and_then(|slot| module_text(&snapshot, &slot.address, LayerChoice::Working).ok());
             let warnings = interceptors::warnings(&module.slot, &before, &after, extended.as_deref());
             checks.extend(warnings.into_iter().map(|warning| Check::new("interceptors", false, warning)));
             if after != before {
@@ -317,7 +317,7 @@ impl Changes {
             Request::Kept { patches: proposal.modules.iter().map(kept).collect(), since: "the proposal was made" };
         let mut written = self.write_for(author, Cause::Proposal(proposal.id), request).await?;
         for step in &proposal.manual_steps {
-            match step.progress(&snapshot, State::Working).await? {
+            match step.progress(&snapshot, LayerChoice::Working).await? {
                 Progress::Done => {}
                 Progress::Differs(how) => written.warnings.push(format!("Done wrongly, since {how}: {step}")),
                 Progress::ToDo | Progress::NotChecked => {

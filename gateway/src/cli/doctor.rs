@@ -7,7 +7,7 @@ use onegate_base::{Code, Problem, Result};
 use onegate_infobase::{Cell, Column, Error, Flow, Limits, RowSink};
 use onegate_intake::Reader;
 use onegate_policy::{Dialect, Guard};
-use onegate_snapshots::{Body, Freshness, State};
+use onegate_snapshots::{Body, Freshness, LayerChoice};
 use onegate_sources::agent::{Agent, NAME_A_DUMP, NO_MODULES};
 use onegate_sources::{Location, Writes};
 
@@ -123,10 +123,10 @@ async fn configuration(base: &Base) -> Result<Vec<Finding>> {
     let snapshot = base.snapshots.snapshot().await?;
     let structure = snapshot.structure();
     let main = &structure.main().working.configuration;
-    let modules: Vec<_> = snapshot.modules(State::Working).collect();
+    let modules: Vec<_> = snapshot.modules(LayerChoice::Working).collect();
     let (name, objects, extensions) = (&main.root().name, main.objects().count(), structure.sets().len() - 1);
     let summary = format!("{name}; objects: {objects}, modules: {}, extensions: {extensions}", modules.len());
-    let problems = structure.sets().iter().flat_map(|set| set.problems(State::Both));
+    let problems = structure.sets().iter().flat_map(|set| set.problems(LayerChoice::Both));
     let mut unread: Vec<String> = problems.map(|problem| format!("{}: {}", problem.at, problem.message)).collect();
     unread.extend(modules.iter().filter_map(|module| match &*module.body {
         Body::Unreadable(cause) => Some(format!("{}: {cause}", module.address())),

@@ -5,7 +5,7 @@ use onegate_base::{Problem, Result};
 use onegate_formats::registry::Purpose;
 use onegate_metadata::Property;
 use onegate_policy::CallerRules;
-use onegate_snapshots::{Progress, Served, Set, Snapshot, State, Structure};
+use onegate_snapshots::{LayerChoice, Progress, Served, Set, Snapshot, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -155,8 +155,8 @@ async fn contents(base: &Base, structure: &Served<Structure>, snapshot: Option<&
         lost: LostEdits::find(base, &structure.freshness, None).await,
         meta: AnswerMeta::new(&structure.freshness)
             .without_code(structure.sets())
-            .without_objects(structure.sets(), State::Working, |_| true)
-            .without_modules(snapshot.into_iter().flat_map(|snapshot| snapshot.modules(State::Working))),
+            .without_objects(structure.sets(), LayerChoice::Working, |_| true)
+            .without_modules(snapshot.into_iter().flat_map(|snapshot| snapshot.modules(LayerChoice::Working))),
     }
 }
 
@@ -180,6 +180,6 @@ fn unapplied(snapshot: &Snapshot, set: &Set) -> Option<Unapplied> {
     set.has_saved_layer.then(|| Unapplied {
         present: set.has_saved_rows(),
         objects: snapshot.changed_descriptors(set),
-        modules: snapshot.modules(State::Save).filter(|module| module.address().set == set.name).count(),
+        modules: snapshot.modules(LayerChoice::Save).filter(|module| module.address().set == set.name).count(),
     })
 }

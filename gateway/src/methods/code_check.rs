@@ -3,8 +3,8 @@ use std::ops::Range;
 use onegate_analysis::{Draft, Finding, Severity, Workspace, check, check_draft, syntax_findings};
 use onegate_base::{Problem, Result};
 use onegate_metadata::Address;
-use onegate_snapshots::indexes::View;
-use onegate_snapshots::{Module, Served, Side, Snapshot, State};
+use onegate_snapshots::indexes::SnapshotReader;
+use onegate_snapshots::{LayerChoice, Module, Served, Side, Snapshot};
 use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,7 @@ pub struct Request {
     /// Code to check as the text of `at`
     text: Option<String>,
     #[serde(default)]
-    state: State,
+    state: LayerChoice,
     #[serde(flatten)]
     paging: Paging,
     #[serde(default)]
@@ -108,10 +108,10 @@ fn of_text(snapshot: &Served<Snapshot>, request: &Request, text: &str) -> Result
         Some(place) if place.routine_name().is_some() => Draft::Part(&place.module()?.address),
         Some(place) => Draft::Module(&place.module()?.address),
     };
-    let view = View::new(snapshot, request.state);
-    let findings = check_draft(&view.workspace(), draft, text);
+    let reader = SnapshotReader::new(snapshot, request.state);
+    let findings = check_draft(&reader.workspace(), draft, text);
     let meta = AnswerMeta::new(&snapshot.freshness).without_objects(snapshot.sets(), request.state, |_| true);
-    Ok((findings, meta.without_each(view.gaps()?)))
+    Ok((findings, meta.without_each(reader.gaps()?)))
 }
 
 fn of_stored(
@@ -120,12 +120,12 @@ fn of_stored(
     progress: &Progress,
 ) -> Result<(Vec<Finding>, AnswerMeta)> {
     let area = Area::new(snapshot, request.at.as_deref(), None, request.state)?;
-    let views = [State::Working, State::Active].map(|state| View::new(snapshot, state));
-    let [working, active] = views.each_ref().map(View::workspace);
+    let readers = [LayerChoice::Working, LayerChoice::Active].map(|state| SnapshotReader::new(snapshot, state));
+    let [working, active] = readers.each_ref().map(SnapshotReader::workspace);
     progress.count("checking modules", area.modules.len());
     let findings = onegate_work::flat_map(&area.modules, |module| {
         onegate_work::checkpoint();
-        let is_working = matches!(request.state, State::Working) || module.side == Side::Saved;
+        let is_working = matches!(request.state, LayerChoice::Working) || module.side == Side::Saved;
         let lines = area.lines_of(module);
         let found = of_module(module, if is_working { &working } else { &active }, request.syntax_only);
         progress.advance();
@@ -134,7 +134,10 @@ fn of_stored(
         in_area.map(|finding| finding.in_module(module.address()))
     });
     let holds_saved = area.modules.iter().any(|module| module.side == Side::Saved);
-    Ok((findings, area.meta().without_each(views[0].gaps()?).without_each(views[1].gaps()?).holding_saved(holds_saved)))
+    Ok((
+        findings,
+        area.meta().without_each(readers[0].gaps()?).without_each(readers[1].gaps()?).holding_saved(holds_saved),
+    ))
 }
 
 fn of_module(module: &Module, workspace: &Workspace<'_>, syntax_only: bool) -> Vec<Finding> {

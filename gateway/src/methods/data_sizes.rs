@@ -5,7 +5,7 @@ use onegate_base::Result;
 use onegate_infobase::TableSize;
 use onegate_metadata::storage::TableRole;
 use onegate_metadata::{Address, StorageMap};
-use onegate_snapshots::State;
+use onegate_snapshots::LayerChoice;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -70,7 +70,7 @@ impl Method for DataSizes {
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let structure = shared::structure(call).await?;
-        let place = request.at.map(|at| Place::find(&structure, &at, State::Active)).transpose()?;
+        let place = request.at.map(|at| Place::find(&structure, &at, LayerChoice::Active)).transpose()?;
         let by_table = place.as_ref().is_some_and(|place| !place.resolved.path.is_empty());
         let (base, storage) = (call.base()?, structure.storage().await?);
         let policy = base.data.policy(&structure).await?.for_caller(&call.rules())?;

@@ -1,6 +1,6 @@
 use onegate_base::{Problem, Result, nearest_names};
 use onegate_metadata::Address;
-use onegate_snapshots::State;
+use onegate_snapshots::LayerChoice;
 use onegate_snapshots::indexes::{Document, DocumentSource, Indexes, Origin};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,7 @@ pub struct Request {
     /// `help`, or one doc folder
     source: Option<String>,
     #[serde(default)]
-    state: State,
+    state: LayerChoice,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -78,7 +78,7 @@ impl Method for DocsSearch {
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let (phrase, indexes) = (shared::phrase(&request.query)?, &call.base()?.indexes);
-        if !matches!(request.state, State::Working | State::Active) {
+        if !matches!(request.state, LayerChoice::Working | LayerChoice::Active) {
             return Err(Problem::invalid("help is searched in one whole state", "Use state=working or state=active."));
         }
         let only = request.source.as_deref().map(|name| find_source(indexes, name)).transpose()?;

@@ -1,6 +1,6 @@
 use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, ModuleRole, Uuid};
-use onegate_snapshots::{Activation, Listing, Set, Side, State, Structure};
+use onegate_snapshots::{Activation, LayerChoice, Listing, Set, Side, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ pub struct Request {
     #[serde(flatten)]
     filter: ObjectFilter,
     #[serde(default)]
-    state: State,
+    state: LayerChoice,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -73,7 +73,7 @@ fn extensions<'a>(structure: &'a Structure, name: Option<&str>) -> Result<Vec<&'
     Ok(vec![set.ok_or_else(not_one)?])
 }
 
-fn item(listing: &Listing<'_>, state: State) -> Item {
+fn item(listing: &Listing<'_>, state: LayerChoice) -> Item {
     let (configuration, object) = (&listing.layer.configuration, listing.object);
     Item {
         at: listing.address(),
@@ -90,6 +90,6 @@ fn item(listing: &Listing<'_>, state: State) -> Item {
             .map(|adoption| adoption.extended_modules.clone())
             .unwrap_or_default(),
         activation_state: listing.activation,
-        layer: (state == State::Both).then_some(listing.side),
+        layer: (state == LayerChoice::Both).then_some(listing.side),
     }
 }

@@ -1,6 +1,6 @@
 use onegate_base::Result;
 use onegate_metadata::{Address, Uuid};
-use onegate_snapshots::{Activation, Listing, Set, Side, State};
+use onegate_snapshots::{Activation, LayerChoice, Listing, Set, Side};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +19,7 @@ pub struct Request {
     #[serde(default)]
     names_only: bool,
     #[serde(default)]
-    state: State,
+    state: LayerChoice,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -70,7 +70,7 @@ fn item(listing: &Listing<'_>, request: &Request) -> Item {
         uuid: object.uuid,
         synonym: object.synonym.text().to_owned(),
         activation_state: listing.activation,
-        layer: (request.state == State::Both).then_some(listing.side),
+        layer: (request.state == LayerChoice::Both).then_some(listing.side),
     });
     Item { at: listing.address(), name: object.name.clone(), details }
 }

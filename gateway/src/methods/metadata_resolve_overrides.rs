@@ -1,8 +1,8 @@
 use onegate_analysis::{Event, Run, Workspace, event_runs, interceptors, routine_runs};
 use onegate_base::{Problem, Result, nearest_names};
 use onegate_metadata::{Address, Kind};
-use onegate_snapshots::indexes::View;
-use onegate_snapshots::{Set, Side, Snapshot, State};
+use onegate_snapshots::indexes::SnapshotReader;
+use onegate_snapshots::{LayerChoice, Set, Side, Snapshot};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ pub struct Request {
     /// Of that object: Posting, UndoPosting, Write, Delete, or a handler's name
     event: Option<String>,
     #[serde(default)]
-    state: State,
+    state: LayerChoice,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -63,14 +63,14 @@ impl Method for ResolveOverrides {
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let state = request.state;
-        if !matches!(state, State::Working | State::Active) {
+        if !matches!(state, LayerChoice::Working | LayerChoice::Active) {
             return Err(Problem::invalid("code runs in one whole state", "Use state=working or state=active."));
         }
         let snapshot = shared::snapshot(call).await?;
         let subject = subject(&snapshot, &request)?;
-        let view = View::new(&snapshot, state).only(is_enabled);
+        let reader = SnapshotReader::new(&snapshot, state).only(is_enabled);
         let (runs, mut added) = onegate_work::compute(|| {
-            let workspace = view.workspace();
+            let workspace = reader.workspace();
             match &subject {
                 Subject::Event(at, event) => (event_runs(&workspace, at, *event), vec![]),
                 Subject::Routine(module, name) => (routine_runs(&workspace, module, &[name]), vec![]),
@@ -87,8 +87,8 @@ impl Method for ResolveOverrides {
         };
         let meta = AnswerMeta::new(&snapshot.freshness)
             .without_objects(snapshot.sets(), state, |_| true)
-            .without_each(view.gaps()?)
-            .holding_saved(state == State::Working && runs.iter().any(is_saved));
+            .without_each(reader.gaps()?)
+            .holding_saved(state == LayerChoice::Working && runs.iter().any(is_saved));
         let added_total = Some(added.len()).filter(|total| *total > MAX_LISTED_ADDITIONS);
         added.truncate(MAX_LISTED_ADDITIONS);
         let disabled_extensions =
@@ -136,8 +136,11 @@ fn subject(snapshot: &Snapshot, request: &Request) -> Result<Subject> {
     }
     let Some(name) = place.routine_name() else { return Ok(Subject::Place(place.resolved.address)) };
     let module = place.module()?.address.clone();
-    let stored =
-        if request.state == State::Active { snapshot.active_module(&module) } else { snapshot.working_module(&module) };
+    let stored = if request.state == LayerChoice::Active {
+        snapshot.active_module(&module)
+    } else {
+        snapshot.working_module(&module)
+    };
     let name = match (Event::handled_by(&module, name), stored.and_then(|module| module.text())) {
         (Some(_), _) => name.to_owned(),
         (None, Some(text)) => intercepted(text, find_routine(&module, text, name)?),
@@ -181,7 +184,7 @@ fn extensions<'a>(snapshot: &'a Snapshot, at: &'a Address) -> impl Iterator<Item
         .filter(|set| is_enabled(set) && (set.name == at.set || at.set == snapshot.main().name))
 }
 
-fn interceptors_under(snapshot: &Snapshot, workspace: &Workspace<'_>, at: &Address, state: State) -> Vec<Run> {
+fn interceptors_under(snapshot: &Snapshot, workspace: &Workspace<'_>, at: &Address, state: LayerChoice) -> Vec<Run> {
     let places: Vec<Address> = extensions(snapshot, at).map(|set| at.in_set(&set.name)).collect();
     let modules = snapshot
         .modules(state)
@@ -189,7 +192,7 @@ fn interceptors_under(snapshot: &Snapshot, workspace: &Workspace<'_>, at: &Addre
     modules.flat_map(|module| interceptors(workspace, module.address())).collect()
 }
 
-fn additions(snapshot: &Snapshot, at: &Address, state: State) -> Vec<Address> {
+fn additions(snapshot: &Snapshot, at: &Address, state: LayerChoice) -> Vec<Address> {
     let mut added = Vec::new();
     for layer in extensions(snapshot, at).filter_map(|set| set.layers(state).next()) {
         let place = at.in_set(layer.configuration.set());

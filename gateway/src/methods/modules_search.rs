@@ -2,7 +2,7 @@ use onegate_analysis::retrieval::summary;
 use onegate_base::{Checksum, Result};
 use onegate_metadata::{Address, Kind};
 use onegate_snapshots::indexes::{Match, rank_routines};
-use onegate_snapshots::{Activation, Module, ModuleText, Routine, Side, State};
+use onegate_snapshots::{Activation, LayerChoice, Module, ModuleText, Routine, Side};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +24,7 @@ pub struct Request {
     /// Only in main or this extension
     set: Option<String>,
     #[serde(default)]
-    state: State,
+    state: LayerChoice,
     /// Read the rows again first
     #[serde(default)]
     full_scan: bool,
@@ -90,7 +90,7 @@ impl Method for ModulesSearch {
                 about,
                 score,
                 activation_state: module.activation,
-                layer: (request.state == State::Both).then_some(module.side),
+                layer: (request.state == LayerChoice::Both).then_some(module.side),
             }
         };
         let page = match &request.query {

@@ -8,7 +8,7 @@ use onegate_intake::{
     Workbook,
 };
 use onegate_policy::Sensitivity;
-use onegate_snapshots::State;
+use onegate_snapshots::LayerChoice;
 use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -113,7 +113,8 @@ impl Method for TaskIntake {
                 Material::Screen(screen) => (Kind::Image, linker.screen(screen)?, Vec::new()),
                 Material::Text(text) => (text.kind.into(), linker.text(text)?, Vec::new()),
             };
-            let meta = AnswerMeta::new(&snapshot.freshness).without_objects(snapshot.sets(), State::Working, |_| true);
+            let meta =
+                AnswerMeta::new(&snapshot.freshness).without_objects(snapshot.sets(), LayerChoice::Working, |_| true);
             let meta = meta.without_each(std::mem::take(&mut facts.gaps));
             let call = call.within(call.budget.beside(&(&facts, &sheets)));
             let page = match &*material {

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use onegate_analysis::{Draft, Severity, Sources, check_draft};
+use onegate_analysis::{BodyReader, Draft, Severity, check_draft};
 use onegate_base::Result;
 use onegate_metadata::{Address, Kind, Object};
-use onegate_snapshots::State;
-use onegate_snapshots::indexes::View;
+use onegate_snapshots::LayerChoice;
+use onegate_snapshots::indexes::SnapshotReader;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -32,8 +32,8 @@ static DOTTED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[^\w.])(?:Ме�
 
 impl Linker<'_> {
     pub(super) fn check(&self, fragment: &Fragment, facts: &mut Facts) -> Result<()> {
-        let view = View::new(self.snapshot, State::Working);
-        let schema = self.snapshot.schema(State::Working);
+        let reader = SnapshotReader::new(self.snapshot, LayerChoice::Working);
+        let schema = self.snapshot.schema(LayerChoice::Working);
         let finding = |severity, line: u32, column, message, nearest| Finding {
             severity,
             line: line + fragment.lines_before,
@@ -43,7 +43,7 @@ impl Linker<'_> {
         };
         if fragment.kind == TextKind::Query {
             let predefined =
-                |object: &Object| view.predefined(&schema.sets().find_map(|set| set.address_of(object.uuid))?);
+                |object: &Object| reader.predefined(&schema.sets().find_map(|set| set.address_of(object.uuid))?);
             facts.findings.extend(onegate_query::check(&fragment.text, schema, &predefined).errors.into_iter().map(
                 |error| {
                     let at = error.position.unwrap_or_default();
@@ -51,12 +51,12 @@ impl Linker<'_> {
                 },
             ));
         } else {
-            let found = check_draft(&view.workspace(), Draft::Loose, &fragment.text).into_iter();
+            let found = check_draft(&reader.workspace(), Draft::Loose, &fragment.text).into_iter();
             facts
                 .findings
                 .extend(found.map(|each| finding(each.severity, each.line, each.column, each.message, each.nearest)));
         }
-        facts.gaps.extend(view.gaps()?);
+        facts.gaps.extend(reader.gaps()?);
         let find = |kind, name: &str| schema.find(kind, name).map(|found| found.set.address(&[found.object]));
         for parts in DOTTED.captures_iter(&fragment.text) {
             onegate_work::checkpoint();

@@ -1,10 +1,10 @@
 //! Finds the form on a screenshot: its labels name likely objects, and their forms are compared item by item.
 
-use onegate_analysis::Sources;
+use onegate_analysis::BodyReader;
 use onegate_base::{LooseName, Result};
 use onegate_metadata::{Address, Configuration, Form, FormItem, Kind, Object, Standard};
-use onegate_snapshots::State;
-use onegate_snapshots::indexes::View;
+use onegate_snapshots::LayerChoice;
+use onegate_snapshots::indexes::SnapshotReader;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -41,13 +41,13 @@ impl Linker<'_> {
         let (labels, sure) = labels(seen);
         let company = self.names.match_together(&labels, &seen.title);
         let phrases: Vec<Phrase> = labels.iter().map(|label| Phrase::new(label)).collect();
-        let (view, title) = (View::new(self.snapshot, State::Working), Phrase::new(&seen.title));
+        let (reader, title) = (SnapshotReader::new(self.snapshot, LayerChoice::Working), Phrase::new(&seen.title));
         let mut candidates: Vec<Candidate> = Vec::new();
         let forms = company.objects().take(MAX_OBJECTS).flat_map(|object| self.forms_of(&object));
         for (configuration, path) in forms.take(MAX_FORMS_READ) {
             onegate_work::checkpoint();
             let at = configuration.address(&path);
-            let Some(form) = view.form(&at) else { continue };
+            let Some(form) = reader.form(&at) else { continue };
             let items = shown_items(&form, path[0]);
             let links: Vec<_> =
                 labels.iter().zip(&phrases).map(|(term, label)| best_item(term, label, &items, &at)).collect();
@@ -64,7 +64,7 @@ impl Linker<'_> {
                 candidates.push(Candidate { found: FormMatch { at, confidence: rounded(confidence), matched }, links });
             }
         }
-        facts.gaps.extend(view.gaps()?);
+        facts.gaps.extend(reader.gaps()?);
         candidates.sort_by(|left, right| right.found.confidence.total_cmp(&left.found.confidence));
         for (index, label) in labels.iter().enumerate() {
             let link = candidates.first().and_then(|best| best.links[index].clone());

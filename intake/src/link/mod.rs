@@ -17,7 +17,7 @@ use onegate_base::Result;
 use onegate_metadata::{Address, Kind, Schema};
 use onegate_policy::Masker;
 use onegate_snapshots::indexes::{Gaps, rank_routines};
-use onegate_snapshots::{Module, Snapshot, State};
+use onegate_snapshots::{LayerChoice, Module, Snapshot};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -168,7 +168,7 @@ impl<'a> Linker<'a> {
     fn related(&self, text: &str, count: usize) -> Vec<Related> {
         let words = words::split(text).into_iter().map(|(_, word)| word).take(MAX_PHRASE_WORDS);
         let phrase = words.collect::<Vec<_>>().join(" ");
-        let modules: Vec<&Module> = self.snapshot.modules(State::Working).collect();
+        let modules: Vec<&Module> = self.snapshot.modules(LayerChoice::Working).collect();
         let routines = rank_routines(&modules, &phrase).filter_map(|found| {
             let routine = found.routine()?;
             Some(Related { at: found.module.module.address().child(Kind::Method, routine.name), line: routine.line })
@@ -178,6 +178,6 @@ impl<'a> Linker<'a> {
 
     /// What queries run against.
     fn active(&self) -> &'a Schema {
-        self.snapshot.schema(State::Active)
+        self.snapshot.schema(LayerChoice::Active)
     }
 }

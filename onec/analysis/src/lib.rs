@@ -20,4 +20,4 @@ pub use questions::{
     BodyUses, Drift, Event, IndexedModule, Role, Run, Site, Usage, callers, event_runs, interceptors, routine_runs,
     uses, writers,
 };
-pub use workspace::{ModuleSource, Sources, Workspace};
+pub use workspace::{BodyReader, ModuleSource, Workspace};

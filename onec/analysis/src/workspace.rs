@@ -18,7 +18,7 @@ pub enum ModuleSource {
 }
 
 /// The bodies of a base, which analysis asks for only when it needs them. Addresses are canonical.
-pub trait Sources: Sync {
+pub trait BodyReader: Sync {
     fn module(&self, at: &Address) -> ModuleSource;
     /// `None` if it cannot be read.
     fn form(&self, at: &Address) -> Option<Arc<Form>>;
@@ -72,7 +72,7 @@ pub(crate) fn module_role(at: &Address) -> Option<ModuleRole> {
 
 pub struct Workspace<'a> {
     schema: &'a Schema,
-    sources: &'a dyn Sources,
+    sources: &'a dyn BodyReader,
     /// Texts that stand in for stored ones.
     drafts: HashMap<Address, String>,
     interfaces: Mutex<HashMap<Vec<Step>, Arc<Interface>>>,
@@ -80,7 +80,7 @@ pub struct Workspace<'a> {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(schema: &'a Schema, sources: &'a dyn Sources) -> Self {
+    pub fn new(schema: &'a Schema, sources: &'a dyn BodyReader) -> Self {
         Self { schema, sources, drafts: HashMap::default(), interfaces: Mutex::default(), global: OnceLock::new() }
     }
 

@@ -6,13 +6,13 @@ use onegate_analysis::BodyUses;
 use onegate_metadata::{Address, Body, Choice, Format, Property, Uuid};
 
 use super::{Gaps, Indexes};
-use crate::{Layer, Result, State, Structure};
+use crate::{Layer, LayerChoice, Result, Structure};
 
 impl Indexes {
     pub async fn body_uses(
         &self,
         structure: &Structure,
-        state: State,
+        state: LayerChoice,
     ) -> Result<(Vec<(Address, Arc<BodyUses>)>, Gaps)> {
         let mut wanted = Vec::new();
         for layer in structure.sets().iter().filter_map(|set| set.layers(state).next()) {

@@ -13,7 +13,7 @@ use regex::Regex;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Gaps, Indexes};
-use crate::{Result, State, Structure};
+use crate::{LayerChoice, Result, Structure};
 
 /// A larger file in a doc folder is named and left out.
 pub const MAX_DOCUMENT_BYTES: u64 = 8 << 20;
@@ -96,7 +96,7 @@ impl Indexes {
     pub async fn library(
         &self,
         structure: &Structure,
-        state: State,
+        state: LayerChoice,
         only: Option<DocumentSource<'_>>,
     ) -> Result<Library> {
         let mut library = Library::default();
@@ -117,7 +117,7 @@ impl Indexes {
 /// A part that may hold help, and the names of its object.
 type HelpKey = (Part, String);
 
-fn help_parts(structure: &Structure, state: State) -> Vec<(Address, Part, HelpKey)> {
+fn help_parts(structure: &Structure, state: LayerChoice) -> Vec<(Address, Part, HelpKey)> {
     let mut parts = Vec::new();
     for layer in structure.sets().iter().filter_map(|set| set.layers(state).next()) {
         let mut add = |path: &[&Object]| {

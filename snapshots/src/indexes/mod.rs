@@ -5,7 +5,7 @@ mod bodies;
 mod docs;
 mod modules;
 mod part_cache;
-mod view;
+mod reader;
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ pub use self::docs::{Document, DocumentSource, Library, MAX_DOCUMENT_BYTES, MAX_
 pub(crate) use self::modules::ModuleIndexes;
 pub use self::modules::{Indexed, Match, indexed, rank_routines};
 use self::part_cache::PartCache;
-pub use self::view::View;
+pub use self::reader::SnapshotReader;
 
 /// What could not be read, and why.
 pub type Gaps = Vec<(onegate_metadata::Address, String)>;

@@ -9,7 +9,7 @@ use onegate_infobase::{Cell, Column, Database, Flow, Infobase, Limits, RowSink};
 use onegate_metadata::{Configuration, Object, StorageMap, Uuid};
 use onegate_policy::{Dialect, Guard, Policy, SqlRules};
 use onegate_query::{Access, Base, Datum, Engine, Environment, FullAccess, Statement};
-use onegate_snapshots::{Snapshots, State, Structure};
+use onegate_snapshots::{LayerChoice, Snapshots, Structure};
 use onegate_sources::{Location, Settings, Source};
 
 type Rows = Vec<Vec<Datum>>;
@@ -35,7 +35,7 @@ impl Compiler {
             let structure = Snapshots::new(source.into(), Duration::from_secs(600)).structure().await.unwrap().value;
             (structure.clone(), structure.storage().await.unwrap().clone(), infobase.facts().await.unwrap())
         });
-        let policy = Policy::new(structure.schema(State::Active).clone(), None, &SqlRules::default()).unwrap();
+        let policy = Policy::new(structure.schema(LayerChoice::Active).clone(), None, &SqlRules::default()).unwrap();
         let guard = Guard::new(policy.into(), Some(storage.clone()), &facts);
         Self { runtime, infobase, structure, storage, guard }
     }
@@ -43,7 +43,7 @@ impl Compiler {
     pub fn with<T>(&self, engine: Engine, access: &dyn Access, work: impl FnOnce(Environment) -> T) -> T {
         let year_offset = if engine == Engine::MsSql { 2000 } else { 0 };
         work(Environment {
-            schema: self.structure.schema(State::Active),
+            schema: self.structure.schema(LayerChoice::Active),
             storage: &self.storage,
             engine,
             year_offset,

@@ -3,7 +3,7 @@
 use onegate_base::{LooseName, Problem, Result};
 use onegate_bsl::{find_routines, is_identifier, outline};
 use onegate_metadata::{Address, Kind, NotFound, Standard, Step, Type};
-use onegate_snapshots::{Snapshot, State};
+use onegate_snapshots::{LayerChoice, Snapshot};
 
 use super::owner::Owner;
 use super::{MAX_STEPS, ManualStep, StepRequest};
@@ -62,7 +62,7 @@ impl<'a> Checker<'a> {
             Some(added) => {
                 Owner { configuration: &set.working.configuration, address: added.clone(), object: None, form: None }
             }
-            None => Owner::find(self.snapshot, &parent, State::Working).await?,
+            None => Owner::find(self.snapshot, &parent, LayerChoice::Working).await?,
         };
         if owner.form.as_ref().is_some_and(|form| form.ordinary) {
             let problem = format!("{} is an ordinary form, whose contents the gateway does not decode", owner.address);
@@ -202,7 +202,7 @@ impl<'a> Checker<'a> {
     fn require_routine(&self, owner: &Owner, name: &str) -> Result<()> {
         let text = match self.modules.iter().find(|module| module.patch.at == owner.address) {
             Some(module) => module.patch.after.text().into(),
-            None => module_text(self.snapshot, &owner.address, State::Working)?,
+            None => module_text(self.snapshot, &owner.address, LayerChoice::Working)?,
         };
         let routines = outline(&text);
         if !find_routines(&text, &routines, name).is_empty() {

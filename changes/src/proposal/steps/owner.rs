@@ -2,7 +2,7 @@
 
 use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, Configuration, Form, Kind, Object};
-use onegate_snapshots::{Layer, Snapshot, State};
+use onegate_snapshots::{Layer, LayerChoice, Snapshot};
 
 pub(super) struct Owner<'a> {
     pub configuration: &'a Configuration,
@@ -13,9 +13,9 @@ pub(super) struct Owner<'a> {
 }
 
 impl<'a> Owner<'a> {
-    pub async fn find(snapshot: &'a Snapshot, at: &Address, state: State) -> Result<Self> {
+    pub async fn find(snapshot: &'a Snapshot, at: &Address, state: LayerChoice) -> Result<Self> {
         let set = snapshot.require_set(&at.set)?;
-        let layer: &Layer = if state == State::Active { &set.active } else { &set.working };
+        let layer: &Layer = if state == LayerChoice::Active { &set.active } else { &set.working };
         let found = layer.configuration.resolve(at)?;
         if found.target != onegate_metadata::Target::Object {
             return Err(Problem::invalid(format!("nothing can be added below {at}"), "Add it to an object or a form."));

@@ -3,7 +3,7 @@
 use onegate_base::{Code, ExactName, LooseName, Result};
 use onegate_metadata::tree::{Key, Node};
 use onegate_metadata::{Standard, Type};
-use onegate_snapshots::{Snapshot, State};
+use onegate_snapshots::{LayerChoice, Snapshot};
 
 use super::ManualStep;
 use super::owner::Owner;
@@ -20,10 +20,10 @@ pub(crate) enum Progress {
 }
 
 impl ManualStep {
-    pub(crate) async fn progress(&self, snapshot: &Snapshot, state: State) -> Result<Progress> {
+    pub(crate) async fn progress(&self, snapshot: &Snapshot, state: LayerChoice) -> Result<Progress> {
         let Some(Change::Add(Addition { at, values })) = &self.change else { return Ok(Progress::NotChecked) };
         let layer = match snapshot.require_set(&at.set) {
-            Ok(set) if state == State::Active => &set.active,
+            Ok(set) if state == LayerChoice::Active => &set.active,
             Ok(set) => &set.working,
             Err(problem) if problem.code == Code::NotFound => return Ok(Progress::ToDo),
             Err(problem) => return Err(problem),

@@ -9,7 +9,7 @@ use onegate_base::{Code, Problem, Result};
 use onegate_infobase::{Delivery, Outcome};
 use onegate_metadata::Schema;
 use onegate_policy::{ApprovedQuery, DataAccess};
-use onegate_snapshots::{Freshness, Served, State, Structure};
+use onegate_snapshots::{Freshness, LayerChoice, Served, Structure};
 use onegate_sources::agent::{Agent, MAX_ROWS, wire};
 use onegate_work::compute;
 
@@ -36,7 +36,7 @@ impl AgentPlan {
         let agent = base.agent()?.clone();
         // The rules are applied by the metadata, so outdated metadata could miss a hidden field.
         let structure = structure.require_fresh()?;
-        let (access, schema) = (base.access(&structure, caller).await?, structure.schema(State::Active).clone());
+        let (access, schema) = (base.access(&structure, caller).await?, structure.schema(LayerChoice::Active).clone());
         let (parameters, types) = parameters::encode(&query.parameters, &schema)?;
         let approved = compute(|| access.approve_query(&query.text, &types))?;
         Ok(Self { agent, approved, parameters, access, schema, freshness: structure.freshness })

@@ -2,7 +2,7 @@
 
 use onegate_base::Problem;
 use onegate_query::{Error, ErrorKind};
-use onegate_snapshots::State;
+use onegate_snapshots::LayerChoice;
 
 use super::DatabasePlan;
 
@@ -31,6 +31,6 @@ impl DatabasePlan {
             let checked = onegate_query::check(&self.text, self.structure.schema(state), &|_| None);
             checked.errors.iter().any(|each| each.kind == error.kind && each.position == error.position)
         };
-        lacks_name(State::Active) && !lacks_name(State::Working)
+        lacks_name(LayerChoice::Active) && !lacks_name(LayerChoice::Working)
     }
 }

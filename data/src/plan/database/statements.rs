@@ -9,7 +9,7 @@ use onegate_base::{Code, Column, Parameters, Problem, Result};
 use onegate_infobase::{Cell, Database, Flow, Limits, RowSink, datum};
 use onegate_metadata::{Configuration, Object, Uuid};
 use onegate_query::{Datum, Engine, Environment, Statement};
-use onegate_snapshots::State;
+use onegate_snapshots::LayerChoice;
 use onegate_work::{Limit, compute};
 use tokio::sync::{mpsc, oneshot};
 
@@ -62,7 +62,7 @@ impl DatabasePlan {
         let (this, (asker, mut questions)) = (self.clone(), mpsc::channel(1));
         let compile = move || {
             let environment = Environment {
-                schema: this.structure.schema(State::Active),
+                schema: this.structure.schema(LayerChoice::Active),
                 storage: &this.storage,
                 engine: this.engine(),
                 year_offset: this.guard.facts.year_offset,

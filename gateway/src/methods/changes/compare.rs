@@ -1,7 +1,7 @@
 use onegate_base::{Problem, Result};
 use onegate_changes::compare::{self, Comparison, DifferenceReport, End};
 use onegate_metadata::Address;
-use onegate_snapshots::{Served, Snapshot, State};
+use onegate_snapshots::{LayerChoice, Served, Snapshot};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -20,8 +20,8 @@ pub struct Request {
     right: Option<Address>,
     left_base: Option<String>,
     right_base: Option<String>,
-    left_state: Option<State>,
-    right_state: Option<State>,
+    left_state: Option<LayerChoice>,
+    right_state: Option<LayerChoice>,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -98,10 +98,12 @@ async fn snapshot_of(call: &Call, base: &Option<String>) -> Result<Served<Snapsh
     shared::snapshot(&Call { base_name, ..call.clone() }).await
 }
 
-fn is_working(state: Option<State>) -> Result<bool> {
+fn is_working(state: Option<LayerChoice>) -> Result<bool> {
     match state.unwrap_or_default() {
-        State::Working | State::Save => Ok(true),
-        State::Active => Ok(false),
-        State::Both => Err(Problem::invalid("each end of a comparison is one layer", "Use `working` or `active`.")),
+        LayerChoice::Working | LayerChoice::Save => Ok(true),
+        LayerChoice::Active => Ok(false),
+        LayerChoice::Both => {
+            Err(Problem::invalid("each end of a comparison is one layer", "Use `working` or `active`."))
+        }
     }
 }

@@ -3,7 +3,7 @@ mod excerpt;
 use onegate_base::{Code, Problem, Result};
 use onegate_changes::Extent;
 use onegate_metadata::{Address, Target};
-use onegate_snapshots::{Activation, Body, Module, ModuleText, Side, Snapshot, State};
+use onegate_snapshots::{Activation, Body, LayerChoice, Module, ModuleText, Side, Snapshot};
 use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -36,7 +36,7 @@ pub struct Request {
     outline: bool,
     include_text: Option<bool>,
     #[serde(default)]
-    state: State,
+    state: LayerChoice,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -96,14 +96,14 @@ impl Method for CodeRead {
             return Err(Problem::unsupported(format!("{NO_MODULES}, and no dump has {at}"), NAME_A_DUMP));
         }
         let (activation, versions) = versions(&snapshot, &at, request.state)?;
-        let copies = if request.state == State::Both { versions.len() + 1 } else { 1 };
+        let copies = if request.state == LayerChoice::Both { versions.len() + 1 } else { 1 };
         let wanted = request.wanted(&place, call.budget.less(ENVELOPE_CHARS).share(copies))?;
         let read = || excerpts(&at, &versions, &wanted);
         let is_large =
             |(_, module): &Version<'_>| module.and_then(Module::text).is_some_and(|text| text.size() > INLINE_SIZE);
         let layers = if versions.iter().any(is_large) { onegate_work::compute(read) } else { read() }?;
         let LayerExcerpt { source, excerpt } = layers[0].clone();
-        let both = request.state == State::Both;
+        let both = request.state == LayerChoice::Both;
         let is_working_text = source == TextSource::SavedState || activation == Activation::Active;
         let extent = if is_working_text { wanted.extent(&excerpt) } else { Extent::Excerpt };
         note_read(call, &snapshot.freshness, &at, extent, excerpt.checksum).await;
@@ -142,23 +142,25 @@ impl Request {
 type Version<'a> = (TextSource, Option<&'a Module>);
 
 /// The versions that `state` shows, never none.
-fn versions<'a>(snapshot: &'a Snapshot, at: &Address, state: State) -> Result<(Activation, Vec<Version<'a>>)> {
+fn versions<'a>(snapshot: &'a Snapshot, at: &Address, state: LayerChoice) -> Result<(Activation, Vec<Version<'a>>)> {
     let (working, active) = (snapshot.working_module(at), snapshot.active_module(at));
     let activation = working.or(active).map_or(Activation::Active, |module| module.activation);
     let saved =
         working.filter(|module| module.side == Side::Saved).map(|module| (TextSource::SavedState, Some(module)));
     let running = (TextSource::Active, active);
     Ok(match (state, activation) {
-        (State::Save, Activation::Active) => {
+        (LayerChoice::Save, Activation::Active) => {
             let message = format!("{at} has no saved changes");
             return Err(Problem::new(Code::NotFound, message, "Read it with state=working."));
         }
-        (State::Active, _) | (_, Activation::Active) | (State::Both, Activation::SavedDeleted) => {
+        (LayerChoice::Active, _) | (_, Activation::Active) | (LayerChoice::Both, Activation::SavedDeleted) => {
             (activation, vec![running])
         }
         // The Designer shows an emptied module, not a deleted one.
-        (State::Working, Activation::SavedDeleted) => (Activation::SavedOverride, vec![(TextSource::SavedState, None)]),
-        (State::Both, Activation::SavedOverride) => (activation, saved.into_iter().chain([running]).collect()),
+        (LayerChoice::Working, Activation::SavedDeleted) => {
+            (Activation::SavedOverride, vec![(TextSource::SavedState, None)])
+        }
+        (LayerChoice::Both, Activation::SavedOverride) => (activation, saved.into_iter().chain([running]).collect()),
         _ => (activation, vec![saved.unwrap_or((TextSource::SavedState, None))]),
     })
 }

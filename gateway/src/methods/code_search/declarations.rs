@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use onegate_base::{LooseName, Problem, Result, nearest_names};
 use onegate_metadata::{Address, Kind, ModuleRole};
-use onegate_snapshots::{Hit, Module, Routine, RoutineName, Snapshot, State};
+use onegate_snapshots::{Hit, LayerChoice, Module, Routine, RoutineName, Snapshot};
 
 use super::Found;
 use crate::methods::shared::Area;
@@ -52,7 +52,11 @@ pub(super) fn find<'a>(area: &Area<'a>, typed: &str, window: Range<usize>) -> Fo
 
 /// The one routine that a name means, wherever the search itself is narrowed to. A routine that the saved layer
 /// deletes is still found, since who calls it is then the very question.
-pub(super) fn the_routine<'a>(snapshot: &'a Snapshot, typed: &str, state: State) -> Result<(&'a Address, Routine<'a>)> {
+pub(super) fn the_routine<'a>(
+    snapshot: &'a Snapshot,
+    typed: &str,
+    state: LayerChoice,
+) -> Result<(&'a Address, Routine<'a>)> {
     let (owner, name) = split(typed);
     let wanted = RoutineName::new(name);
     let declaration = |module: &'a Module| {
@@ -65,8 +69,12 @@ pub(super) fn the_routine<'a>(snapshot: &'a Snapshot, typed: &str, state: State)
     if let Some(found) = owner.module(snapshot, state).and_then(declaration) {
         return Ok(found);
     }
-    let layers: &[State] = if state == State::Active { &[State::Active] } else { &[State::Working, State::Active] };
-    let in_layer = |layer: &State| snapshot.modules(*layer).filter_map(declaration).collect::<Vec<_>>();
+    let layers: &[LayerChoice] = if state == LayerChoice::Active {
+        &[LayerChoice::Active]
+    } else {
+        &[LayerChoice::Working, LayerChoice::Active]
+    };
+    let in_layer = |layer: &LayerChoice| snapshot.modules(*layer).filter_map(declaration).collect::<Vec<_>>();
     let mut found = layers.iter().map(in_layer).find(|found| !found.is_empty()).unwrap_or_default();
     // As in code, a name before the dot is a common module before it is anything else.
     if matches!(owner, Owner::Named(_)) && found.iter().any(|(at, _)| at.kind() == Kind::CommonModule) {
@@ -109,7 +117,7 @@ fn split(typed: &str) -> (Owner<'_>, &str) {
 }
 
 impl Owner<'_> {
-    fn module<'a>(&self, snapshot: &'a Snapshot, state: State) -> Option<&'a Module> {
+    fn module<'a>(&self, snapshot: &'a Snapshot, state: LayerChoice) -> Option<&'a Module> {
         let (set, at) = match self {
             Self::Any => return None,
             Self::Named(name) => {
@@ -120,7 +128,7 @@ impl Owner<'_> {
         let found = set.layers(state).next()?.configuration.resolve(&at).ok()?;
         // `Справочники.Товары.Имя` is how code calls a manager.
         let at = found.module.map_or_else(|| found.address.module(ModuleRole::Manager), |slot| slot.address);
-        if state == State::Active { snapshot.active_module(&at) } else { snapshot.working_module(&at) }
+        if state == LayerChoice::Active { snapshot.active_module(&at) } else { snapshot.working_module(&at) }
     }
 
     fn has(&self, module: &Module) -> bool {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use onegate_analysis::Via;
 use onegate_base::{Problem, Result};
 use onegate_metadata::Address;
-use onegate_snapshots::{Activation, Hit, Hits, Pattern, Side, State};
+use onegate_snapshots::{Activation, Hit, Hits, LayerChoice, Pattern, Side};
 use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -41,7 +41,7 @@ pub struct Request {
     /// Only in main or this extension
     set: Option<String>,
     #[serde(default)]
-    state: State,
+    state: LayerChoice,
     /// Read the rows again first
     #[serde(default)]
     full_scan: bool,
@@ -135,7 +135,13 @@ impl Method for CodeSearch {
         let meta = area.meta().holding_saved(hits.iter().any(|hit| hit.module.side == Side::Saved));
         let items = hits.into_iter().map(|hit| item(hit, request.state)).collect();
         let page = Page::new(call, window.start, items, counts.saved_matches + counts.active_matches);
-        Ok(Answer { page, counts: (request.state == State::Both).then_some(counts), summary: None, nearest, meta })
+        Ok(Answer {
+            page,
+            counts: (request.state == LayerChoice::Both).then_some(counts),
+            summary: None,
+            nearest,
+            meta,
+        })
     }
 }
 
@@ -177,7 +183,7 @@ fn matching_lines<'a>(area: &Area<'a>, pattern: &Pattern, window: Range<usize>) 
     Found { hits: all.page(window), counts, nearest: Vec::new() }
 }
 
-fn item(Hit { module, line, mut text }: Hit<'_>, state: State) -> Item {
+fn item(Hit { module, line, mut text }: Hit<'_>, state: LayerChoice) -> Item {
     let cut = text.char_indices().nth(MAX_LINE_CHARS).map(|(end, _)| (end, text.chars().count()));
     text.truncate(cut.map_or(text.len(), |(end, _)| end));
     Item {
@@ -189,6 +195,6 @@ fn item(Hit { module, line, mut text }: Hit<'_>, state: State) -> Item {
         text,
         cut_from_chars: cut.map(|(_, chars)| chars),
         activation_state: module.activation,
-        layer: (state == State::Both).then_some(module.side),
+        layer: (state == LayerChoice::Both).then_some(module.side),
     }
 }

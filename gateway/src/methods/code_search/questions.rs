@@ -5,8 +5,8 @@ use std::ops::Range;
 use onegate_analysis::{Event, Site, Usage, Via, callers, uses, writers};
 use onegate_base::Result;
 use onegate_metadata::{Address, Kind};
-use onegate_snapshots::indexes::{Gaps, Indexed, View, indexed};
-use onegate_snapshots::{Activation, Hit, SavedChanges, Side, Snapshot, State};
+use onegate_snapshots::indexes::{Gaps, Indexed, SnapshotReader, indexed};
+use onegate_snapshots::{Activation, Hit, LayerChoice, SavedChanges, Side, Snapshot};
 use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -43,30 +43,30 @@ pub(super) struct Asked<'a> {
     pub call: &'a Call,
     pub snapshot: &'a Snapshot,
     pub area: &'a Area<'a>,
-    pub state: State,
+    pub state: LayerChoice,
     pub saved: &'a SavedChanges,
     pub window: Range<usize>,
 }
 
 impl Asked<'_> {
     pub async fn answer(self, question: Question, typed: &str) -> Result<Answer> {
-        let view = View::new(self.snapshot, self.state);
+        let reader = SnapshotReader::new(self.snapshot, self.state);
         let modules = || indexed(self.area.modules.iter().copied());
         match question {
             Question::Callers => compute(|| {
                 let (module, routine) = declarations::the_routine(self.snapshot, typed, self.state)?;
                 let modules = modules();
-                let usages = callers(&view.workspace(), &modules, module, routine.name, routine.export);
+                let usages = callers(&reader.workspace(), &modules, module, routine.name, routine.export);
                 let hint = Event::handled_by(module, routine.name)
                     .map(|_| "The platform calls it on an event; metadata.resolve_overrides shows what runs with it.");
-                Ok(self.list(module.child(Kind::Method, routine.name), hint, &modules, usages, view.gaps()?))
+                Ok(self.list(module.child(Kind::Method, routine.name), hint, &modules, usages, reader.gaps()?))
             }),
             Question::Writers => {
                 let at = subject::find(self.snapshot, typed, self.state).await?;
                 compute(|| {
                     let modules = modules();
-                    let usages = writers(&view.workspace(), &modules, &at)?;
-                    Ok(self.list(at, None, &modules, usages, view.gaps()?))
+                    let usages = writers(&reader.workspace(), &modules, &at)?;
+                    Ok(self.list(at, None, &modules, usages, reader.gaps()?))
                 })
             }
             Question::Uses => {
@@ -74,8 +74,8 @@ impl Asked<'_> {
                 let (bodies, gaps) = self.call.base()?.indexes.body_uses(self.snapshot, self.state).await?;
                 compute(|| {
                     let modules = modules();
-                    let usages = uses(&view.workspace(), &modules, &bodies, &at)?;
-                    Ok(self.list(at, None, &modules, usages, [gaps, view.gaps()?].concat()))
+                    let usages = uses(&reader.workspace(), &modules, &bodies, &at)?;
+                    Ok(self.list(at, None, &modules, usages, [gaps, reader.gaps()?].concat()))
                 })
             }
         }
@@ -91,7 +91,7 @@ impl Asked<'_> {
     ) -> Answer {
         let mut placed: Vec<_> =
             usages.into_iter().filter_map(|usage| Some((self.labels_of(&usage.site, modules)?, usage))).collect();
-        if self.state == State::Both {
+        if self.state == LayerChoice::Both {
             placed.sort_by_key(|((side, _), _)| *side != Side::Saved);
         }
         let (total, sure) = (placed.len(), placed.iter().filter(|(_, usage)| usage.sure).count());
@@ -102,7 +102,7 @@ impl Asked<'_> {
         let items = shown.into_iter().map(|(labels, usage)| self.item(usage, labels, modules)).collect();
         Answer {
             page: Page::new(self.call, self.window.start, items, total),
-            counts: (self.state == State::Both).then_some(counts),
+            counts: (self.state == LayerChoice::Both).then_some(counts),
             summary: Some(Summary { subject, sure, possible: total - sure, hint }),
             nearest: Vec::new(),
             meta: self.area.meta().without_each(gaps).holding_saved(holds_saved),
@@ -122,8 +122,8 @@ impl Asked<'_> {
             Site::Metadata { at, .. } => {
                 let activation = self.area.covers(at).then(|| self.saved.activation(at))?;
                 let side =
-                    if activation.is_saved() && self.state != State::Active { Side::Saved } else { Side::Active };
-                (self.state != State::Save || side == Side::Saved).then_some((side, activation))
+                    if activation.is_saved() && self.state != LayerChoice::Active { Side::Saved } else { Side::Active };
+                (self.state != LayerChoice::Save || side == Side::Saved).then_some((side, activation))
             }
         }
     }
@@ -141,7 +141,7 @@ impl Asked<'_> {
                 }
             }
             Site::Metadata { at, text } => {
-                let layer = (self.state == State::Both).then_some(side);
+                let layer = (self.state == LayerChoice::Both).then_some(side);
                 Item {
                     at,
                     line: None,

@@ -2,12 +2,12 @@
 
 use onegate_base::{Problem, Result, find_named, nearest_names};
 use onegate_metadata::{Address, Kind, Standard};
-use onegate_snapshots::{Layer, State, Structure};
+use onegate_snapshots::{Layer, LayerChoice, Structure};
 
 use crate::methods::shared::Place;
 
 /// With no set named, the first one that has it: an extension may have added the field.
-pub(super) async fn find(structure: &Structure, typed: &str, state: State) -> Result<Address> {
+pub(super) async fn find(structure: &Structure, typed: &str, state: LayerChoice) -> Result<Address> {
     let (set, path) = typed.trim().split_once(':').map_or((None, typed.trim()), |(set, path)| (Some(set), path));
     let words: Vec<&str> = path.split('.').map(str::trim).collect();
     let object = Address::parse_in(&words[..words.len().min(2)].join("."), set.unwrap_or(&structure.main().name))?;
@@ -16,7 +16,8 @@ pub(super) async fn find(structure: &Structure, typed: &str, state: State) -> Re
         None => structure.sets().iter().collect(),
     };
     // The saved layer may have deleted it, and what still uses it is then the very question.
-    let layers = sets.iter().flat_map(|set| set.layers(if state == State::Active { state } else { State::Both }));
+    let layers =
+        sets.iter().flat_map(|set| set.layers(if state == LayerChoice::Active { state } else { LayerChoice::Both }));
     let mut failure = None;
     for layer in layers {
         let Ok(found) = layer.configuration.resolve(&object.in_set(layer.configuration.set())) else { continue };

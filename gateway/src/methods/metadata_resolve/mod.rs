@@ -3,7 +3,7 @@ mod tables;
 
 use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, Uuid};
-use onegate_snapshots::{Activation, State};
+use onegate_snapshots::{Activation, LayerChoice};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +25,7 @@ pub struct Request {
     /// A file of a Designer dump
     path: Option<String>,
     #[serde(default)]
-    state: State,
+    state: LayerChoice,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -92,7 +92,7 @@ impl Method for MetadataResolve {
             activation_state: Some(activation),
             storage,
             files,
-            meta: meta.holding_saved(request.state != State::Active && activation.is_saved()),
+            meta: meta.holding_saved(request.state != LayerChoice::Active && activation.is_saved()),
         })
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use onegate_base::{Code, ExactName, Problem, Result};
 use onegate_metadata::{Address, Kind, Object, Target};
-use onegate_snapshots::{Activation, Side, State, Structure};
+use onegate_snapshots::{Activation, LayerChoice, Side, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,7 @@ pub struct Request {
     /// Such as Catalog.Товары, its branch ….Attribute, ….Form.ФормаЭлемента.Item.Код or ….Template.Схема.DataSet
     at: Address,
     #[serde(default)]
-    state: State,
+    state: LayerChoice,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -111,7 +111,7 @@ impl Method for MetadataView {
         let support = support::of(&structure, &place).await;
         let unread_support = support.as_ref().err().map(|cause| format!("its vendor support: {}", cause.message));
         relations.support = support.unwrap_or_default();
-        let holds_saved = request.state != State::Active
+        let holds_saved = request.state != LayerChoice::Active
             && versions.working.as_ref().is_some_and(|subject| subject.part.holds(&Activation::is_saved));
         let meta = AnswerMeta::new(&structure.freshness)
             .holding_saved(holds_saved)
@@ -139,7 +139,7 @@ impl Versions {
             async |layer, is_working| LayerReader { structure, layer, is_working, saved }.read(&request.at).await;
         // A fault in the layer that was not asked for only costs a hint.
         let asked = |working: bool, found: Result<Option<Reading>>| match found {
-            Err(_) if request.state == if working { State::Active } else { State::Working } => Ok(None),
+            Err(_) if request.state == if working { LayerChoice::Active } else { LayerChoice::Working } => Ok(None),
             found => found,
         };
         let working = asked(true, read(&*set.working, true).await)?;
@@ -148,9 +148,10 @@ impl Versions {
         } else {
             asked(false, read(&*set.active, false).await)?
         };
-        let (first, second) = if request.state == State::Active { (&active, &working) } else { (&working, &active) };
+        let (first, second) =
+            if request.state == LayerChoice::Active { (&active, &working) } else { (&working, &active) };
         let exists = |found: &Option<Reading>| found.as_ref().is_some_and(|found| found.subject.is_ok());
-        let may_use_second = matches!(request.state, State::Save | State::Both) && exists(second);
+        let may_use_second = matches!(request.state, LayerChoice::Save | LayerChoice::Both) && exists(second);
         if !exists(first) && !may_use_second {
             let missing = [first, second].into_iter().flatten().find_map(|found| found.subject.as_ref().err());
             let mut error = missing.cloned().map_or_else(|| Problem::internal("a place has no layer"), Problem::from);
@@ -178,7 +179,10 @@ impl Versions {
         let mut fitter = Fitter::new(call);
         let page =
             request.paging.page(call, working.chain(active).filter(|(_, part)| !part.unlisted), |(side, part)| {
-                Entry { layer: (state == State::Both).then_some(side), ..fitter.item(&owner, at.kind(), &part, budget) }
+                Entry {
+                    layer: (state == LayerChoice::Both).then_some(side),
+                    ..fitter.item(&owner, at.kind(), &part, budget)
+                }
             })?;
         Ok(Shown::Branch { at, page })
     }
@@ -188,16 +192,16 @@ impl Versions {
         let differs = [&self.working, &self.active].into_iter().flatten().any(|each| each.part.holds(&is_change));
         let Self { working, active, .. } = self;
         let shown: Vec<(Side, Subject)> = match request.state {
-            State::Working => Vec::from_iter(working.map(|each| (Side::Saved, each))),
-            State::Active => Vec::from_iter(active.map(|each| (Side::Active, each))),
-            State::Save if differs => Vec::from_iter(changes(working, active).map(|each| (Side::Saved, each))),
-            State::Save => Vec::new(),
-            State::Both => {
+            LayerChoice::Working => Vec::from_iter(working.map(|each| (Side::Saved, each))),
+            LayerChoice::Active => Vec::from_iter(active.map(|each| (Side::Active, each))),
+            LayerChoice::Save if differs => Vec::from_iter(changes(working, active).map(|each| (Side::Saved, each))),
+            LayerChoice::Save => Vec::new(),
+            LayerChoice::Both => {
                 let saved = if differs { working.map(|each| (Side::Saved, each)) } else { None };
                 saved.into_iter().chain(active.map(|each| (Side::Active, each))).collect()
             }
         };
-        let both = request.state == State::Both;
+        let both = request.state == LayerChoice::Both;
         let budget = if both { budget.share(shown.len() + 1) } else { budget };
         let mut views = Vec::new();
         for (side, subject) in &shown {
@@ -243,7 +247,7 @@ fn keep_changes(part: &mut EntryTree, active: Option<&EntryTree>) {
     }
 }
 
-fn relations(structure: &Structure, place: &Place<'_>, state: State) -> Relations {
+fn relations(structure: &Structure, place: &Place<'_>, state: LayerChoice) -> Relations {
     let (configuration, resolved) = (&place.layer.configuration, &place.resolved);
     let mut relations = Relations::default();
     if resolved.target != Target::Object {

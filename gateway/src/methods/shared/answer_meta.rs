@@ -1,7 +1,7 @@
 //! What stands beside every answer about a configuration: how fresh it is, and what it could not cover.
 
 use onegate_metadata::Address;
-use onegate_snapshots::{Body, Freshness, Module, Set, State};
+use onegate_snapshots::{Body, Freshness, LayerChoice, Module, Set};
 use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -59,7 +59,7 @@ impl AnswerMeta {
     pub fn without_objects<'a>(
         mut self,
         sets: impl IntoIterator<Item = &'a Set>,
-        state: State,
+        state: LayerChoice,
         matters: impl Fn(&Address) -> bool,
     ) -> Self {
         for problem in sets.into_iter().flat_map(|set| set.problems(state)).filter(|problem| matters(&problem.at)) {

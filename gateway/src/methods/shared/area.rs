@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use onegate_base::{Problem, Result};
 use onegate_metadata::{Address, MAIN, Target};
-use onegate_snapshots::{Module, Served, Set, Snapshot, State};
+use onegate_snapshots::{LayerChoice, Module, Served, Set, Snapshot};
 use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 
 use super::{AnswerMeta, Place, find_routine};
 
 pub struct Area<'a> {
     snapshot: &'a Served<Snapshot>,
-    state: State,
+    state: LayerChoice,
     sets: Vec<&'a Set>,
     /// Canonical. `None` is all of `sets`.
     under: Option<Address>,
@@ -22,7 +22,12 @@ pub struct Area<'a> {
 
 impl<'a> Area<'a> {
     /// With neither `at` nor `set`, the main configuration and every extension.
-    pub fn new(snapshot: &'a Served<Snapshot>, at: Option<&str>, set: Option<&str>, state: State) -> Result<Self> {
+    pub fn new(
+        snapshot: &'a Served<Snapshot>,
+        at: Option<&str>,
+        set: Option<&str>,
+        state: LayerChoice,
+    ) -> Result<Self> {
         let set = set.map(|name| snapshot.require_set(name)).transpose()?;
         let at = at.map(|at| Address::parse_in(at, set.map_or(MAIN, |set| &set.name))).transpose()?;
         let place = at.map(|at| Place::find(snapshot, &at, state)).transpose()?;

@@ -2,7 +2,7 @@
 
 use onegate_base::{LooseName, Problem, Result, nearest_names};
 use onegate_metadata::{Address, Kind, Object};
-use onegate_snapshots::{Listing, SavedChanges, Served, Set, Side, State, Structure};
+use onegate_snapshots::{LayerChoice, Listing, SavedChanges, Served, Set, Side, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +34,7 @@ pub struct ObjectSearch<'a> {
     pub sets: Vec<&'a Set>,
     /// Whether to list an adopted object, whose original is in the main configuration.
     pub with_adopted: bool,
-    pub state: State,
+    pub state: LayerChoice,
     pub paging: &'a Paging,
     pub structure: &'a Served<Structure>,
 }

@@ -2,7 +2,7 @@
 
 use onegate_base::{Code, Problem, Result, nearest_names};
 use onegate_metadata::{Address, Kind, ModuleSlot, NotFound, Resolved, Target};
-use onegate_snapshots::{Layer, ModuleText, Routine, Set, State, Structure};
+use onegate_snapshots::{Layer, LayerChoice, ModuleText, Routine, Set, Structure};
 
 pub struct Place<'a> {
     pub set: &'a Set,
@@ -12,7 +12,7 @@ pub struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    pub fn find(structure: &'a Structure, at: &Address, state: State) -> Result<Self> {
+    pub fn find(structure: &'a Structure, at: &Address, state: LayerChoice) -> Result<Self> {
         let set = structure.require_set(&at.set)?;
         let mut missing = None;
         for layer in set.layers(state) {
@@ -56,7 +56,7 @@ fn explain(structure: &Structure, set: &Set, at: &Address, missing: Box<NotFound
         return elsewhere("It is in another set.").suggesting(&in_other_sets);
     }
     let branch = missing.within.branch(missing.kind);
-    let mut unread = set.problems(State::Both);
+    let mut unread = set.problems(LayerChoice::Both);
     unread.retain(|problem| problem.at == branch);
     let mut error = Problem::from(missing);
     if let Some(problem) = unread.first() {

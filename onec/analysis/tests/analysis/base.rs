@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use onegate_analysis::{Facts, IndexedModule, ModuleSource, Sources, Workspace};
+use onegate_analysis::{BodyReader, Facts, IndexedModule, ModuleSource, Workspace};
 use onegate_base::LooseName;
 use onegate_metadata::{
     Address, CallType, Choice, Configuration, Form, FormAttribute, FormItem, Handler, Kind, Link, Object, Property,
@@ -131,7 +131,7 @@ impl Base {
     }
 }
 
-impl Sources for Base {
+impl BodyReader for Base {
     fn module(&self, at: &Address) -> ModuleSource {
         match self.modules.iter().find(|module| module.0 == *at) {
             Some(module) if module.1 == PROTECTED => ModuleSource::Unreadable,

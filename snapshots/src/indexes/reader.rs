@@ -2,27 +2,27 @@
 
 use std::sync::Arc;
 
-use onegate_analysis::{ModuleSource, Sources, Workspace};
+use onegate_analysis::{BodyReader, ModuleSource, Workspace};
 use onegate_base::Code;
 use onegate_metadata::{Address, Form, Object, Schema};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 
 use super::Gaps;
-use crate::{Error, Layer, Result, Set, Snapshot, State};
+use crate::{Error, Layer, LayerChoice, Result, Set, Snapshot};
 
 /// Forms and predefined items are fetched while analysis waits, so use it inside `compute`.
-pub struct View<'a> {
+pub struct SnapshotReader<'a> {
     snapshot: &'a Snapshot,
-    state: State,
+    state: LayerChoice,
     schema: Arc<Schema>,
     runtime: Handle,
     failures: Mutex<Vec<(Address, Error)>>,
 }
 
-impl<'a> View<'a> {
-    /// The active layer for `State::Active`, and the working one for any other state.
-    pub fn new(snapshot: &'a Snapshot, state: State) -> Self {
+impl<'a> SnapshotReader<'a> {
+    /// The active layer for `LayerChoice::Active`, and the working one for any other state.
+    pub fn new(snapshot: &'a Snapshot, state: LayerChoice) -> Self {
         let schema = snapshot.schema(state).clone();
         Self { snapshot, state, schema, runtime: Handle::current(), failures: Mutex::default() }
     }
@@ -60,9 +60,9 @@ impl<'a> View<'a> {
     }
 }
 
-impl Sources for View<'_> {
+impl BodyReader for SnapshotReader<'_> {
     fn module(&self, at: &Address) -> ModuleSource {
-        let module = if self.state == State::Active {
+        let module = if self.state == LayerChoice::Active {
             self.snapshot.active_module(at)
         } else {
             self.snapshot.working_module(at)
