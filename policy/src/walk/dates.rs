@@ -28,6 +28,8 @@ pub(super) enum Time<'a> {
     Integer(i64),
     Date(Era),
     Year(Era),
+    /// A number whose leading digits are a year, as in `YEAR(date) * 100 + MONTH(date)`, with that factor.
+    Period(Era, i64),
     /// The distance from day zero to a date, as in `DATEADD(month, DATEDIFF(month, 0, date), 0)`.
     SinceDayZero(Era),
 }
@@ -41,14 +43,25 @@ impl<'a> Time<'a> {
     /// A value that is one of the two.
     pub fn or(self, other: Self) -> Self {
         match (self, other) {
-            (Self::Date(_) | Self::Year(_), _) => self,
-            (Self::Other, _) | (_, Self::Date(_) | Self::Year(_)) => other,
+            (Self::Date(_) | Self::Year(_) | Self::Period(..), _) => self,
+            (Self::Other, _) | (_, Self::Date(_) | Self::Year(_) | Self::Period(..)) => other,
             _ => self,
         }
     }
 
     pub fn negated(self) -> Self {
         if let Self::Integer(number) = self { Self::Integer(number.saturating_neg()) } else { Self::Other }
+    }
+
+    pub fn times(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Year(era), Self::Integer(factor)) | (Self::Integer(factor), Self::Year(era))
+                if matches!(factor, 10 | 100 | 1000 | 10_000) =>
+            {
+                Self::Period(era, factor)
+            }
+            _ => self.scaled(other),
+        }
     }
 
     /// A product or a quotient, as when a distance is rounded to five minutes.
@@ -59,7 +72,9 @@ impl<'a> Time<'a> {
     pub fn cast(self, target: &str) -> Self {
         match self {
             Self::Date(_) | Self::Text(_) if target.contains("date") || target.contains("char") => self,
-            Self::Year(_) | Self::Integer(_) | Self::SinceDayZero(_) if !target.contains("date") => self,
+            Self::Year(_) | Self::Period(..) | Self::Integer(_) | Self::SinceDayZero(_) if !target.contains("date") => {
+                self
+            }
             _ => Self::Other,
         }
     }
@@ -154,6 +169,10 @@ impl<'a> Walker<'a> {
             (Time::Year(era), Time::Integer(years)) | (Time::Integer(years), Time::Year(era)) => {
                 shifted(era, years, offset).map_or(Time::Other, Time::Year)
             }
+            (Time::Period(era, factor), Time::Integer(number)) | (Time::Integer(number), Time::Period(era, factor)) => {
+                shifted(era, number / factor, offset).map_or(Time::Other, |era| Time::Period(era, factor))
+            }
+            (period @ Time::Period(..), Time::Other) | (Time::Other, period @ Time::Period(..)) if !subtracts => period,
             (Time::Date(_) | Time::SinceDayZero(_), Time::Integer(_)) => left,
             _ if subtracts => self.same_era(left, right).map(|()| Time::Other)?,
             _ => Time::Other,
@@ -239,8 +258,15 @@ fn mismatch(known: Time<'_>, other: Time<'_>, offset: i64) -> Option<(String, St
         (Time::Year(era), Time::Integer(year)) if year > empty_year => {
             (year.to_string(), corrected(era, year)?.to_string())
         }
-        (Time::Year(_), Time::Text(year)) => return mismatch(known, Time::Integer(year.parse().ok()?), offset),
-        (Time::Date(Era::Stored), Time::Date(Era::Calendar)) | (Time::Year(Era::Stored), Time::Year(Era::Calendar)) => {
+        (Time::Period(era, factor), Time::Integer(number)) if number / factor > empty_year => {
+            (number.to_string(), (corrected(era, number / factor)? * factor + number % factor).to_string())
+        }
+        (Time::Year(_) | Time::Period(..), Time::Text(year)) => {
+            return mismatch(known, Time::Integer(year.parse().ok()?), offset);
+        }
+        (Time::Date(Era::Stored), Time::Date(Era::Calendar))
+        | (Time::Year(Era::Stored), Time::Year(Era::Calendar))
+        | (Time::Period(Era::Stored, _), Time::Period(Era::Calendar, _)) => {
             let what = "a stored date cannot be compared with a calendar date such as GETDATE()".to_owned();
             return Some((what, format!("Shift the calendar date: DATEADD(year, {offset}, GETDATE()).")));
         }

@@ -165,7 +165,9 @@ impl<'a> Walker<'a> {
             }
             Op::Multiply | Op::Divide | Op::Modulo | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor | Op::PGExp => {
                 let left = self.value(left)?.time;
-                return self.value(right).map(|right| left.scaled(right.time));
+                return self
+                    .value(right)
+                    .map(|right| if *op == Op::Multiply { left.times(right.time) } else { left.scaled(right.time) });
             }
             // `||` is among the operators that `~` stands in for.
             Op::PGRegexMatch | Op::Overlaps if !self.on_mssql() => {
