@@ -175,7 +175,7 @@ async fn migrate(client: &mut Client) -> Result<(), Failure> {
 #[derive(Clone, Debug)]
 struct Refusal {
     problem: String,
-    hint: &'static str,
+    hint: String,
 }
 
 impl Refusal {
@@ -184,13 +184,13 @@ impl Refusal {
         let causes = std::iter::successors(Some(&**failure as &dyn std::error::Error), |error| error.source());
         let cause = causes.last().map(ToString::to_string).unwrap_or_default();
         let problem = format!("{name}: {}", cause.lines().next().unwrap_or_default());
-        Self { problem, hint: schema::hint(failure).unwrap_or(CHECK_THE_DATABASE) }
+        Self { problem, hint: schema::hint(failure).unwrap_or(CHECK_THE_DATABASE).to_owned() }
     }
 }
 
 impl From<Refusal> for Problem {
     fn from(Refusal { problem, hint }: Refusal) -> Self {
-        unavailable(problem, hint)
+        unavailable(problem, &hint)
     }
 }
 
@@ -204,10 +204,14 @@ struct Sessions {
 
 impl Sessions {
     async fn open(&self) -> Result<PostgresClient, Refusal> {
-        let refusal = |problem: &dyn ToString| Refusal { problem: problem.to_string(), hint: CHECK_THE_DATABASE };
+        let refusal =
+            |problem: &dyn ToString| Refusal { problem: problem.to_string(), hint: CHECK_THE_DATABASE.to_owned() };
         let server = server(&self.source, &self.folder).map_err(|error| refusal(&error))?;
         let connected = PostgresClient::connect(&server, &SETTINGS, CONNECT_TIMEOUT).await;
-        let mut client = connected.map_err(|error| refusal(&error))?;
+        let mut client = connected.map_err(|error| match error {
+            BaseError::Other(Problem { message, hint, .. }) => Refusal { problem: message, hint },
+            other => refusal(&other),
+        })?;
         let failed = |cause| Refusal::of(&self.name, &cause);
         if !within(TIMEOUT, is_ready(&client)).await.map_err(failed)? {
             within(LONG_TIMEOUT, migrate(&mut client)).await.map_err(failed)?;

@@ -190,3 +190,22 @@ fn the_gateways_settings_override_those_of_the_login() {
     let answer = crate::onegate().base(base.url_of(&login)).serve().call("sql.query", json!({ "sql": sql }));
     assert_eq!(answer["rows"], json!([[r"a\", "31s", "2026-01-31T00:00:00"]]));
 }
+
+#[test]
+fn a_server_with_no_tls_gets_no_login_where_tls_is_required() {
+    use std::io::{Read, Write};
+
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("postgres://reader@{}/trade?sslmode=require", listener.local_addr().unwrap());
+    let (sender, received) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            let mut rest = Vec::new();
+            client.read_exact(&mut [0; 8]).and_then(|()| client.write_all(b"N")).ok();
+            client.read_to_end(&mut rest).ok();
+            sender.send(rest).ok();
+        }
+    });
+    assert_says(&failure(&crate::onegate().base(url))["hint"], "sslmode=disable");
+    assert_eq!(received.recv().unwrap(), b"");
+}

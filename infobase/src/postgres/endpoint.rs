@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use bytes::BytesMut;
+use onegate_base::Code;
 use postgres_protocol::message::frontend;
 use rustls::ClientConfig;
 use rustls::pki_types::ServerName;
@@ -186,7 +187,13 @@ impl Endpoint {
             let secured = TlsConnector::from(config.clone()).connect(name, tcp).await;
             return Ok(Box::new(secured.map_err(|error| insecure(error.to_string()))?));
         }
-        if self.tls_required { Err(insecure("the server does not offer TLS".into())) } else { Ok(Box::new(tcp)) }
+        if self.tls_required {
+            let message = format!("no secure connection to {}: the server does not offer TLS", self.name());
+            let hint = "Turn on `ssl` in the server. To send the data unencrypted over a network that you trust, add \
+                        sslmode=disable to the URL.";
+            return Err(Error::new(Code::BaseUnreachable, message, hint));
+        }
+        Ok(Box::new(tcp))
     }
 
     fn refusal(&self, error: &tokio_postgres::Error) -> Error {
@@ -206,15 +213,12 @@ impl Endpoint {
     }
 }
 
-/// A setting about certificates asks for TLS. Loopback needs none, and servers there often have a makeshift certificate.
+/// Loopback needs none, and servers there often have a makeshift certificate. A setting about certificates asks for TLS.
 fn default_encryption(server: &Server) -> Encryption {
-    if server.tls.ca_file.is_some() || server.tls.trust_server_certificate {
-        Encryption::Required
-    } else if server.host == "localhost" || server.host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
-        Encryption::Off
-    } else {
-        Encryption::Preferred
-    }
+    let is_loopback =
+        server.host == "localhost" || server.host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
+    let names_certificate = server.tls.ca_file.is_some() || server.tls.trust_server_certificate;
+    if is_loopback && !names_certificate { Encryption::Off } else { Encryption::Required }
 }
 
 async fn offers_tls(tcp: &mut TcpStream) -> io::Result<bool> {
@@ -222,4 +226,29 @@ async fn offers_tls(tcp: &mut TcpStream) -> io::Result<bool> {
     frontend::ssl_request(&mut request);
     tcp.write_all(&request).await?;
     Ok(tcp.read_u8().await? == b'S')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Database;
+
+    #[test]
+    fn another_machine_is_reached_over_tls_unless_the_url_says_otherwise() {
+        for (rest, is_required) in [
+            ("db.example/trade", true),
+            ("10.0.0.5/trade", true),
+            ("db.example/trade?sslmode=prefer", false),
+            ("db.example/trade?sslmode=disable", false),
+            ("localhost/trade", false),
+            ("[::1]/trade", false),
+            ("127.0.0.1/trade?trust_server_certificate=true", true),
+        ] {
+            let Ok(Database::Postgres(server)) = Database::parse(&format!("postgres://reader@{rest}")) else {
+                panic!("{rest} is not read");
+            };
+            let encryption = server.tls.encryption.unwrap_or_else(|| default_encryption(&server));
+            assert_eq!(encryption == Encryption::Required, is_required, "{rest}");
+        }
+    }
 }
