@@ -33,12 +33,7 @@ impl Set {
         for (layer, is_working) in layers.into_iter().filter(|(_, is_working)| state.reads(*is_working)) {
             layer.visit(kind, |path| {
                 let Some(object) = path.last().filter(|object| wanted(object)) else { return };
-                // Most sets have nothing saved, and an address for each of their objects would be wasted.
-                let activation = if saved.is_empty() {
-                    Activation::Active
-                } else {
-                    saved.activation(&layer.configuration.address(path))
-                };
+                let activation = saved.activation_of(&layer.configuration, path);
                 let is_shown =
                     if is_working { state.shows_working(activation) } else { state.shows_active(activation) };
                 if is_shown {

@@ -78,11 +78,7 @@ impl<'a> Comparer<'a> {
         };
         let (mut pairs, mut pending) = (Vec::new(), vec![start]);
         while let Some(pair) = pending.pop() {
-            let [old, new] = [0, 1].map(|side| {
-                let configuration = &self.layer(side).configuration;
-                let all = self.object(&pair, side).into_iter().flat_map(|object| configuration.all_children(object));
-                Vec::from_iter(all.filter(|child| pair.at.steps.is_empty() || configuration.is_separate(child)))
-            });
+            let [old, new] = [0, 1].map(|side| self.children(&pair, side, touched.as_ref()));
             for [was, is] in pair_by_name(&old, &new, |child| (child.kind, &child.name)).into_iter().rev() {
                 let objects = [was.map(|place| old[place]), is.map(|place| new[place])];
                 pending.extend(may_differ(objects).then(|| pair.below(objects)).flatten());
@@ -90,6 +86,26 @@ impl<'a> Comparer<'a> {
             pairs.push(pair);
         }
         pairs
+    }
+
+    /// The children that have trees of their own. The root has tens of thousands, so between layers it gives only those
+    /// that were `touched` or that the other side lacks.
+    fn children(&self, pair: &Pair<'a>, side: usize, touched: Option<&HashSet<Uuid>>) -> Vec<&'a Object> {
+        let (own, other) = (&self.layer(side).configuration, &self.layer(1 - side).configuration);
+        let Some(object) = self.object(pair, side) else { return Vec::new() };
+        if object.kind != Kind::Configuration {
+            return own.all_children(object).filter(|child| own.is_separate(child)).collect();
+        }
+        match touched {
+            Some(touched) if self.has_same_descriptor(pair) => {
+                touched.iter().filter_map(|id| own.top_level(*id)).collect()
+            }
+            Some(touched) => own
+                .objects()
+                .filter(|child| touched.contains(&child.uuid) || other.top_level(child.uuid).is_none())
+                .collect(),
+            None => own.objects().collect(),
+        }
     }
 
     /// The objects that own a row in which two layers of one set differ, and their owners.

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use onegate_base::ExactName;
 use onegate_metadata::tree::{ChangeKind, Nature};
-use onegate_metadata::{Address, Kind, Object, Step};
+use onegate_metadata::{Address, Configuration, Kind, Object, Step, Uuid};
 use parking_lot::Mutex;
 
 use super::compare::BATCH;
@@ -18,17 +18,27 @@ type Labels = Vec<(Address, ChangeKind)>;
 #[derive(Default)]
 pub(crate) struct KnownChanges(Mutex<HashMap<Address, Labels>>);
 
-/// By set and steps, in no letter case: a thing that is renamed in case alone is one thing.
+/// A set and steps, in no letter case: a thing that is renamed in case alone is one thing.
+type Place = (String, Vec<(Kind, ExactName)>);
+
 #[derive(Default)]
-pub struct SavedChanges(HashMap<(String, Vec<(Kind, ExactName)>), ChangeKind>);
+pub struct SavedChanges {
+    labels: HashMap<Place, ChangeKind>,
+    /// The top-level objects that may have a label. A listing passes over the others without making their addresses.
+    top_level: HashSet<Uuid>,
+}
 
 fn key(steps: &[Step]) -> Vec<(Kind, ExactName)> {
     steps.iter().map(|step| (step.kind, ExactName::new(step.name.as_deref().unwrap_or_default()))).collect()
 }
 
 impl SavedChanges {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    /// The [`Self::activation`] of the last object of a path.
+    pub(crate) fn activation_of(&self, configuration: &Configuration, path: &[&Object]) -> Activation {
+        if path.first().is_some_and(|top| !self.top_level.contains(&top.uuid)) {
+            return Activation::Active;
+        }
+        self.activation(&configuration.address(path))
     }
 
     /// How the thing at a canonical address stands between the layers.
@@ -36,12 +46,12 @@ impl SavedChanges {
     /// An object counts as changed when its properties, fields, bodies or list of children change, or its only module.
     /// Its forms, templates and other modules have labels of their own.
     pub fn activation(&self, at: &Address) -> Activation {
-        if self.is_empty() {
+        if self.labels.is_empty() {
             return Activation::Active;
         }
         let mut key = (at.set.clone(), key(&at.steps));
-        let own = self.0.get(&key).copied();
-        let mut of_owners = std::iter::from_fn(|| key.1.pop().map(|_| self.0.get(&key).copied()));
+        let own = self.labels.get(&key).copied();
+        let mut of_owners = std::iter::from_fn(|| key.1.pop().map(|_| self.labels.get(&key).copied()));
         match of_owners.find_map(|change| change.filter(|change| *change != ChangeKind::Modified)).or(own) {
             None => Activation::Active,
             Some(ChangeKind::Added) => Activation::SavedOnly,
@@ -53,7 +63,7 @@ impl SavedChanges {
     fn extend<'a>(&mut self, labels: impl IntoIterator<Item = &'a (Address, ChangeKind)>) {
         for (at, change) in labels {
             // Two things may share a name, as the handlers of one event do.
-            let known = self.0.entry((at.set.clone(), key(&at.steps))).or_insert(*change);
+            let known = self.labels.entry((at.set.clone(), key(&at.steps))).or_insert(*change);
             if known != change {
                 *known = ChangeKind::Modified;
             }
@@ -74,6 +84,7 @@ impl Structure {
         for set in sets.iter().filter(|set| !Arc::ptr_eq(&set.active, &set.working)) {
             let (comparer, mut unknown) = (Comparer::of_layers(self, set), Vec::new());
             for pair in comparer.pairs(comparer.pair_holding(within)) {
+                saved.top_level.extend(pair.paths.iter().flatten().filter_map(|path| path.first()).map(|top| top.uuid));
                 if pair.change() != ChangeKind::Modified {
                     saved.extend(&[(pair.at.clone(), pair.change())]);
                 } else if pair.paths.iter().flatten().any(|path| wanted(path)) {
@@ -146,7 +157,7 @@ impl<'a> Comparer<'a> {
             }
             // What is added or deleted whole is not also changed by what it holds.
             let whole: Labels = labels.iter().filter(|(_, change)| *change != ChangeKind::Modified).cloned().collect();
-            let whole: foldhash::HashSet<&Address> = whole.iter().map(|(at, _)| at).collect();
+            let whole: HashSet<&Address> = whole.iter().map(|(at, _)| at).collect();
             labels.retain(|(at, change)| *change != ChangeKind::Modified || !whole.contains(at));
         }
         Ok(all)

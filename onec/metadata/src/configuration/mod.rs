@@ -88,7 +88,7 @@ impl Configuration {
         }
     }
 
-    pub(crate) fn top_level(&self, uuid: Uuid) -> Option<&Object> {
+    pub fn top_level(&self, uuid: Uuid) -> Option<&Object> {
         let entry = &self.entries[*self.by_uuid.get(&uuid)?];
         (entry.parent == 0).then_some(&entry.object)
     }
