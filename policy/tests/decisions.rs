@@ -108,7 +108,7 @@ fn the_presets_close_people_and_secrets_and_leave_trade_open() {
 fn what_opens_a_field_names_it_exactly_and_what_closes_it_takes_both_spellings() {
     let mut draft = Draft::default();
     let mut pair = |name: &str| {
-        let at = format!("Catalog.Банки2.Attribute.{name}");
+        let at = format!("Catalog.Договоры.Attribute.{name}");
         let places = [draft.text(&at), draft.text(&at.replace("Счет", "Счёт"))];
         (at.to_lowercase(), places)
     };
