@@ -1,7 +1,6 @@
 //! What a query needs from its surroundings. This crate does no I/O of its own.
 
 use onegate_base::MASK;
-use onegate_metadata::storage::Table;
 use onegate_metadata::{Configuration, Object, Place, Schema, StorageMap, Uuid, Visibility};
 use onegate_sql::{Calendar, Datum, Dialect, Statement};
 
@@ -53,11 +52,8 @@ pub trait Base {
 
 /// What the caller may read.
 pub trait Access {
-    /// It is asked about every table and field that the query reads, however it reaches them, before any SQL is made.
+    /// It is asked about every table and field that the query reads, however it reaches them.
     fn visibility(&self, place: Place) -> Visibility;
-
-    /// It is asked about every physical table that the SQL reads: totals and settings too, which no query names.
-    fn allows_table(&self, table: &Table) -> bool;
 
     /// What stands for a masked value, which is given as text. Equal values have equal texts.
     fn substitute(&self, _value: &str) -> String {
@@ -72,10 +68,6 @@ pub const MASKED_HINT: &str = "A masked field can only stand by itself in the la
 pub struct FullAccess;
 
 impl Access for FullAccess {
-    fn allows_table(&self, _: &Table) -> bool {
-        true
-    }
-
     fn visibility(&self, _: Place) -> Visibility {
         Visibility::Open
     }

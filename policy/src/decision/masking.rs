@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use hmac::{Hmac, KeyInit, Mac};
 use onegate_base::MASK;
-use onegate_metadata::storage::{Table, TableRole};
 use onegate_metadata::{Place, Visibility};
 use parking_lot::Mutex;
 use sha2::Sha256;
@@ -70,11 +69,6 @@ impl DataAccess {
 }
 
 impl onegate_query::Access for DataAccess {
-    /// The guard refuses a table that no object owns, such as the settings that all registers share in old bases.
-    fn allows_table(&self, table: &Table) -> bool {
-        (table.object.is_some() || table.role == TableRole::Constants) && self.policy.shows_table(table)
-    }
-
     fn visibility(&self, place: Place) -> Visibility {
         self.decide(place).visibility()
     }

@@ -30,7 +30,7 @@ impl<'a> Lowerer<'a, '_> {
     /// Every table that a statement reads comes through here, also those that the text does not name.
     pub fn open(&mut self, stored: &StoredTable<'a>) -> Result<Opened> {
         let (alias, table, environment) = (self.aliases.fresh(), stored.table, self.environment);
-        if !environment.access.allows_table(table) {
+        if environment.access.visibility(stored.logical().place()) == Visibility::Hidden {
             return Err(hidden(&stored.title()));
         }
         let in_area = |field: &Field| match &field.columns[..] {

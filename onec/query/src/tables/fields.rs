@@ -46,6 +46,24 @@ const CALCULATION_SECTIONS: [(&str, &str, &str); 3] = [
     ("БазовыеВидыРасчета", "BaseCalculationTypes", "BaseCK"),
 ];
 
+/// The order in which `*` gives the standard fields of a calculation register.
+const CALCULATION_ORDER: [Standard; 11] = {
+    use Standard::*;
+    [
+        RegistrationPeriod,
+        Recorder,
+        LineNumber,
+        CalculationType,
+        ActionPeriod,
+        BegOfActionPeriod,
+        EndOfActionPeriod,
+        BegOfBasePeriod,
+        EndOfBasePeriod,
+        Active,
+        ReversingEntry,
+    ]
+};
+
 impl<'a> Table<'a> {
     /// In the order in which `*` gives them.
     pub(crate) fn fields(self, schema: &'a Schema) -> Vec<FieldName<'a>> {
@@ -96,7 +114,11 @@ impl<'a> Table<'a> {
 
 fn main_fields<'a>(schema: &'a Schema, entity: Entity<'a>) -> Vec<FieldName<'a>> {
     let Entity { set, object } = entity;
-    let standards: Vec<_> = set.standard_attributes_without_recorders(object).into_iter().map(|it| it.name).collect();
+    let mut standards: Vec<_> =
+        set.standard_attributes_without_recorders(object).into_iter().map(|it| it.name).collect();
+    if object.kind == Kind::CalculationRegister {
+        standards.sort_by_key(|standard| CALCULATION_ORDER.iter().position(|each| each == standard));
+    }
     let mut fields: Vec<FieldName> = standards.iter().copied().map(FieldName::standard).collect();
     let mut sections = Vec::new();
     for child in schema.children(entity) {

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use onegate_base::Parameters;
-use onegate_metadata::storage::Table;
 use onegate_metadata::{Place, PlacePart, Visibility};
 use onegate_query::{Access, Engine, Environment, ErrorKind};
 use proptest::prelude::*;
@@ -33,10 +32,6 @@ impl Access for Asked {
     fn visibility(&self, place: Place) -> Visibility {
         self.0.borrow_mut().insert(place);
         Visibility::Open
-    }
-
-    fn allows_table(&self, _: &Table) -> bool {
-        true
     }
 }
 
@@ -68,7 +63,9 @@ fn assert_readers_agree(text: &str) {
     // The platform shows and sorts an item by its presentation, and the gateway by its standard fields.
     let is_presented =
         |place: &Place| matches!(place.part, PlacePart::Standard(_)) && is_listed(&place.with(PlacePart::Presentation));
-    let missed = access.0.into_inner().into_iter().find(|place| !is_listed(place) && !is_presented(place));
+    // Only the gateway reads a table to find a predefined item or the accounts.
+    let mut fields = access.0.into_inner().into_iter().filter(|place| place.part != PlacePart::Rows);
+    let missed = fields.find(|place| !is_listed(place) && !is_presented(place));
     assert_eq!(missed.map(|place| demo.name(place)), None, "the agent's route does not see this in: {text}");
 }
 

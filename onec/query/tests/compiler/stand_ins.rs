@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use chrono::{Datelike, NaiveDateTime};
 use onegate_demo::Value;
-use onegate_metadata::storage::Table;
 use onegate_metadata::{Configuration, Object, Place, Uuid, Visibility};
 use onegate_query::{Access, Datum, Result, Statement};
 use regex::Regex;
@@ -100,9 +99,5 @@ impl Access for Rules<'_> {
         } else {
             Visibility::Open
         }
-    }
-
-    fn allows_table(&self, table: &Table) -> bool {
-        table.object.is_none_or(|object| self.visibility(Place::rows(object)) != Visibility::Hidden)
     }
 }

@@ -1,8 +1,8 @@
 //! The rows that make up a virtual table of an accumulation register, and what accounting shares with it.
 
 use chrono::{NaiveDate, NaiveDateTime, NaiveTime};
+use onegate_metadata::Standard;
 use onegate_metadata::storage::{Stored, TableRole};
-use onegate_metadata::{Kind, Standard};
 use onegate_sql::{self as sql, Datum, Expr, Op, Ty};
 
 use super::VirtualTable;
@@ -131,32 +131,24 @@ impl<'a> Lowerer<'a, '_> {
     /// Whether the register's settings are those under which the platform is known to keep current totals.
     /// Under any others the movements are summed, which is slower and always right.
     pub(super) fn totals_are_current(&mut self, register: &StoredTable<'a>) -> Result<bool> {
-        let own = self.storage.service_table(register.entity, &TableRole::Options);
-        let shared_name =
-            if register.entity.object.kind == Kind::AccountingRegister { "_AccRgOpt" } else { "_AccumRgOpt" };
-        let Some(options) = own.map(|own| own.table).or_else(|| self.storage.map.table(shared_name)) else {
-            return Ok(false);
-        };
-        let [Some((_, id)), Some((_, current)), Some((_, in_use))] =
-            ["_RegID", "_ActualPeriod", "_UseTotals"].map(|name| options.column(name))
+        // Old bases keep the settings of all registers in one table, which belongs to no object and may not be read.
+        let Some(options) = self.storage.service_table(register.entity, &TableRole::Options) else { return Ok(false) };
+        let [Some((_, current)), Some((_, in_use))] =
+            ["_ActualPeriod", "_UseTotals"].map(|name| options.table.column(name))
         else {
             return Ok(false);
         };
-        if !self.environment.access.allows_table(options) {
-            return Ok(false);
-        }
-        let rows = self.look_up(|this| {
-            let opened = this.open(&StoredTable { table: options, ..*register })?;
+        let settings = self.look_up(|this| {
+            let opened = this.open(&options)?;
             let column = |name: &str| Expr::leaf(Op::Column(opened.alias, name.into()), Ty::Binary, false);
-            let items = vec![column(&id.name), column(&current.name), column(&in_use.name)];
+            let items = vec![column(&current.name), column(&in_use.name)];
             Ok(opened.select(items).into())
         })?;
-        let guid = register.entity.object.uuid.to_bytes_le();
-        let mut settings =
-            rows.iter().filter(|row| row.len() == 3 && (own.is_some() || row[0].bytes() == guid)).peekable();
         let is_in_use = |flag: &Datum| {
             if in_use.stored == Stored::Boolean { flag.is_true() } else { *flag == Datum::Number(0.into()) }
         };
-        Ok(settings.peek().is_some() && settings.all(|row| row[1].is_true() && is_in_use(&row[2])))
+        let is_kept =
+            |row: &Vec<Datum>| matches!(&row[..], [current, in_use] if current.is_true() && is_in_use(in_use));
+        Ok(!settings.is_empty() && settings.iter().all(is_kept))
     }
 }
