@@ -33,6 +33,10 @@ fn signature(function: Function) -> (&'static [Takes], Tag) {
     }
 }
 
+fn reads_section(expr: &Expr) -> bool {
+    expr.sections().next().is_some() || expr.args.iter().any(reads_section)
+}
+
 fn unit(function: Function, expr: &ast::Expr) -> Result<Unit> {
     let written = if let ExprKind::String(text) = &expr.kind { Some(text.as_str()) } else { expr.word() };
     match written.and_then(Unit::parse) {
@@ -122,15 +126,16 @@ impl<'a> Binder<'a, '_> {
         at: Position,
     ) -> Expr<'a> {
         let was_allowed = std::mem::take(&mut self.scope().may_aggregate);
-        if was_allowed {
-            self.scope().has_aggregate = true;
-        } else {
+        if !was_allowed {
             let message =
                 format!("{} cannot stand in ГДЕ, ПО, СГРУППИРОВАТЬ ПО or another aggregate", function.russian());
             self.report(Error::invalid(message).at(at).hint("Filter groups with ИМЕЮЩИЕ."));
         }
         let value = argument.map(|argument| self.value(argument));
-        self.scope().may_aggregate = was_allowed;
+        let scope = self.scope();
+        scope.may_aggregate = was_allowed;
+        // Over a tabular section it is computed within each row, and groups nothing.
+        scope.has_aggregate |= was_allowed && !value.as_ref().is_some_and(reads_section);
         let mut types = Types::of(Tag::Number);
         match (function, &value) {
             (Function::Min | Function::Max, Some(value)) => types = value.types.clone(),
