@@ -72,7 +72,7 @@ fn the_first_start_makes_a_private_token_and_prints_only_where_it_is() {
 
     assert_eq!(answer.unwrap().status(), 200);
     let printed = printed.join("\n");
-    assert!(printed.contains("Bearer ${ONEGATE_TOKEN}") && !printed.contains(&token), "{printed}");
+    assert!(printed.contains("Bearer ${ONEGATE_MCP_TOKEN}") && !printed.contains(&token), "{printed}");
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&file.metadata().unwrap()) & 0o777, 0o600);
 }
