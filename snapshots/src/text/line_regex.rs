@@ -117,7 +117,7 @@ mod tests {
     use super::*;
 
     const PATTERN: &str =
-        r"((а|Б|ё|z|1|\.| |\\d|\\s|[^а]|\(а\|1z\)|\(\?-i:Б\))(\*|\+|\?|\{2\}|\{0,3\})?|\^|\$|\\b|\\B|\|){1,6}";
+        r"((а|Б|ё|z|1|\.| |\\d|\\s|\[\^а\]|\(а\|1z\)|\(\?-i:Б\))(\*|\+|\?|\{2\}|\{0,3\})?|\^|\$|\\b|\\B|\|){1,6}";
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
