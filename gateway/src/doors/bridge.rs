@@ -1,4 +1,7 @@
 //! `onegate mcp --connect`: passes a stdio client's messages to a running gateway, and its answers back.
+//!
+//! rmcp's client holds a session, and quits if its first request fails. Here each message goes on by itself and
+//! unchanged, so the gateway may start later, and its version need not be this program's.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
