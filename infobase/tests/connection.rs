@@ -21,7 +21,7 @@ fn urls_and_connection_strings_name_a_server() {
         ("mssql://CORP%5Creader@sql%5CERP/trade", r"mssql://CORP\reader@sql\ERP/trade"),
         ("mssql://sql/trade?integrated_security=true&instance=ERP", r"mssql://sql\ERP/trade"),
         ("Server=tcp:sql,1444;Database=Бухгалтерия;User Id=reader;", "mssql://reader@sql:1444/Бухгалтерия"),
-        (r"Data Database=.\ERP; Initial Catalog='a;b''c'; Trusted_Connection=SSPI", r"mssql://localhost\ERP/a;b'c"),
+        (r"Data Source=.\ERP; Initial Catalog='a;b''c'; Trusted_Connection=SSPI", r"mssql://localhost\ERP/a;b'c"),
         ("Server=sql;Database={a}}b};UID=reader;Application Name=x;Pooling=false", "mssql://reader@sql/a}b"),
     ] {
         assert_eq!(Database::parse(text).unwrap().to_string(), shown);
