@@ -20,7 +20,7 @@ const MAX_MESSAGE_CHARS: usize = 1500;
 const MIN_KEYWORD_CLOSENESS: f32 = 0.8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum ReadFrom {
     Typed,
     Picture,
 }
@@ -37,7 +37,7 @@ pub(super) struct Frame {
 
 #[derive(Clone, Debug)]
 pub(super) struct Stack {
-    pub source: Source,
+    pub source: ReadFrom,
     /// The innermost first, as printed.
     pub frames: Vec<Frame>,
     pub frames_left_out: usize,
@@ -52,7 +52,7 @@ static WRAPPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\{[\w. ]*)\n([\w. 
 static CATEGORIES: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\[\w{16,}(, *\w+)*\]$"));
 
 impl Stack {
-    pub fn read(text: &str, source: Source) -> Self {
+    pub fn read(text: &str, source: ReadFrom) -> Self {
         let (mut frames, mut message, mut frames_left_out) = (Vec::new(), Vec::new(), 0);
         // A dialog breaks a long place anywhere.
         let text = WRAPPED.replace_all(text, |parts: &regex::Captures<'_>| parts[0].replace('\n', ""));
@@ -81,7 +81,7 @@ impl Frame {
 }
 
 /// Each frame of a line, with where it starts.
-pub(super) fn frames_of(line: &str, source: Source) -> Vec<(usize, Frame)> {
+pub(super) fn frames_of(line: &str, source: ReadFrom) -> Vec<(usize, Frame)> {
     let mut found: Vec<(Range<usize>, Frame)> = Vec::new();
     let mut after = 0;
     for position in POSITION.captures_iter(line) {
@@ -93,8 +93,8 @@ pub(super) fn frames_of(line: &str, source: Source) -> Vec<(usize, Frame)> {
         let number = digits.replace(['O', 'О'], "0").replace('З', "3").replace(' ', "").parse();
         let place = match source {
             _ if text.chars().nth(MAX_PLACE_CHARS).is_some() => None,
-            Source::Typed => exact(text, brace.is_some()),
-            Source::Picture => rebuilt(text),
+            ReadFrom::Typed => exact(text, brace.is_some()),
+            ReadFrom::Picture => rebuilt(text),
         };
         if let (Some((extension, place)), Ok(line)) = (place, number) {
             found.push((start..whole.end, Frame { place, extension, line, quote: String::new() }));
@@ -192,7 +192,7 @@ fn one_alphabet(letters: &[char]) -> String {
 mod tests {
     use super::*;
 
-    fn places(text: &str, source: Source) -> Vec<String> {
+    fn places(text: &str, source: ReadFrom) -> Vec<String> {
         let show =
             |frame: &Frame| format!("{}|{}|{}", frame.extension.as_deref().unwrap_or(""), frame.place, frame.line);
         Stack::read(text, source).frames.iter().map(show).collect()
@@ -204,10 +204,10 @@ mod tests {
                     {Документ.Заказ.Форма.Форма\nДокумента.Форма(7)}:Ф(2);\n{МодульСеанса(3)}: x";
         let expected =
             ["Доп|ОбщийМодуль.Цены.Модуль|12", "|Документ.Заказ.Форма.ФормаДокумента.Форма|7", "|МодульСеанса|3"];
-        assert_eq!(places(text, Source::Typed), expected);
-        let stack = Stack::read(text, Source::Typed);
+        assert_eq!(places(text, ReadFrom::Typed), expected);
+        let stack = Stack::read(text, ReadFrom::Typed);
         assert_eq!((stack.message.as_str(), stack.frames[0].quote.as_str()), ("Деление на 0", "Возврат Окр(1)/0;"));
-        assert_eq!(places("Форма(1); Справочники.Товары.Найти(5); Модуль(2)", Source::Typed), [""; 0]);
+        assert_eq!(places("Форма(1); Справочники.Товары.Найти(5); Модуль(2)", ReadFrom::Typed), [""; 0]);
     }
 
     #[test]
@@ -218,7 +218,7 @@ mod tests {
             ("{Отчет.Формат Форма.ФормаОтчета.Форма(3)}", "|Отчет.Формат.Форма.ФормаОтчета.Форма|3"),
             ("{Общая Форма.Настройки.Форма(9)}", "|ОбщаяФорма.Настройки.Форма|9"),
         ] {
-            assert_eq!(places(read, Source::Picture), [expected], "{read}");
+            assert_eq!(places(read, ReadFrom::Picture), [expected], "{read}");
         }
     }
 }

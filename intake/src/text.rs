@@ -7,7 +7,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::stack::{Source, Stack};
+use crate::stack::{ReadFrom, Stack};
 use crate::{error, pattern};
 
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -68,7 +68,7 @@ impl Text {
         if text.trim().is_empty() {
             return Err(error::empty());
         }
-        let stack = Stack::read(&text, Source::Typed);
+        let stack = Stack::read(&text, ReadFrom::Typed);
         let (prose, mut fragments) = fenced(&text);
         let kind = match (&fragments[..], language(&prose)) {
             _ if !stack.frames.is_empty() => TextKind::Error,

@@ -9,7 +9,7 @@ use onegate_metadata::{Address, Schema, Type};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::sources::{Catalogue, Field, Figure, Shape, Source};
+use super::sources::{Catalogue, DataTable, Field, Figure, Shape};
 use super::{MIN_CONFIDENCE, period, rounded};
 use crate::words::{Phrase, split};
 use crate::workbook::{Role, Table, ValueType};
@@ -55,7 +55,7 @@ pub(super) fn draft(
 ) -> Result<(Draft, Fit), String> {
     let title = Phrase::new(&table.subject());
     let weight = |fit: &Fit| fit.iter().flatten().map(|(_, score)| score).sum::<f32>();
-    let named = |source: &Source| source.names.iter().map(|name| title.speaks_of(name)).fold(0.0, f32::max);
+    let named = |source: &DataTable| source.names.iter().map(|name| title.speaks_of(name)).fold(0.0, f32::max);
     let fitted = objects.flat_map(|at| Catalogue(schema).sources(&at)).map(|source| {
         let fit = fit(wanted, &source);
         (weight(&fit) + named(&source) + preference(&source, &fit, &title), source, fit)
@@ -96,7 +96,7 @@ pub(super) fn draft(
 }
 
 /// Among tables that fit alike, totals are better than records, and registers than documents.
-fn preference(source: &Source, fit: &Fit, title: &Phrase) -> f32 {
+fn preference(source: &DataTable, fit: &Fit, title: &Phrase) -> f32 {
     let tells_lines_apart = |field: &Field| !field.is_summed && !field.path.starts_with("Ссылка");
     match source.shape {
         Shape::Balance if title.has("остаток") => 0.6,
@@ -111,7 +111,7 @@ fn preference(source: &Source, fit: &Fit, title: &Phrase) -> f32 {
 }
 
 /// The surest pairs are taken first, and no field serves two columns.
-fn fit(wanted: &[Wanted], source: &Source) -> Fit {
+fn fit(wanted: &[Wanted], source: &DataTable) -> Fit {
     onegate_work::checkpoint();
     let mut pairs = Vec::new();
     for (column, wanted) in wanted.iter().enumerate() {
@@ -169,7 +169,7 @@ fn can_hold(field: &Field, value_type: ValueType) -> bool {
         })
 }
 
-fn score(label: &Phrase, figure: Option<&(Figure, Phrase)>, field: &Field, source: &Source) -> f32 {
+fn score(label: &Phrase, figure: Option<&(Figure, Phrase)>, field: &Field, source: &DataTable) -> f32 {
     let label = match (field.figure, figure) {
         (Some(own), Some((named, _))) if own != *named => return 0.0,
         (Some(_), Some((_, rest))) if rest.words.is_empty() => return BARE_FIGURE,
@@ -196,8 +196,8 @@ fn make_aliases_unique(fit: &mut Fit) {
     }
 }
 
-fn query(source: &Source, fields: &[&Field]) -> String {
-    let Source { table, head, .. } = source;
+fn query(source: &DataTable, fields: &[&Field]) -> String {
+    let DataTable { table, head, .. } = source;
     let mut conditions = source.conditions.clone();
     let between = |field: &str| format!("Т.{head}{field} МЕЖДУ &НачалоПериода И &КонецПериода");
     let from = match source.shape {
@@ -238,7 +238,7 @@ fn query(source: &Source, fields: &[&Field]) -> String {
     clauses.collect::<Vec<_>>().join("\n")
 }
 
-fn layout(table: &Table, wanted: &[Wanted], fit: &Fit, source: &Source) -> Specification {
+fn layout(table: &Table, wanted: &[Wanted], fit: &Fit, source: &DataTable) -> Specification {
     let found = || wanted.iter().zip(fit).filter_map(|(wanted, found)| Some((wanted, &found.as_ref()?.0)));
     let depth = table.lines.iter().map(|line| usize::from(line.level)).max().unwrap_or(0);
     let named_levels = wanted.iter().filter(|wanted| wanted.is_grouping).count();
@@ -292,7 +292,7 @@ fn identifier(title: &str) -> String {
         .collect()
 }
 
-fn assumptions(source: &Source, wanted: &[Wanted], fit: &Fit) -> Vec<String> {
+fn assumptions(source: &DataTable, wanted: &[Wanted], fit: &Fit) -> Vec<String> {
     let left_out: Vec<&str> =
         wanted.iter().zip(fit).filter(|(_, found)| found.is_none()).map(|(wanted, _)| &*wanted.term).collect();
     let conditions = source.conditions.join(" И ");

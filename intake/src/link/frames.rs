@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Facts, Linker, rounded};
-use crate::stack::{Frame, Source, Stack};
+use crate::stack::{Frame, ReadFrom, Stack};
 use crate::words::{closeness, shape};
 
 const LINES_AROUND: u32 = 3;
@@ -74,13 +74,13 @@ impl Linker<'_> {
         }
     }
 
-    fn locate(&self, frame: &Frame, source: Source, may_search: bool) -> Result<Outcome, Outcome> {
+    fn locate(&self, frame: &Frame, source: ReadFrom, may_search: bool) -> Result<Outcome, Outcome> {
         onegate_work::checkpoint();
         let mut at = frame.address(&self.snapshot.main().name).ok_or_else(|| missing("it is not a module's place"))?;
         let set =
             self.set_of(&at, source).ok_or_else(|| missing(format_args!("there is no extension `{}`", at.set)))?;
         let configuration = &set.active.configuration;
-        let mut confidence = if source == Source::Picture { 0.9 * mend(&mut at, configuration) } else { 1.0 };
+        let mut confidence = if source == ReadFrom::Picture { 0.9 * mend(&mut at, configuration) } else { 1.0 };
         let resolved = configuration
             .resolve(&at.in_set(&set.name))
             .map_err(|error| Outcome::Missing { unmatched: error.to_string(), nearest: error.nearest })?;
@@ -114,9 +114,9 @@ impl Linker<'_> {
         Ok(Outcome::Found { at, line, confidence: rounded(confidence), code: excerpt(text, line), notes })
     }
 
-    fn set_of(&self, at: &Address, source: Source) -> Option<&Set> {
+    fn set_of(&self, at: &Address, source: ReadFrom) -> Option<&Set> {
         let misread = || {
-            if source == Source::Picture {
+            if source == ReadFrom::Picture {
                 nearest(&at.set, self.snapshot.sets().iter(), |set| &set.name)
             } else {
                 None

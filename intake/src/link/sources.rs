@@ -33,7 +33,7 @@ pub(super) enum Shape {
     Plain,
 }
 
-pub(super) struct Source {
+pub(super) struct DataTable {
     pub at: Address,
     pub shape: Shape,
     /// With no virtual table: `РегистрНакопления.Продажи`.
@@ -63,7 +63,7 @@ pub(super) struct Field {
     pub unit: Option<&'static str>,
 }
 
-impl Source {
+impl DataTable {
     /// Whether the field is the moment of a record or a document.
     pub fn is_dated_by(&self, field: &Field) -> bool {
         match self.shape {
@@ -218,11 +218,11 @@ impl<'a> Catalogue<'a> {
         fields
     }
 
-    pub fn sources(&self, at: &Address) -> Vec<Source> {
+    pub fn sources(&self, at: &Address) -> Vec<DataTable> {
         let Some((set, object)) = self.versions(at.kind(), at.name().unwrap_or_default()).first().copied() else {
             return Vec::new();
         };
-        let source = |shape, fields| Source {
+        let source = |shape, fields| DataTable {
             at: set.address(&[object]),
             shape,
             table: format!("{}.{}", object.kind.russian(), object.name),
@@ -233,7 +233,7 @@ impl<'a> Catalogue<'a> {
         };
         let fields = self.fields(object, None);
         let has = |wanted| set.standard_attributes(object).iter().any(|each| each.name == wanted);
-        let sources: Vec<Source> = match object.kind {
+        let sources: Vec<DataTable> = match object.kind {
             Kind::AccumulationRegister => {
                 accumulation(object, fields).into_iter().map(|(shape, fields)| source(shape, fields)).collect()
             }
@@ -246,16 +246,16 @@ impl<'a> Catalogue<'a> {
             }
             _ => Vec::new(),
         };
-        sources.into_iter().map(Source::with_units).collect()
+        sources.into_iter().map(DataTable::with_units).collect()
     }
 
     fn with_sections(
         &self,
         object: &Object,
         mut fields: Vec<Field>,
-        source: impl Fn(Vec<Field>) -> Source,
+        source: impl Fn(Vec<Field>) -> DataTable,
         has_folders: bool,
-    ) -> Vec<Source> {
+    ) -> Vec<DataTable> {
         let whole = source(Vec::new());
         let own_type = vec![Type::reference(object.kind, &object.name)];
         let mut reference = self.field("Ссылка", whole.at.clone(), own_type, vec![Phrase::new(object.kind.russian())]);
@@ -275,15 +275,15 @@ impl<'a> Catalogue<'a> {
             "Ссылка" => field.clone(),
             path => Field { path: format!("Ссылка.{path}"), is_summed: false, ..field.clone() },
         };
-        let of_section = |section: &Object| Source {
+        let of_section = |section: &Object| DataTable {
             at: whole.at.child(Kind::TabularSection, &section.name),
             table: format!("{}.{}", whole.table, section.name),
             head: "Ссылка.",
             conditions: conditions("Ссылка."),
             ..source(self.fields(object, Some(&section.name)).into_iter().chain(fields.iter().map(in_head)).collect())
         };
-        let sections: Vec<Source> = object.children_of(Kind::TabularSection).map(of_section).collect();
-        [Source { conditions: conditions(""), ..source(fields) }].into_iter().chain(sections).collect()
+        let sections: Vec<DataTable> = object.children_of(Kind::TabularSection).map(of_section).collect();
+        [DataTable { conditions: conditions(""), ..source(fields) }].into_iter().chain(sections).collect()
     }
 }
 

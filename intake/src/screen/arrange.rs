@@ -4,7 +4,7 @@ use onegate_base::LooseName;
 
 use super::ocr::{Lines, Passes, Piece};
 use super::{Description, Field, Grid};
-use crate::stack::{Source, frames_of};
+use crate::stack::{ReadFrom, frames_of};
 use crate::text::tells_of_failure;
 
 const MIN_CONFIDENCE: f32 = 45.0;
@@ -97,11 +97,11 @@ pub(super) fn describe(passes: &Passes) -> Description {
 
 /// Frames from either pass, and the message above and among them.
 fn error_lines(passes: &Passes) -> Vec<Piece> {
-    let has_frame = |line: &Piece| !frames_of(&line.text, Source::Picture).is_empty();
+    let has_frame = |line: &Piece| !frames_of(&line.text, ReadFrom::Picture).is_empty();
     let mut lines: Vec<Piece> = passes.block.iter().map(|line| joined(line)).collect();
     // The usual misreading is a Russian word in Latin letters.
     let latin = |line: &Piece| {
-        let frames = frames_of(&line.text, Source::Picture);
+        let frames = frames_of(&line.text, ReadFrom::Picture);
         frames.first().map_or(usize::MAX, |(_, frame)| frame.place.bytes().filter(u8::is_ascii_alphabetic).count())
     };
     for line in rows(passes.scattered.concat()).iter().map(|line| joined(line)).filter(has_frame) {

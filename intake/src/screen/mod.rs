@@ -12,7 +12,7 @@ use onegate_base::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::stack::{Source, Stack};
+use crate::stack::{ReadFrom, Stack};
 use crate::{Settings, Vision, error};
 
 /// A 5K display has 14.7 million.
@@ -103,6 +103,6 @@ impl<'a> Reader<'a> {
             Self::Vision(vision) => vision::Client::new(vision)?.describe(bytes, format).await?,
             Self::Tesseract(program) => arrange::describe(&ocr::read(program, bytes, format).await?),
         };
-        Ok(Screen { read_by, stack: Stack::read(&description.error_text, Source::Picture), description })
+        Ok(Screen { read_by, stack: Stack::read(&description.error_text, ReadFrom::Picture), description })
     }
 }

@@ -78,9 +78,9 @@ proptest::proptest! {
 
     #[test]
     fn no_text_makes_a_reader_panic(text in "(Итого|Тип|Модуль|Форма|Документ|Я|1|31|2026|[-;;;,.:/ T\"{}()\n\n\r]){0,60}") {
-        use crate::stack::{Source, Stack};
+        use crate::stack::{ReadFrom, Stack};
         Workbook::of_delimited(&text).ok();
         crate::Text::new(&text).ok();
-        Stack::read(&text, Source::Picture);
+        Stack::read(&text, ReadFrom::Picture);
     }
 }
