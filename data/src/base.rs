@@ -30,7 +30,7 @@ pub struct BaseData {
 
 /// All about a caller that decides what a query gives.
 #[derive(Clone)]
-pub struct Caller {
+pub struct DataCaller {
     pub rules: CallerRules,
     /// Its SQL may read the tables that store the configuration.
     pub reads_code: bool,
@@ -38,7 +38,7 @@ pub struct Caller {
     pub masker: Option<Masker>,
 }
 
-impl Caller {
+impl DataCaller {
     pub(crate) fn access(&self, base: &Policy) -> Result<DataAccess> {
         Ok(DataAccess::new(base.for_caller(&self.rules)?, self.masker.clone()))
     }
@@ -63,7 +63,7 @@ impl BaseData {
     }
 
     /// What the caller may see of data that reaches it by no query, such as the event log.
-    pub async fn access(&self, structure: &Structure, caller: &Caller) -> Result<DataAccess> {
+    pub async fn access(&self, structure: &Structure, caller: &DataCaller) -> Result<DataAccess> {
         caller.access(&*self.policy(structure).await?)
     }
 

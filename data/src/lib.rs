@@ -1,9 +1,9 @@
 //! Runs a 1C query, SQL or a named query on a base's database or its agent. Each step has a type:
 //!
 //! 1. Parse. A door's JSON, or a [`NamedQuery`] with a caller's values, becomes a [`OneCQuery`] or an [`SqlQuery`].
-//! 2. Plan. [`BaseData`] picks the route and applies the [`Caller`]'s rules, which gives a [`Plan`].
+//! 2. Plan. [`BaseData`] picks the route and applies the [`DataCaller`]'s rules, which gives a [`Plan`].
 //! 3. Run. [`Plan::run`] pushes [`Remarks`], columns and rows into a [`Sink`].
-//! 4. Respond. [`respond`] is the sink that encodes them in a [`Format`], as a [`Response`].
+//! 4. Respond. [`respond`] is the sink that encodes them in a [`ResultFormat`], as a [`Response`].
 
 mod base;
 mod guard;
@@ -13,10 +13,10 @@ mod query;
 mod respond;
 mod sink;
 
-pub use base::{BaseData, Caller, Settings};
+pub use base::{BaseData, DataCaller, Settings};
 pub use guard::Verdict;
 pub use named::{FORMAT_PARAMETER, NamedQuery, NamedResults, Parameter};
 pub use plan::{Explanation, FieldName, Plan};
 pub use query::{OneCQuery, Query, SqlQuery, Via};
-pub use respond::{AnswerSchema, Encoding, Format, Response, WholeResult, respond};
+pub use respond::{AnswerSchema, Encoding, Response, ResultFormat, WholeResult, respond};
 pub use sink::{Audit, Remarks, Sink};

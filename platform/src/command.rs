@@ -6,7 +6,7 @@ use std::path::Path;
 use tokio::process::Command;
 
 use crate::log::Reading;
-use crate::{Check, Error, Place, Platform, Result, Target};
+use crate::{BaseAddress, Check, Error, Platform, Result, Target};
 
 #[derive(Clone, Copy)]
 pub(super) enum Action<'a> {
@@ -86,7 +86,7 @@ impl Step<'_> {
     /// What must exist afterwards, whatever the program says.
     pub fn product(&self) -> Option<std::path::PathBuf> {
         match (self.action, &self.target.place) {
-            (Action::Create, Place::Folder(folder)) => Some(folder.join("1Cv8.1CD")),
+            (Action::Create, BaseAddress::Folder(folder)) => Some(folder.join("1Cv8.1CD")),
             (Action::Dump { folder, list: None }, _) => Some(folder.join(onegate_metadata::xml::ROOT_FILE)),
             (Action::SavePackage(file) | Action::BuildExternal { file, .. }, _) => Some(file.to_owned()),
             _ => None,
@@ -102,7 +102,7 @@ impl Step<'_> {
         let password = if self.target.logs_in { platform.password()? } else { None };
         match (&platform.settings.designer, &platform.settings.ibcmd, &self.target.place) {
             (Some(program), ..) => self.designer(program, [("/N", user), ("/P", password)], outputs),
-            (None, Some(program), Place::Folder(folder)) => {
+            (None, Some(program), BaseAddress::Folder(folder)) => {
                 let mut command = Command::new(program);
                 command.args(self.ibcmd_action()?).arg(joined("--db-path=", folder));
                 command.arg(joined("--data=", outputs.data));
@@ -119,7 +119,7 @@ impl Step<'_> {
         let mut command = Command::new(program);
         let mut arguments = Vec::new();
         match (self.action, &self.target.place) {
-            (Action::Create, Place::Folder(folder)) => {
+            (Action::Create, BaseAddress::Folder(folder)) => {
                 let mut connection = joined("File=\"", folder);
                 connection.push("\"");
                 command.arg("CREATEINFOBASE");
@@ -129,8 +129,8 @@ impl Step<'_> {
                 #[cfg(not(windows))]
                 command.arg(connection);
             }
-            (_, Place::Folder(folder)) => arguments = words([&"DESIGNER", &"/F", folder]),
-            (_, Place::Server(server)) => arguments = words([&"DESIGNER", &"/S", server]),
+            (_, BaseAddress::Folder(folder)) => arguments = words([&"DESIGNER", &"/F", folder]),
+            (_, BaseAddress::Server(server)) => arguments = words([&"DESIGNER", &"/S", server]),
         }
         for (option, value) in login {
             arguments.extend(value.filter(|value| !value.is_empty()).iter().flat_map(|value| words([&option, value])));

@@ -68,13 +68,13 @@ pub struct Platform {
 /// A base as the platform's programs reach it.
 #[derive(Debug, Clone)]
 pub struct Target {
-    place: Place,
+    place: BaseAddress,
     /// The user's base has the configured login, and a scratch base has no users.
     logs_in: bool,
 }
 
 #[derive(Debug, Clone)]
-enum Place {
+enum BaseAddress {
     Folder(PathBuf),
     Server(String),
 }
@@ -87,7 +87,7 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn target(&self) -> Target {
-        Target { place: Place::Folder(self.folder.clone()), logs_in: false }
+        Target { place: BaseAddress::Folder(self.folder.clone()), logs_in: false }
     }
 
     pub fn folder(&self) -> &Path {
@@ -114,9 +114,11 @@ impl Platform {
             }
         }
         let place = match (database, &settings.server) {
-            (Some(Database::Postgres(_) | Database::MsSql(_)), server) => server.clone().map(Place::Server),
+            (Some(Database::Postgres(_) | Database::MsSql(_)), server) => server.clone().map(BaseAddress::Server),
             (_, Some(_)) => return Err(Error::Settings("`server` is only for a base on a database server".into())),
-            (Some(Database::File(file)), None) => absolute(file)?.parent().map(|folder| Place::Folder(folder.into())),
+            (Some(Database::File(file)), None) => {
+                absolute(file)?.parent().map(|folder| BaseAddress::Folder(folder.into()))
+            }
             _ => None,
         };
         Ok(Arc::new(Self { settings, base: place.map(|place| Target { place, logs_in: true }) }))
@@ -146,7 +148,7 @@ impl Platform {
     pub fn base(&self) -> Result<&Target> {
         let unavailable = |reason: &str| Err(Error::Unavailable(reason.into()));
         match &self.base {
-            Some(Target { place: Place::Server(_), .. }) if !self.has_designer() => {
+            Some(Target { place: BaseAddress::Server(_), .. }) if !self.has_designer() => {
                 unavailable("only `designer` opens a server base")
             }
             Some(base) => Ok(base),
@@ -156,7 +158,7 @@ impl Platform {
 
     /// Whether edits can go through the Designer, which is the only way into a file base.
     pub fn saves_into_file_base(&self) -> bool {
-        self.has_designer() && matches!(self.base, Some(Target { place: Place::Folder(_), .. }))
+        self.has_designer() && matches!(self.base, Some(Target { place: BaseAddress::Folder(_), .. }))
     }
 
     /// The scratch base of this name, which need not exist.

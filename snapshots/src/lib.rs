@@ -22,7 +22,7 @@ pub use code::{Module, Snapshot};
 pub use freshness::{Freshness, Served};
 pub use keeper::Snapshots;
 pub use listing::Listing;
-pub use load::Progress;
+pub use load::LoadProgress;
 pub use onegate_sources::{Error, Result};
 pub use search::{Hit, Hits};
 pub use state::{Activation, LayerChoice, Side};

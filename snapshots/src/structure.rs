@@ -116,7 +116,7 @@ impl Structure {
         decode: fn(Format, &[u8]) -> T,
     ) -> Result<Vec<(Part, std::result::Result<T, String>)>> {
         let decode = move |(): &(), content: Content| content.bytes().map(|bytes| decode(content.format(), &bytes));
-        Ok(self.contents.source.read_each(parts.into_iter().map(|part| (part, ())), decode).await?)
+        self.contents.source.read_each(parts.into_iter().map(|part| (part, ())), decode).await
     }
 
     /// Which tables and columns hold the data of the active configuration and extensions.
@@ -149,7 +149,7 @@ impl Layer {
 impl Set {
     /// The set, or why it could not be read.
     pub fn readable(&self) -> Result<&Self> {
-        self.failure_cause.clone().map_or(Ok(self), |cause| Err(cause.into()))
+        self.failure_cause.clone().map_or(Ok(self), Err)
     }
 
     /// Whether the saved layer has rows. They may all equal the active ones.

@@ -14,10 +14,10 @@ use crate::files::{dump, package};
 
 /// Equal values mean equal content, so it can key a cache of one base.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Part(pub(crate) Place);
+pub struct Part(pub(crate) PartLocation);
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Place {
+pub(crate) enum PartLocation {
     Row(RowRef),
     File(Arc<File>),
 }
@@ -56,16 +56,16 @@ pub struct Content {
 impl Part {
     pub fn format(&self) -> Format {
         match &self.0 {
-            Place::Row(_) => Format::Rows,
-            Place::File(file) => file.format,
+            PartLocation::Row(_) => Format::Rows,
+            PartLocation::File(file) => file.format,
         }
     }
 
     /// As the table or the disk spells it, which its key need not.
     pub fn name(&self) -> &str {
         match &self.0 {
-            Place::Row(row) => &row.name,
-            Place::File(file) => &file.name,
+            PartLocation::Row(row) => &row.name,
+            PartLocation::File(file) => &file.name,
         }
     }
 
@@ -73,7 +73,7 @@ impl Part {
     /// collision has them too.
     pub fn is_surely_same(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
-            (Place::Row(own), Place::Row(other)) if matches!(own.version, RowVersion::Hash(_)) => {
+            (PartLocation::Row(own), PartLocation::Row(other)) if matches!(own.version, RowVersion::Hash(_)) => {
                 own.version == other.version
             }
             _ => self == other,
@@ -83,19 +83,19 @@ impl Part {
 
 impl From<RowRef> for Part {
     fn from(row: RowRef) -> Self {
-        Self(Place::Row(row))
+        Self(PartLocation::Row(row))
     }
 }
 
 impl From<Arc<File>> for Part {
     fn from(file: Arc<File>) -> Self {
-        Self(Place::File(file))
+        Self(PartLocation::File(file))
     }
 }
 
 impl fmt::Display for Part {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} {}", if matches!(self.0, Place::Row(_)) { "row" } else { "file" }, self.name())
+        write!(out, "{} {}", if matches!(self.0, PartLocation::Row(_)) { "row" } else { "file" }, self.name())
     }
 }
 

@@ -8,7 +8,7 @@ use futures_util::TryStreamExt;
 use onegate_formats::RowRef;
 use tokio::task::{JoinSet, spawn_blocking};
 
-use crate::part::{File, Place};
+use crate::part::{File, PartLocation};
 use crate::{Content, Error, Part, Result, Source, layers};
 
 /// What one task decodes: enough to make its start-up cost nothing.
@@ -19,8 +19,8 @@ impl Source {
     /// The plain bytes of a part.
     pub async fn read(&self, part: &Part) -> Result<Vec<u8>> {
         match &part.0 {
-            Place::Row(row) => Ok(layers::row_content(&**self.infobase()?.rows(), row).await?),
-            Place::File(file) => read_file(file.clone()).await,
+            PartLocation::Row(row) => Ok(layers::row_content(&**self.infobase()?.rows(), row).await?),
+            PartLocation::File(file) => read_file(file.clone()).await,
         }
     }
 
@@ -34,10 +34,10 @@ impl Source {
         let (mut by_table, mut files) = (BTreeMap::<_, HashMap<String, (RowRef, K)>>::new(), Vec::new());
         for (part, known) in wanted {
             match part.0 {
-                Place::Row(row) => {
+                PartLocation::Row(row) => {
                     drop(by_table.entry(row.table).or_default().insert(row.name.to_lowercase(), (row, known)))
                 }
-                Place::File(file) => files.push((file, known)),
+                PartLocation::File(file) => files.push((file, known)),
             }
         }
         let mut workers = Workers { decode: Arc::new(decode), tasks: JoinSet::new(), decoded: Vec::new() };

@@ -6,7 +6,7 @@ use onegate_snapshots::{LayerChoice, Snapshot};
 
 use super::{NotApplied, Proposed};
 use crate::journal::Undoing;
-use crate::proposal::Progress;
+use crate::proposal::StepStatus;
 use crate::{Fit, ManualStep, ProposedModule, StoredProposal};
 
 pub(super) struct ProposalInBase {
@@ -25,8 +25,8 @@ struct ModuleInBase {
 }
 
 struct StepInBase {
-    saved: Progress,
-    running: Progress,
+    saved: StepStatus,
+    running: StepStatus,
 }
 
 impl ProposalInBase {
@@ -64,13 +64,13 @@ impl ProposalInBase {
 
     /// What the steps have yet to add.
     pub fn awaited(&self) -> Vec<Address> {
-        let to_do = self.steps().filter(|(_, here)| here.saved == Progress::ToDo);
+        let to_do = self.steps().filter(|(_, here)| here.saved == StepStatus::ToDo);
         to_do.filter_map(|(step, _)| step.at().cloned()).collect()
     }
 
     pub fn has_done_step(&self, at: &Address) -> bool {
         let is_there = |added: &Address| added.set == at.set && added.same_place(at);
-        self.steps().any(|(step, here)| here.saved == Progress::Done && step.at().is_some_and(is_there))
+        self.steps().any(|(step, here)| here.saved == StepStatus::Done && step.at().is_some_and(is_there))
     }
 
     pub fn blockers(&self) -> Vec<String> {
@@ -78,7 +78,7 @@ impl ProposalInBase {
         let outdated =
             outdated.map(|(module, _)| format!("{} has changed since the proposal was made.", module.patch.at));
         let differing = self.steps().filter_map(|(step, here)| match &here.saved {
-            Progress::Differs(how) => Some(format!("{} is not what its step asks for: {how}.", step.at()?)),
+            StepStatus::Differs(how) => Some(format!("{} is not what its step asks for: {how}.", step.at()?)),
             _ => None,
         });
         let unsaved: Vec<String> = self.unsaved().map(Address::to_string).collect();
@@ -94,13 +94,13 @@ impl ProposalInBase {
     /// Whether the saved layer has any of it.
     fn is_begun(&self) -> bool {
         self.modules.iter().any(|here| matches!(here.fit, Fit::Staged | Fit::Applied))
-            || self.steps.iter().any(|here| here.saved == Progress::Done)
+            || self.steps.iter().any(|here| here.saved == StepStatus::Done)
     }
 
     /// The modules and additions that the saved layer has yet to get.
     fn unsaved(&self) -> impl Iterator<Item = &Address> {
         let modules = self.modules().filter(|(_, here)| here.fit == Fit::Fits).map(|(module, _)| &module.patch.at);
-        modules.chain(self.steps().filter(|(_, here)| here.saved == Progress::ToDo).filter_map(|(step, _)| step.at()))
+        modules.chain(self.steps().filter(|(_, here)| here.saved == StepStatus::ToDo).filter_map(|(step, _)| step.at()))
     }
 
     pub fn warning(&self) -> Option<String> {
@@ -109,7 +109,7 @@ impl ProposalInBase {
 
     pub fn not_applied(&self) -> NotApplied {
         let modules = self.modules().map(|(module, here)| (&module.patch.at, here.is_running));
-        let steps = self.steps().filter_map(|(step, here)| Some((step.at()?, here.running == Progress::Done)));
+        let steps = self.steps().filter_map(|(step, here)| Some((step.at()?, here.running == StepStatus::Done)));
         let (running, lacking): (Vec<_>, Vec<_>) = modules.chain(steps).partition(|(_, is_running)| *is_running);
         let list =
             |parts: &[(&Address, bool)]| parts.iter().map(|(at, _)| at.to_string()).collect::<Vec<_>>().join(", ");
@@ -139,7 +139,7 @@ impl ProposalInBase {
         };
         let texts = self.modules().filter(|(_, here)| is_left(here)).map(|(module, _)| module.undoing());
         let proposal = &self.stored.proposal;
-        let made = self.steps().filter(|(_, here)| !self.is_begun() || here.saved != Progress::ToDo);
+        let made = self.steps().filter(|(_, here)| !self.is_begun() || here.saved != StepStatus::ToDo);
         let steps: Vec<String> = made.map(|(step, _)| step.undoing()).collect();
         proposal
             .authors_rollback
@@ -153,11 +153,11 @@ impl ProposalInBase {
 
     pub fn proposed(&self, other_saved_changes: Vec<Address>) -> Proposed {
         let line = |(step, here): (&ManualStep, &StepInBase)| match &here.saved {
-            Progress::ToDo => step.to_string(),
-            Progress::Done if step.note.is_empty() => format!("{step} (done)"),
-            Progress::Done => format!("{step} (added; the note is not checked)"),
-            Progress::Differs(how) => format!("{step} (differs: {how})"),
-            Progress::NotChecked => format!("{step} (not checked)"),
+            StepStatus::ToDo => step.to_string(),
+            StepStatus::Done if step.note.is_empty() => format!("{step} (done)"),
+            StepStatus::Done => format!("{step} (added; the note is not checked)"),
+            StepStatus::Differs(how) => format!("{step} (differs: {how})"),
+            StepStatus::NotChecked => format!("{step} (not checked)"),
         };
         let proposal = &self.stored.proposal;
         Proposed {

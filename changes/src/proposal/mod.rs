@@ -20,7 +20,7 @@ use sha2::{Digest, Sha256};
 use self::export::DumpFile;
 pub use self::export::{Export, ExportedFile, LineEnds, PatchFile};
 pub use self::platform::{PlatformCheck, Verdict};
-pub(crate) use self::steps::Progress;
+pub(crate) use self::steps::StepStatus;
 pub use self::steps::{MAX_STEPS, ManualStep, StepRequest};
 use crate::edit::{by_module, interceptors};
 use crate::journal::Cause;
@@ -318,9 +318,9 @@ impl Changes {
         let mut written = self.write_for(author, Cause::Proposal(proposal.id), request).await?;
         for step in &proposal.manual_steps {
             match step.progress(&snapshot, LayerChoice::Working).await? {
-                Progress::Done => {}
-                Progress::Differs(how) => written.warnings.push(format!("Done wrongly, since {how}: {step}")),
-                Progress::ToDo | Progress::NotChecked => {
+                StepStatus::Done => {}
+                StepStatus::Differs(how) => written.warnings.push(format!("Done wrongly, since {how}: {step}")),
+                StepStatus::ToDo | StepStatus::NotChecked => {
                     written.warnings.push(format!("Still to do in the Designer: {step}"))
                 }
             }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use self::areas::AreaWatch;
 pub(crate) use self::cache::GuardCache;
-use crate::{BaseData, Caller, SqlQuery};
+use crate::{BaseData, DataCaller, SqlQuery};
 
 /// Longer text is checked off the threads that serve other calls.
 const INLINE_BYTES: usize = 8 << 10;
@@ -36,7 +36,7 @@ pub struct Verdict {
 
 impl BaseData {
     /// Runs nothing, and gives a verdict even when the base is down. `None` is the base's own dialect.
-    pub async fn check_sql(&self, query: &SqlQuery, dialect: Option<Dialect>, caller: &Caller) -> Verdict {
+    pub async fn check_sql(&self, query: &SqlQuery, dialect: Option<Dialect>, caller: &DataCaller) -> Verdict {
         let guard = match self.guard().await {
             Ok(guard) => guard,
             Err(Problem { code: Code::PolicyDenied, message, hint, .. }) => {
@@ -52,7 +52,7 @@ impl BaseData {
 
 impl BaseGuard {
     /// The verdict on a caller's own text. It reads nothing from the base.
-    pub fn check(&self, query: &SqlQuery, dialect: Dialect, caller: &Caller) -> Result<ApprovedSql, Refusal> {
+    pub fn check(&self, query: &SqlQuery, dialect: Dialect, caller: &DataCaller) -> Result<ApprovedSql, Refusal> {
         let guard = self.guard.for_caller(caller.rules.clone(), caller.reads_code)?;
         let check = || guard.check(&query.text, dialect, &Vec::from_iter(query.parameters.iter().map(parameter)));
         if query.text.len() <= INLINE_BYTES { check() } else { onegate_work::compute(check) }

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::NamedQuery;
 use crate::respond::whole;
-use crate::{Audit, BaseData, Caller, Format, WholeResult};
+use crate::{Audit, BaseData, DataCaller, ResultFormat, WholeResult};
 
 const MAX_KEPT_BYTES: usize = 128 << 20;
 const MAX_KEPT_RESULTS: usize = 1024;
@@ -24,7 +24,7 @@ struct Key {
     query: String,
     /// A digest, since the values may be long.
     parameters: [u8; 32],
-    format: Format,
+    format: ResultFormat,
     rules: CallerRules,
     kept_for: Duration,
 }
@@ -60,8 +60,8 @@ impl NamedResults {
         base: &BaseData,
         (name, query): (&str, &NamedQuery),
         given: &Map<String, Json>,
-        format: Format,
-        caller: Caller,
+        format: ResultFormat,
+        caller: DataCaller,
     ) -> Result<WholeResult> {
         let parameters = query.parameters(given)?;
         let key = Key {
@@ -72,7 +72,7 @@ impl NamedResults {
             kept_for: Duration::from_secs(query.cache_seconds.into()),
         };
         // The operator wrote the text, so it may read the configuration's tables.
-        let caller = Caller { reads_code: true, ..caller };
+        let caller = DataCaller { reads_code: true, ..caller };
         let run = async {
             let plan = base.plan(query.with(parameters)?, &caller).await?;
             whole(&plan, format, &Unrecorded).await

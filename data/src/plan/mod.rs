@@ -15,11 +15,12 @@ use self::database::DatabasePlan;
 pub use self::database::Explanation;
 pub use self::sql::FieldName;
 use self::sql::SqlPlan;
-use crate::{Audit, BaseData, Caller, OneCQuery, Query, Remarks, Sink, SqlQuery, Via};
+use crate::{Audit, BaseData, DataCaller, OneCQuery, Query, Remarks, Sink, SqlQuery, Via};
 
 /// It owns all that it needs, since an export outlives its call.
 pub struct Plan(Route);
 
+#[expect(clippy::large_enum_variant, reason = "a box would cost each short statement an allocation")]
 enum Route {
     Sql(SqlPlan),
     Database(Arc<DatabasePlan>),
@@ -27,19 +28,19 @@ enum Route {
 }
 
 impl BaseData {
-    pub async fn plan(&self, query: Query, caller: &Caller) -> Result<Plan> {
+    pub async fn plan(&self, query: Query, caller: &DataCaller) -> Result<Plan> {
         match query {
             Query::Sql(query) => self.plan_sql(query, caller).await,
             Query::OneC(query) => self.plan_1c(query, self.snapshots.structure().await?, caller).await,
         }
     }
 
-    pub async fn plan_sql(&self, query: SqlQuery, caller: &Caller) -> Result<Plan> {
+    pub async fn plan_sql(&self, query: SqlQuery, caller: &DataCaller) -> Result<Plan> {
         Ok(Plan(Route::Sql(SqlPlan::new(self, query, caller).await?)))
     }
 
     /// For a caller that has read the base's `structure` already.
-    pub async fn plan_1c(&self, query: OneCQuery, structure: Served<Structure>, caller: &Caller) -> Result<Plan> {
+    pub async fn plan_1c(&self, query: OneCQuery, structure: Served<Structure>, caller: &DataCaller) -> Result<Plan> {
         Ok(Plan(if query.via.map_or(self.source.is_agent(), |via| via == Via::Agent) {
             Route::Agent(AgentPlan::new(self, &query, structure, caller).await?.into())
         } else {

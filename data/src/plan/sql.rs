@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::guard::BaseGuard;
-use crate::{Audit, BaseData, Caller, Remarks, Sink, SqlQuery};
+use crate::{Audit, BaseData, DataCaller, Remarks, Sink, SqlQuery};
 
 pub(super) struct SqlPlan {
     infobase: Arc<Infobase>,
@@ -29,7 +29,7 @@ pub struct FieldName {
 }
 
 impl SqlPlan {
-    pub async fn new(base: &BaseData, query: SqlQuery, caller: &Caller) -> Result<Self> {
+    pub async fn new(base: &BaseData, query: SqlQuery, caller: &DataCaller) -> Result<Self> {
         let (infobase, guard) = (base.source.infobase()?.clone(), base.guard().await?);
         let statement = guard.check(&query, infobase.dialect(), caller)?;
         guard.require_one_area(&infobase, &statement).await?;

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::cells::write_serialized;
 use super::rows::RowWriter;
-use super::{Format, Response};
+use super::{Response, ResultFormat};
 use crate::{Audit, FieldName, Plan, Remarks, Sink};
 
 /// The most that the rows of one gathered result take.
@@ -52,7 +52,7 @@ struct Ending {
 #[derive(Clone)]
 pub struct WholeResult {
     body: Bytes,
-    format: Format,
+    format: ResultFormat,
     remarks: Remarks,
     pub rows: u64,
 }
@@ -71,7 +71,7 @@ impl WholeResult {
 /// A JSON answer with as many rows as fit, which says if there are more.
 pub(super) async fn first_rows(
     plan: &Plan,
-    format: Format,
+    format: ResultFormat,
     limit: u64,
     max_chars: Option<usize>,
     audit: &dyn Audit,
@@ -87,7 +87,7 @@ pub(super) async fn first_rows(
 }
 
 /// Every row or an error, since a chart of some of the rows would be wrong without looking so.
-pub(crate) async fn whole(plan: &Plan, format: Format, audit: &dyn Audit) -> Result<WholeResult> {
+pub(crate) async fn whole(plan: &Plan, format: ResultFormat, audit: &dyn Audit) -> Result<WholeResult> {
     let (mut sink, started) = (Buffered::new(plan, format, None), Utc::now());
     let outcome = plan.run(None, &mut sink, audit).await?;
     if outcome.truncated || sink.body.len() > MAX_BYTES {
@@ -111,7 +111,7 @@ struct Buffered<'a> {
 }
 
 impl<'a> Buffered<'a> {
-    fn new(plan: &'a Plan, format: Format, max_chars: Option<usize>) -> Self {
+    fn new(plan: &'a Plan, format: ResultFormat, max_chars: Option<usize>) -> Self {
         Self {
             plan,
             is_json: format.export_type().is_none(),

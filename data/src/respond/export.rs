@@ -11,7 +11,7 @@ use onegate_infobase::{Cell, Flow, RowSink};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
-use super::Format;
+use super::ResultFormat;
 use super::rows::RowWriter;
 use crate::{Audit, Plan, Remarks, Sink};
 
@@ -21,7 +21,7 @@ const CHUNKS_AHEAD: usize = 4;
 /// Waits for the first chunk, so an early failure is an ordinary error and the remarks are complete.
 pub(super) async fn start(
     plan: Plan,
-    format: Format,
+    format: ResultFormat,
     limit: Option<u64>,
     audit: Arc<dyn Audit>,
 ) -> Result<(Remarks, BoxStream<'static, Result<Bytes>>)> {

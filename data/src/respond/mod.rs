@@ -19,7 +19,7 @@ use crate::{Audit, Plan, Remarks};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Format {
+pub enum ResultFormat {
     #[default]
     Table,
     Objects,
@@ -27,7 +27,7 @@ pub enum Format {
     Ndjson,
 }
 
-impl Format {
+impl ResultFormat {
     /// `None` for the formats that are one JSON object.
     fn export_type(self) -> Option<&'static str> {
         match self {
@@ -41,7 +41,7 @@ impl Format {
 /// How to write a result, and how much of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Encoding {
-    pub format: Format,
+    pub format: ResultFormat,
     /// The most rows that the caller wants.
     pub limit: Option<u64>,
     /// Stands for `limit` in a JSON answer. An export cannot say that it was cut, so it has no default.

@@ -4,17 +4,17 @@ use std::collections::HashSet;
 
 use onegate_infobase::{Cell, Column};
 
-use super::Format;
+use super::ResultFormat;
 use super::cells::{enclosed, separated, write_csv, write_csv_text, write_json, write_serialized};
 
 pub struct RowWriter {
-    format: Format,
+    format: ResultFormat,
     /// Each column's `"name":`.
     keys: Vec<Vec<u8>>,
 }
 
 impl RowWriter {
-    pub fn new(format: Format) -> Self {
+    pub fn new(format: ResultFormat) -> Self {
         Self { format, keys: Vec::new() }
     }
 
@@ -22,12 +22,12 @@ impl RowWriter {
     pub fn start(&mut self, out: &mut Vec<u8>, columns: &[Column]) -> Vec<String> {
         let mut names: Vec<String> = columns.iter().map(|column| column.name.clone()).collect();
         match self.format {
-            Format::Table => {}
-            Format::Csv => {
+            ResultFormat::Table => {}
+            ResultFormat::Csv => {
                 separated(out, &names, |out, name| write_csv_text(out, name));
                 out.extend_from_slice(b"\r\n");
             }
-            Format::Objects | Format::Ndjson => {
+            ResultFormat::Objects | ResultFormat::Ndjson => {
                 make_distinct(&mut names);
                 self.keys = names.iter().map(|name| key(name)).collect();
             }
@@ -43,13 +43,13 @@ impl RowWriter {
             });
         };
         match self.format {
-            Format::Table => enclosed(out, *b"[]", |out| separated(out, cells, write_json)),
-            Format::Objects => enclosed(out, *b"{}", members),
-            Format::Ndjson => {
+            ResultFormat::Table => enclosed(out, *b"[]", |out| separated(out, cells, write_json)),
+            ResultFormat::Objects => enclosed(out, *b"{}", members),
+            ResultFormat::Ndjson => {
                 enclosed(out, *b"{}", members);
                 out.push(b'\n');
             }
-            Format::Csv => {
+            ResultFormat::Csv => {
                 // Readers skip a blank line, so a lone NULL is written like the empty string.
                 if let [Cell::Null] = cells {
                     write_csv_text(out, "")

@@ -222,7 +222,7 @@ impl Layout {
 
     /// The separator leads every index, though the schema does not say so.
     pub fn physical_indexes(&self) -> Vec<Index> {
-        let separator = self.fields.last().filter(|_| self.separated);
+        let separator = if self.separated { self.fields.last() } else { None };
         let physical = |index: &Index| {
             let fields = separator.into_iter().chain(index.columns.iter().map(|name| self.field(name)));
             let columns = fields.flat_map(StoredField::columns).map(|column| column.name).collect();

@@ -121,7 +121,9 @@ fn copy_to_areas(table: &mut Table, areas: &[u32]) {
     for (index, &area) in areas.iter().enumerate() {
         for mut row in originals.iter().cloned() {
             row[separator] = Value::Number(Decimal { units: area.into(), scale: 0 });
-            if let Some(Value::String(text)) = description.filter(|_| index > 0).map(|at| &mut row[at]) {
+            if index > 0
+                && let Some(Value::String(text)) = description.map(|at| &mut row[at])
+            {
                 *text = format!("{text} (область {area})").into();
             }
             table.rows.push(row);

@@ -135,7 +135,7 @@ impl<'a> Tables<'a> {
         let is_shared = self.shared.contains(&object.path().as_str())
             || matches!(object.kind, Kind::Enum(_))
             || layout.name.starts_with("BPrPoints");
-        if let Some(separator) = self.separator.as_ref().filter(|_| !is_shared) {
+        if !is_shared && let Some(separator) = &self.separator {
             layout.fields.push(separator.clone());
             layout.separated = true;
         }

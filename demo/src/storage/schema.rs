@@ -49,7 +49,7 @@ impl Database {
                     fields = counted(index.columns.iter().map(|name| format!("\"{}\"", layout.field(name).name))),
                 )
             });
-        let separator = layout.fields.last().filter(|_| layout.separated);
+        let separator = if layout.separated { layout.fields.last() } else { None };
         braces!(
             r#"{"$name","$level",$number,"$owner",{$fields},{$subtables},{$indexes},1,"$class",{$seps},{$seps},"",0,0}"#,
             name = layout.name,

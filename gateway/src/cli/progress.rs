@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use onegate_snapshots::Progress;
+use onegate_snapshots::LoadProgress;
 use tokio::sync::watch;
 
 use crate::api::Stage;
@@ -30,10 +30,10 @@ pub async fn shown_during<T>(
     tokio::select! { result = work => result, never = draw => never }
 }
 
-fn reading(progress: Progress) -> Stage {
+fn reading(progress: LoadProgress) -> Stage {
     match progress {
-        Progress::Metadata => Stage { doing: "reading metadata".into(), ..Stage::default() },
-        Progress::Modules { read, total } => {
+        LoadProgress::Metadata => Stage { doing: "reading metadata".into(), ..Stage::default() },
+        LoadProgress::Modules { read, total } => {
             Stage { doing: "reading modules".into(), done: read as u64, total: Some(total as u64) }
         }
     }

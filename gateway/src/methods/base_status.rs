@@ -5,7 +5,7 @@ use onegate_base::{Problem, Result};
 use onegate_formats::registry::Purpose;
 use onegate_metadata::Property;
 use onegate_policy::CallerRules;
-use onegate_snapshots::{LayerChoice, Progress, Served, Set, Snapshot, Structure};
+use onegate_snapshots::{LayerChoice, LoadProgress, Served, Set, Snapshot, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -49,7 +49,7 @@ struct Status {
     #[serde(flatten)]
     contents: Option<Contents>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reading: Option<Progress>,
+    reading: Option<LoadProgress>,
     /// Why the base cannot be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Problem>,
@@ -133,8 +133,8 @@ async fn read(base: &Base) -> Result<Option<Contents>> {
     let snapshot = match (tokio::time::timeout(PATIENCE, &mut reading).await, base.snapshots.progress()) {
         (Ok(snapshot), _) => snapshot?,
         (Err(_), None) => reading.await?,
-        (Err(_), Some(Progress::Metadata)) => return Ok(None),
-        (Err(_), Some(Progress::Modules { .. })) => {
+        (Err(_), Some(LoadProgress::Metadata)) => return Ok(None),
+        (Err(_), Some(LoadProgress::Modules { .. })) => {
             return Ok(Some(contents(base, &base.snapshots.structure().await?, None).await));
         }
     };

@@ -9,7 +9,7 @@ use onegate_work::compute;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, AnswerMeta, Area, Place};
+use super::shared::{self, AnswerMeta, Area, Located};
 use crate::access::Scope;
 use crate::api::jobs::{self, Outcome, Receipt};
 use crate::api::{Budget, Call, Method, Pace, Page, Paging, Progress};
@@ -102,7 +102,7 @@ impl Checked {
 
 fn of_text(snapshot: &Served<Snapshot>, request: &Request, text: &str) -> Result<(Vec<Finding>, AnswerMeta)> {
     let at = request.at.as_deref().map(|at| Address::parse_in(at, &snapshot.main().name)).transpose()?;
-    let place = at.map(|at| Place::find(snapshot, &at, request.state)).transpose()?;
+    let place = at.map(|at| Located::find(snapshot, &at, request.state)).transpose()?;
     let draft = match &place {
         None => Draft::Loose,
         Some(place) if place.routine_name().is_some() => Draft::Part(&place.module()?.address),

@@ -1,5 +1,5 @@
 use onegate_base::{Parameters, Result};
-use onegate_data::{Format, OneCQuery, Via};
+use onegate_data::{OneCQuery, ResultFormat, Via};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -17,7 +17,7 @@ pub struct Request {
     #[serde(default)]
     params: Map<String, Value>,
     limit: Option<u64>,
-    format: Option<Format>,
+    format: Option<ResultFormat>,
     /// Return the SQL without running it
     #[serde(default)]
     explain: bool,

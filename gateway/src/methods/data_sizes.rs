@@ -9,7 +9,7 @@ use onegate_snapshots::LayerChoice;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, AnswerMeta, Place};
+use super::shared::{self, AnswerMeta, Located};
 use crate::access::Scope;
 use crate::api::{Call, Method, Page, Paging};
 use crate::base::Base;
@@ -70,7 +70,7 @@ impl Method for DataSizes {
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let structure = shared::structure(call).await?;
-        let place = request.at.map(|at| Place::find(&structure, &at, LayerChoice::Active)).transpose()?;
+        let place = request.at.map(|at| Located::find(&structure, &at, LayerChoice::Active)).transpose()?;
         let by_table = place.as_ref().is_some_and(|place| !place.resolved.path.is_empty());
         let (base, storage) = (call.base()?, structure.storage().await?);
         let policy = base.data.policy(&structure).await?.for_caller(&call.rules())?;

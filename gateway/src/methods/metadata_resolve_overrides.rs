@@ -6,7 +6,7 @@ use onegate_snapshots::{LayerChoice, Set, Side, Snapshot};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, AnswerMeta, Place, find_routine};
+use super::shared::{self, AnswerMeta, Located, find_routine};
 use crate::access::Scope;
 use crate::api::{Call, Method, Page, Paging};
 
@@ -129,7 +129,7 @@ fn subject(snapshot: &Snapshot, request: &Request) -> Result<Subject> {
     let mut at = Address::parse_in(&request.at, &snapshot.main().name)?;
     let is_object_event = at.steps.len() == 2 && !at.steps[0].kind.is_form() && at.kind() == Kind::Event;
     let in_address = at.steps.pop_if(|_| is_object_event).and_then(|step| step.name);
-    let place = Place::find(snapshot, &at, request.state)?;
+    let place = Located::find(snapshot, &at, request.state)?;
     if let Some(name) = request.event.as_ref().or(in_address.as_ref()) {
         let at = place.resolved.address;
         return event_of(&at, name).map(|event| Subject::Event(at, event));

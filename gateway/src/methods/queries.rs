@@ -1,7 +1,7 @@
 //! The config's named queries.
 
 use onegate_base::{Problem, Result, find_named, nearest_names};
-use onegate_data::{Format, NamedQuery, Parameter};
+use onegate_data::{NamedQuery, Parameter, ResultFormat};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -72,7 +72,7 @@ pub struct RunRequest {
     name: String,
     #[serde(default)]
     params: Map<String, Value>,
-    format: Option<Format>,
+    format: Option<ResultFormat>,
 }
 
 impl Method for QueriesRun {
@@ -97,7 +97,7 @@ impl Method for QueriesRun {
         call.trace.subject(name);
         let base = call.gateway.base(Some(&query.base), &call.caller.rights)?;
         let caller = if query.is_sql() { call.sql_caller() } else { call.data_caller().await? };
-        let format = request.format.unwrap_or(Format::Objects);
+        let format = request.format.unwrap_or(ResultFormat::Objects);
         let result = call.gateway.results.run(&base.data, (name, query), &request.params, format, caller).await?;
         call.trace.rows(result.rows);
         Ok(result.into_response().into())

@@ -1,5 +1,5 @@
 use onegate_base::Result;
-use onegate_data::Format;
+use onegate_data::ResultFormat;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -19,7 +19,7 @@ pub struct Request {
     #[serde(default)]
     params: Vec<Value>,
     limit: Option<u64>,
-    format: Option<Format>,
+    format: Option<ResultFormat>,
 }
 
 impl Method for SqlQuery {

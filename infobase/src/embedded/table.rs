@@ -64,12 +64,15 @@ pub(super) type Damage = Arc<OnceLock<onecd::Error>>;
 /// Hashes of the key with record numbers, sorted.
 type Index = Arc<Vec<(u32, u32)>>;
 
+/// An index, and its share of the memory budget.
+type HeldIndex = (Index, Held);
+
 pub(super) struct Records {
     declaration: CString,
     fields: Vec<Field>,
     reader: TableReader,
     /// By the columns of the key. `None` after one look-up.
-    indexes: Mutex<HashMap<Vec<usize>, Option<(Index, Held)>>>,
+    indexes: Mutex<HashMap<Vec<usize>, Option<HeldIndex>>>,
     cancelled: Cancelled,
     damage: Damage,
 }

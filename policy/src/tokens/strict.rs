@@ -14,8 +14,8 @@ const TIME_UNITS: &[&str] = &["year", "month", "day", "hour", "minute", "second"
 
 pub(super) fn check(lexemes: &[Lexeme<'_>], dialect: Dialect) -> Result<(), Refusal> {
     for (at, token) in lexemes.iter().enumerate() {
-        let place = Place { before: &lexemes[..at], token, after: &lexemes[at + 1..] };
-        let Some(needed) = place.needs(dialect) else { continue };
+        let position = Position { before: &lexemes[..at], token, after: &lexemes[at + 1..] };
+        let Some(needed) = position.needs(dialect) else { continue };
         let near: Vec<&str> = lexemes[at.saturating_sub(2)..].iter().take(5).map(|lexeme| lexeme.text).collect();
         let (token, near) = (excerpt(token.text), excerpt(&near.join(" ")));
         let message = format!("the statement cannot be parsed: `{token}` in `{near}` needs {needed}");
@@ -25,13 +25,13 @@ pub(super) fn check(lexemes: &[Lexeme<'_>], dialect: Dialect) -> Result<(), Refu
 }
 
 /// A token among its neighbours. Each `…needs` method says what is missing there, if anything is.
-struct Place<'s, 'a> {
+struct Position<'s, 'a> {
     before: &'s [Lexeme<'a>],
     token: &'s Lexeme<'a>,
     after: &'s [Lexeme<'a>],
 }
 
-impl Place<'_, '_> {
+impl Position<'_, '_> {
     fn follows(&self, words: &[&str]) -> bool {
         self.before.last().is_some_and(|previous| previous.is_any(words))
     }

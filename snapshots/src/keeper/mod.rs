@@ -12,7 +12,7 @@ use onegate_work::Refresh;
 use parking_lot::Mutex;
 
 use self::latest::{Held, Latest};
-use crate::load::{Depth, Loader, Progress, version_of};
+use crate::load::{Depth, LoadProgress, Loader, version_of};
 use crate::{Error, Result, Served, Snapshot, Structure};
 
 /// A load is repeated when the base changes under it. Each repeat reads only what changed.
@@ -56,7 +56,7 @@ impl Snapshots {
     }
 
     /// How far the base has been read, while it is being read.
-    pub fn progress(&self) -> Option<Progress> {
+    pub fn progress(&self) -> Option<LoadProgress> {
         self.0.loader.progress()
     }
 

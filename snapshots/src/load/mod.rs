@@ -15,7 +15,7 @@ pub(crate) use self::bodies::LayerBodies;
 pub(crate) use self::contents::Contents;
 pub(crate) use self::descriptors::DescriptorCache;
 use self::progress::Counter;
-pub use self::progress::Progress;
+pub use self::progress::LoadProgress;
 use crate::{Result, Snapshot, Structure};
 
 /// How much of what is already known a load trusts.
@@ -41,7 +41,7 @@ impl Loader {
     }
 
     pub async fn probe(&self) -> Result<Probe> {
-        Ok(self.source.probe().await?)
+        self.source.probe().await
     }
 
     pub fn taken_at(&self) -> Option<chrono::DateTime<chrono::Utc>> {
@@ -67,7 +67,7 @@ impl Loader {
         bodies::load(&self.source, structure, known, depth, &self.counter).await
     }
 
-    pub fn progress(&self) -> Option<Progress> {
+    pub fn progress(&self) -> Option<LoadProgress> {
         self.counter.progress()
     }
 }

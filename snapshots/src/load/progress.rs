@@ -8,12 +8,12 @@ use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 #[serde(tag = "stage", rename_all = "snake_case")]
-pub enum Progress {
+pub enum LoadProgress {
     Metadata,
     Modules { read: usize, total: usize },
 }
 
-impl fmt::Display for Progress {
+impl fmt::Display for LoadProgress {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Metadata => out.write_str("the base's metadata is still being read"),
@@ -32,10 +32,10 @@ pub struct Counter {
 }
 
 impl Counter {
-    pub fn progress(&self) -> Option<Progress> {
+    pub fn progress(&self) -> Option<LoadProgress> {
         match self.modules_wanted.load(Relaxed) {
-            0 => self.reading_metadata.load(Relaxed).then_some(Progress::Metadata),
-            total => Some(Progress::Modules { read: self.modules_read.load(Relaxed), total }),
+            0 => self.reading_metadata.load(Relaxed).then_some(LoadProgress::Metadata),
+            total => Some(LoadProgress::Modules { read: self.modules_read.load(Relaxed), total }),
         }
     }
 

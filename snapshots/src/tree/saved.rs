@@ -19,11 +19,11 @@ type Labels = Vec<(Address, ChangeKind)>;
 pub(crate) struct KnownChanges(Mutex<HashMap<Address, Labels>>);
 
 /// A set and steps, in no letter case: a thing that is renamed in case alone is one thing.
-type Place = (String, Vec<(Kind, ExactName)>);
+type NodePath = (String, Vec<(Kind, ExactName)>);
 
 #[derive(Default)]
 pub struct SavedChanges {
-    labels: HashMap<Place, ChangeKind>,
+    labels: HashMap<NodePath, ChangeKind>,
     /// The top-level objects that may have a label. A listing passes over the others without making their addresses.
     top_level: HashSet<Uuid>,
 }

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::check::check;
-pub(crate) use self::progress::Progress;
+pub(crate) use self::progress::StepStatus;
 use crate::Change;
 
 pub const MAX_STEPS: usize = 200;

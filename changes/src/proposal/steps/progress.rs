@@ -10,7 +10,7 @@ use super::owner::Owner;
 use crate::{Addition, Change, Values};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Progress {
+pub(crate) enum StepStatus {
     ToDo,
     Done,
     /// The name is taken by something else, and this says how it differs.
@@ -20,15 +20,15 @@ pub(crate) enum Progress {
 }
 
 impl ManualStep {
-    pub(crate) async fn progress(&self, snapshot: &Snapshot, state: LayerChoice) -> Result<Progress> {
-        let Some(Change::Add(Addition { at, values })) = &self.change else { return Ok(Progress::NotChecked) };
+    pub(crate) async fn progress(&self, snapshot: &Snapshot, state: LayerChoice) -> Result<StepStatus> {
+        let Some(Change::Add(Addition { at, values })) = &self.change else { return Ok(StepStatus::NotChecked) };
         let layer = match snapshot.require_set(&at.set) {
             Ok(set) if state == LayerChoice::Active => &set.active,
             Ok(set) => &set.working,
-            Err(problem) if problem.code == Code::NotFound => return Ok(Progress::ToDo),
+            Err(problem) if problem.code == Code::NotFound => return Ok(StepStatus::ToDo),
             Err(problem) => return Err(problem),
         };
-        let (Some(parent), Some(name)) = (at.parent(), at.name()) else { return Ok(Progress::NotChecked) };
+        let (Some(parent), Some(name)) = (at.parent(), at.name()) else { return Ok(StepStatus::NotChecked) };
         if let Some(node) =
             snapshot.node(layer, at).await?.filter(|node| node.kind == at.kind() && ExactName::same(&node.name, name))
         {
@@ -40,14 +40,14 @@ impl ManualStep {
             Err(problem) => return Err(problem),
         };
         Ok(if is_taken {
-            Progress::Differs(format!("the name is taken by something that is no {}", at.kind()))
+            StepStatus::Differs(format!("the name is taken by something that is no {}", at.kind()))
         } else {
-            Progress::ToDo
+            StepStatus::ToDo
         })
     }
 }
 
-fn compare(wanted: &Values, found: &Values) -> Progress {
+fn compare(wanted: &Values, found: &Values) -> StepStatus {
     let (wanted_keys, found_keys) = (wanted.comparable(), found.comparable());
     let mut differences = Vec::new();
     for ((name, value), (_, key)) in wanted.named().zip(wanted_keys.named()) {
@@ -57,7 +57,7 @@ fn compare(wanted: &Values, found: &Values) -> Progress {
             differences.push(format!("its {name} is {found}, not {value}"));
         }
     }
-    if differences.is_empty() { Progress::Done } else { Progress::Differs(differences.join("; ")) }
+    if differences.is_empty() { StepStatus::Done } else { StepStatus::Differs(differences.join("; ")) }
 }
 
 impl Values {

@@ -15,7 +15,7 @@ use onegate_work::compute;
 
 use self::cells::Decoder;
 use crate::sink::deliver;
-use crate::{Audit, BaseData, Caller, OneCQuery, Remarks, Sink, Via};
+use crate::{Audit, BaseData, DataCaller, OneCQuery, Remarks, Sink, Via};
 
 pub(super) struct AgentPlan {
     agent: Arc<Agent>,
@@ -31,7 +31,7 @@ impl AgentPlan {
         base: &BaseData,
         query: &OneCQuery,
         structure: Served<Structure>,
-        caller: &Caller,
+        caller: &DataCaller,
     ) -> Result<Self> {
         let agent = base.agent()?.clone();
         // The rules are applied by the metadata, so outdated metadata could miss a hidden field.

@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use crate::guard::BaseGuard;
 use crate::sink::deliver;
-use crate::{Audit, BaseData, Caller, OneCQuery, Remarks, Sink};
+use crate::{Audit, BaseData, DataCaller, OneCQuery, Remarks, Sink};
 
 /// Its SQL depends on look-ups in the database, so it is compiled as it runs. The compiler asks `access` about every
 /// table and field, and each statement passes the guard.
@@ -42,7 +42,12 @@ pub struct Explanation {
 }
 
 impl DatabasePlan {
-    pub async fn new(base: &BaseData, query: OneCQuery, structure: Served<Structure>, caller: &Caller) -> Result<Self> {
+    pub async fn new(
+        base: &BaseData,
+        query: OneCQuery,
+        structure: Served<Structure>,
+        caller: &DataCaller,
+    ) -> Result<Self> {
         let Served { value: structure, freshness } = structure;
         let (infobase, guard) = (base.source.infobase()?.clone(), base.guard_for(&structure).await?);
         Ok(Self {

@@ -250,7 +250,8 @@ fn post(database: &mut Database, document: &Document) {
         ];
         database.insert(STOCK, &[record(number, line), own].concat());
     }
-    for (number, line) in (1..).zip(document.lines.iter().filter(|_| document.kind == SALE)) {
+    let sold = if document.kind == SALE { &document.lines[..] } else { &[] };
+    for (number, line) in (1..).zip(sold) {
         let own = vec![
             ("Контрагент", document.partner.reference.clone()),
             ("Сумма", money(line.amount())),

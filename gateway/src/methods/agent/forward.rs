@@ -36,6 +36,6 @@ impl Method for ChangesForward {
                 "Split the proposal, or hand it on with changes.export.",
             ));
         }
-        Ok(agent.store_proposal(&wire::Proposal { id: &id, text: &text }).await?)
+        agent.store_proposal(&wire::Proposal { id: &id, text: &text }).await
     }
 }

@@ -164,7 +164,7 @@ impl Method for ChangesExport {
     type Answer = Export;
 
     async fn run(call: &Call, request: ExportRequest) -> Result<Export> {
-        Ok(call.base()?.changes.export(&request.proposal_id, request.line_ends).await?)
+        call.base()?.changes.export(&request.proposal_id, request.line_ends).await
     }
 }
 

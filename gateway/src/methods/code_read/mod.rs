@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use self::excerpt::{Excerpt, Wanted};
 use super::changes::{LostEdits, note_read};
-use super::shared::{self, AnswerMeta, Place};
+use super::shared::{self, AnswerMeta, Located};
 use crate::access::Scope;
 use crate::api::{Budget, Call, Method, Pace};
 
@@ -90,7 +90,7 @@ impl Method for CodeRead {
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let snapshot = shared::snapshot(call).await?;
-        let place = Place::find(&snapshot, &request.at, request.state)?;
+        let place = Located::find(&snapshot, &request.at, request.state)?;
         let at = place.module()?.address.clone();
         if !place.layer.supplies(&place.module()?.key) {
             return Err(Problem::unsupported(format!("{NO_MODULES}, and no dump has {at}"), NAME_A_DUMP));
@@ -121,7 +121,7 @@ impl Method for CodeRead {
 }
 
 impl Request {
-    fn wanted<'a>(&'a self, place: &'a Place<'_>, budget: Budget) -> Result<Wanted<'a>> {
+    fn wanted<'a>(&'a self, place: &'a Located<'_>, budget: Budget) -> Result<Wanted<'a>> {
         if self.routine_name.is_some() && place.routine_name().is_some() {
             return Err(Problem::invalid("both `at` and `routine_name` name a routine", "Leave `routine_name` out."));
         }

@@ -4,7 +4,7 @@ use onegate_base::{Problem, Result, find_named, nearest_names};
 use onegate_metadata::{Address, Kind, Standard};
 use onegate_snapshots::{Layer, LayerChoice, Structure};
 
-use crate::methods::shared::Place;
+use crate::methods::shared::Located;
 
 /// With no set named, the first one that has it: an extension may have added the field.
 pub(super) async fn find(structure: &Structure, typed: &str, state: LayerChoice) -> Result<Address> {
@@ -26,7 +26,7 @@ pub(super) async fn find(structure: &Structure, typed: &str, state: LayerChoice)
             Err(error) => failure = failure.or(Some(error)),
         }
     }
-    failure.map_or_else(|| Ok(Place::find(structure, &object, state)?.resolved.address), Err)
+    failure.map_or_else(|| Ok(Located::find(structure, &object, state)?.resolved.address), Err)
 }
 
 async fn descend(structure: &Structure, layer: &Layer, mut at: Address, mut words: &[&str]) -> Result<Address> {

@@ -6,7 +6,7 @@ use onegate_snapshots::{Set, Structure};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::methods::shared::Place;
+use crate::methods::shared::Located;
 
 /// Paths start at the folder of the dump, or of its `v8project.yaml`.
 #[derive(Serialize, JsonSchema)]
@@ -24,7 +24,7 @@ pub struct Files {
     note: Option<&'static str>,
 }
 
-pub fn of(place: &Place<'_>, location: &str) -> Files {
+pub fn of(place: &Located<'_>, location: &str) -> Files {
     let (layer, resolved) = (place.layer, &place.resolved);
     let configuration = &layer.configuration;
     if configuration.format() == Format::Rows {

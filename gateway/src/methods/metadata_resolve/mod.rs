@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use self::files::Files;
 use self::tables::Storage;
-use super::shared::{self, AnswerMeta, Place};
+use super::shared::{self, AnswerMeta, Located};
 use crate::access::Scope;
 use crate::api::{Call, Method, Paging};
 
@@ -78,7 +78,7 @@ impl Method for MetadataResolve {
                 ));
             }
         };
-        let place = Place::find(&structure, &at, request.state)?;
+        let place = Located::find(&structure, &at, request.state)?;
         let path = &place.resolved.path;
         let saved = structure.saved_changes(&[place.set], path, |other| other.len() <= path.len()).await;
         let activation = saved.activation(&place.layer.configuration.address(path));

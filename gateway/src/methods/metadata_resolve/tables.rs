@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::api::{Call, Page, Paging};
-use crate::methods::shared::Place;
+use crate::methods::shared::Located;
 
 /// A common attribute can be in thousands of tables.
 const MAX_OTHER_TABLES: usize = 50;
@@ -111,7 +111,7 @@ impl<'a> Tables<'a> {
         Ok((self.address_of_field(table, field), Storage { column: Some(column.name.clone()), ..storage }))
     }
 
-    pub fn by_place(&self, place: &Place<'_>) -> Result<Storage> {
+    pub fn by_place(&self, place: &Located<'_>) -> Result<Storage> {
         let (configuration, resolved) = (&place.layer.configuration, &place.resolved);
         // Tables are named after the main configuration's objects, and not after adopted copies.
         let id = |object: &Object| configuration.original(object).unwrap_or(object).uuid;
@@ -222,7 +222,7 @@ impl<'a> Tables<'a> {
     }
 }
 
-fn not_stored(place: &Place<'_>) -> Storage {
+fn not_stored(place: &Located<'_>) -> Storage {
     let is_applied = place.set.active.configuration.resolve(&place.resolved.address).is_ok();
     let note = if is_applied {
         "It has no table or column of its own."

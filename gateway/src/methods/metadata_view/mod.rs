@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use self::entry::Entry;
 use self::reader::{EntryTree, LayerReader, Reading, Subject, shows_list};
 use self::render::{FittedEntry, Fitter};
-use super::shared::{self, AnswerMeta, Place};
+use super::shared::{self, AnswerMeta, Located};
 use crate::access::Scope;
 use crate::api::{Budget, Call, Method, Page, Paging};
 
@@ -105,7 +105,7 @@ impl Method for MetadataView {
 
     async fn run(call: &Call, request: Request) -> Result<Answer> {
         let structure = shared::structure(call).await?;
-        let place = Place::find(&structure, &request.at, request.state)?;
+        let place = Located::find(&structure, &request.at, request.state)?;
         let mut versions = Versions::read(&structure, &place, &request).await?;
         let (at, mut relations) = (place.resolved.address.clone(), relations(&structure, &place, request.state));
         let support = support::of(&structure, &place).await;
@@ -127,7 +127,7 @@ impl Method for MetadataView {
 }
 
 impl Versions {
-    async fn read(structure: &Structure, place: &Place<'_>, request: &Request) -> Result<Self> {
+    async fn read(structure: &Structure, place: &Located<'_>, request: &Request) -> Result<Self> {
         let set = place.set;
         let found = &place.resolved;
         let is_shown = |path: &[&Object]| match path.get(found.path.len()..) {
@@ -247,7 +247,7 @@ fn keep_changes(part: &mut EntryTree, active: Option<&EntryTree>) {
     }
 }
 
-fn relations(structure: &Structure, place: &Place<'_>, state: LayerChoice) -> Relations {
+fn relations(structure: &Structure, place: &Located<'_>, state: LayerChoice) -> Relations {
     let (configuration, resolved) = (&place.layer.configuration, &place.resolved);
     let mut relations = Relations::default();
     if resolved.target != Target::Object {

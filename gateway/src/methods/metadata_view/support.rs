@@ -6,7 +6,7 @@ use onegate_snapshots::Structure;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::methods::shared::Place;
+use crate::methods::shared::Located;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Support {
@@ -20,7 +20,7 @@ pub struct Support {
 }
 
 /// Of the object that the place is, or lies in; `None` if no vendor has a rule for it.
-pub async fn of(structure: &Structure, place: &Place<'_>) -> Result<Option<Support>> {
+pub async fn of(structure: &Structure, place: &Located<'_>) -> Result<Option<Support>> {
     let (configuration, found) = (&place.layer.configuration, &place.resolved);
     if !matches!(found.target, Target::Object | Target::Module(_)) {
         return Ok(None);

@@ -7,7 +7,7 @@ use onegate_metadata::{Address, MAIN, Target};
 use onegate_snapshots::{LayerChoice, Module, Served, Set, Snapshot};
 use onegate_sources::agent::{NAME_A_DUMP, NO_MODULES};
 
-use super::{AnswerMeta, Place, find_routine};
+use super::{AnswerMeta, Located, find_routine};
 
 pub struct Area<'a> {
     snapshot: &'a Served<Snapshot>,
@@ -30,7 +30,7 @@ impl<'a> Area<'a> {
     ) -> Result<Self> {
         let set = set.map(|name| snapshot.require_set(name)).transpose()?;
         let at = at.map(|at| Address::parse_in(at, set.map_or(MAIN, |set| &set.name))).transpose()?;
-        let place = at.map(|at| Place::find(snapshot, &at, state)).transpose()?;
+        let place = at.map(|at| Located::find(snapshot, &at, state)).transpose()?;
         let sets = match (&place, set) {
             (Some(place), Some(set)) if place.set.name != set.name => {
                 return Err(Problem::invalid("`at` and `set` name different sets", "Leave `set` out."));
@@ -42,7 +42,7 @@ impl<'a> Area<'a> {
         if !sets.iter().any(|set| set.working.has_modules()) {
             return Err(Problem::unsupported(NO_MODULES, NAME_A_DUMP));
         }
-        let routine = place.as_ref().and_then(Place::routine_name).map(str::to_owned);
+        let routine = place.as_ref().and_then(Located::routine_name).map(str::to_owned);
         let under = place.map(|place| match (place.resolved.target, place.resolved.module) {
             (Target::Routine(_), Some(module)) => module.address,
             _ => place.resolved.address,

@@ -12,6 +12,6 @@ pub use answer_meta::AnswerMeta;
 pub use area::Area;
 pub use objects::{FoundObjects, ObjectFilter, ObjectSearch};
 pub use phrase::{phrase, rounded};
-pub use place::{Place, find_routine};
+pub use place::{Located, find_routine};
 pub use reading::{snapshot, snapshot_or_reread, structure};
 pub use table::Table;

@@ -4,14 +4,14 @@ use onegate_base::{Code, Problem, Result, nearest_names};
 use onegate_metadata::{Address, Kind, ModuleSlot, NotFound, Resolved, Target};
 use onegate_snapshots::{Layer, LayerChoice, ModuleText, Routine, Set, Structure};
 
-pub struct Place<'a> {
+pub struct Located<'a> {
     pub set: &'a Set,
     /// The first layer of the state that has the place.
     pub layer: &'a Layer,
     pub resolved: Resolved<'a>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Located<'a> {
     pub fn find(structure: &'a Structure, at: &Address, state: LayerChoice) -> Result<Self> {
         let set = structure.require_set(&at.set)?;
         let mut missing = None;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use onegate_base::Result;
-use onegate_data::{AnswerSchema, Audit, Encoding, Format, Plan, Response};
+use onegate_data::{AnswerSchema, Audit, Encoding, Plan, Response, ResultFormat};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 use crate::api::{Answer, ByAudience, Call, Reply};
@@ -15,7 +15,7 @@ const DEFAULT_ROWS: ByAudience<u64> = ByAudience { model: 100, program: 1000 };
 pub struct Table(pub Reply);
 
 impl Table {
-    pub async fn of(call: &Call, plan: Plan, format: Option<Format>, limit: Option<u64>) -> Result<Self> {
+    pub async fn of(call: &Call, plan: Plan, format: Option<ResultFormat>, limit: Option<u64>) -> Result<Self> {
         let encoding = Encoding {
             format: format.unwrap_or_default(),
             limit,

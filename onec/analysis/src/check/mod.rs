@@ -17,7 +17,7 @@ use onegate_metadata::Address;
 
 pub use self::edits::added_findings;
 pub use self::finding::{Code, Finding, Severity, syntax_findings};
-use crate::infer::{Event, Place, Scope, observe};
+use crate::infer::{Event, ModuleContext, Scope, observe};
 use crate::interface::Interface;
 use crate::key::Key;
 use crate::{ModuleSource, Workspace};
@@ -28,8 +28,8 @@ const MAX_SUGGESTED: usize = 200;
 /// Checks the module at a canonical address. Findings come in source order, syntax errors among them.
 pub fn check(workspace: &Workspace<'_>, at: &Address) -> Vec<Finding> {
     match workspace.source(at) {
-        ModuleSource::Text(text) => check_text(&Place::new(workspace, Some(at)), &text, Some(Severity::Error)),
-        ModuleSource::Blank => check_text(&Place::new(workspace, Some(at)), "", Some(Severity::Error)),
+        ModuleSource::Text(text) => check_text(&ModuleContext::new(workspace, Some(at)), &text, Some(Severity::Error)),
+        ModuleSource::Blank => check_text(&ModuleContext::new(workspace, Some(at)), "", Some(Severity::Error)),
         ModuleSource::Unreadable => vec![],
     }
 }
@@ -55,7 +55,7 @@ pub fn check_draft(workspace: &Workspace<'_>, draft: Draft<'_>, text: &str) -> V
         }
         Draft::Module(at) => return check(&workspace.with_texts([(at.clone(), text.to_owned())]), at),
     };
-    let mut place = Place::new(workspace, at);
+    let mut place = ModuleContext::new(workspace, at);
     let mut own = Interface::default();
     own.add_text(text, false);
     own.fall_back_on(&place.own);
@@ -63,7 +63,7 @@ pub fn check_draft(workspace: &Workspace<'_>, draft: Draft<'_>, text: &str) -> V
     check_text(&place, text, lost_handlers)
 }
 
-fn check_text<'a>(place: &'a Place<'a>, text: &'a str, lost_handlers: Option<Severity>) -> Vec<Finding> {
+fn check_text<'a>(place: &'a ModuleContext<'a>, text: &'a str, lost_handlers: Option<Severity>) -> Vec<Finding> {
     let (parsed, scope) = (parse(text), Scope::new(text, Some(place)));
     let mut checker = Checker::new(&scope, place);
     observe(&scope, &parsed.module, &mut |event| checker.see(event));
@@ -101,7 +101,7 @@ impl Suspect {
 
 struct Checker<'c, 'a> {
     scope: &'c Scope<'a>,
-    place: &'a Place<'a>,
+    place: &'a ModuleContext<'a>,
     workspace: &'a Workspace<'a>,
     text: &'a str,
     suspects: Vec<Suspect>,
@@ -120,7 +120,7 @@ struct Checker<'c, 'a> {
 }
 
 impl<'c, 'a> Checker<'c, 'a> {
-    fn new(scope: &'c Scope<'a>, place: &'a Place<'a>) -> Self {
+    fn new(scope: &'c Scope<'a>, place: &'a ModuleContext<'a>) -> Self {
         Self {
             scope,
             place,

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use onegate_base::ExactName;
 use onegate_metadata::{Configuration, DeclaredTypes, FormAttribute, Kind, Object, Standard, Type};
 
-use super::{Data, FormPart, Place, Scope, Shape, Value};
+use super::{Data, FormPart, ModuleContext, Scope, Shape, Value};
 use crate::key::Key;
 use crate::platform::{self, Words};
 use crate::workspace::ObjectName;
@@ -121,7 +121,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn form_members(&self, place: &'a Place<'a>, part: FormPart<'a>) -> Option<Members<'a>> {
+    fn form_members(&self, place: &'a ModuleContext<'a>, part: FormPart<'a>) -> Option<Members<'a>> {
         let forms = || place.forms.iter().map(|(_, form)| form);
         let mut members = Members::new(platform::form_properties(part));
         match part {
@@ -149,7 +149,7 @@ impl<'a> Scope<'a> {
         Some(members)
     }
 
-    fn data_members(&self, place: &'a Place<'a>, data: Data<'a>) -> Option<Members<'a>> {
+    fn data_members(&self, place: &'a ModuleContext<'a>, data: Data<'a>) -> Option<Members<'a>> {
         let Data { entity, shape, in_form } = data;
         let mut members = Members::new(platform::properties(entity.kind, shape)?);
         if !place.workspace.schema().knows_all(Kind::CommonAttribute) {
@@ -223,7 +223,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn add_form_columns<'a>(members: &mut Members<'a>, place: &'a Place<'a>, shape: Shape<'a>) {
+fn add_form_columns<'a>(members: &mut Members<'a>, place: &'a ModuleContext<'a>, shape: Shape<'a>) {
     for (set, attribute) in place.form_attributes() {
         for (path, columns) in &attribute.added_columns {
             let last = path.rsplit('.').next().unwrap_or(path);

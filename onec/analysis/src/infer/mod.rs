@@ -13,7 +13,7 @@ mod variables;
 use onegate_bsl::tree::{Expr, ExprKind, Module, Routine, Statement, StatementKind, Step};
 use onegate_bsl::{Directive, Span};
 
-pub(crate) use self::scope::{Place, Scope};
+pub(crate) use self::scope::{ModuleContext, Scope};
 pub(crate) use self::value::{Data, FormPart, Shape, Value, inner};
 use self::variables::{Changes, Variables};
 use crate::key::Key;

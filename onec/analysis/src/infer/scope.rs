@@ -16,7 +16,7 @@ use crate::workspace::{ObjectName, module_role};
 use crate::{Workspace, platform};
 
 /// A module's place in a base.
-pub(crate) struct Place<'a> {
+pub(crate) struct ModuleContext<'a> {
     pub workspace: &'a Workspace<'a>,
     /// `None` for a text that belongs to no module.
     pub address: Option<&'a Address>,
@@ -26,7 +26,7 @@ pub(crate) struct Place<'a> {
     pub own: Arc<Interface>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> ModuleContext<'a> {
     pub fn new(workspace: &'a Workspace<'a>, address: Option<&'a Address>) -> Self {
         let form_in = |at: &Address| {
             let set = workspace.schema().set(&at.set)?;
@@ -51,7 +51,7 @@ impl<'a> Place<'a> {
 pub(crate) struct Scope<'a> {
     pub text: &'a str,
     /// `None` while indexing, whose results must depend on the text alone.
-    pub place: Option<&'a Place<'a>>,
+    pub place: Option<&'a ModuleContext<'a>>,
     /// What `ЭтотОбъект` is.
     pub context: Value<'a>,
     own_members: Option<Rc<Members<'a>>>,
@@ -83,7 +83,7 @@ const OBJECT_EVENTS: [(&str, usize); 4] =
     [("OnReadAtServer", 0), ("BeforeWriteAtServer", 1), ("OnWriteAtServer", 1), ("AfterWriteAtServer", 0)];
 
 impl<'a> Scope<'a> {
-    pub fn new(text: &'a str, place: Option<&'a Place<'a>>) -> Self {
+    pub fn new(text: &'a str, place: Option<&'a ModuleContext<'a>>) -> Self {
         let context = place.and_then(context_of).unwrap_or(Value::This);
         let mut scope = Self { text, place, context, own_members: None, members: RefCell::default() };
         scope.own_members = scope.members(&scope.context);
@@ -145,7 +145,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn context_of<'a>(place: &Place<'a>) -> Option<Value<'a>> {
+fn context_of<'a>(place: &ModuleContext<'a>) -> Option<Value<'a>> {
     let at = place.address?;
     let entity = if at.steps.len() <= 2 { ObjectName::owning(at) } else { None };
     match place.role()? {

@@ -22,7 +22,7 @@ pub use self::events::{Event, event_runs};
 pub use self::overrides::{Role, Run, interceptors, routine_runs};
 pub use self::uses::uses;
 pub use self::writers::writers;
-use crate::infer::{self, Place, Scope, observe};
+use crate::infer::{self, ModuleContext, Scope, observe};
 use crate::{Facts, Via, Workspace};
 
 /// A module that questions are answered over.
@@ -78,7 +78,7 @@ fn scan<M: IndexedModule>(
     judge: impl for<'a> Fn(&M, &'a str, infer::Event<'_, 'a>, &mut dyn FnMut(Span, Via, bool)) + Sync,
 ) -> Vec<Usage> {
     let scan_one = |(position, module): (usize, &M)| {
-        let (text, place) = (module.source(), Place::new(workspace, Some(module.address())));
+        let (text, place) = (module.source(), ModuleContext::new(workspace, Some(module.address())));
         let (lines, mut usages) = (LineIndex::new(&text), vec![]);
         let mut found = |at: Span, via, sure| {
             usages.push(Usage { site: Site::Line { module: position, line: lines.line(at.start) }, via, sure });

@@ -35,7 +35,7 @@ impl<'a> Binder<'a, '_> {
         if types.is_null() || !self.step(name.at) {
             return owner;
         }
-        if !types.is_unknown() && !(types.has(Tag::Reference) && types.is_plain()) {
+        if !(types.is_unknown() || types.has(Tag::Reference) && types.is_plain()) {
             let message =
                 format!("{} follows a dot, but the value before it is {}, not a reference", name.text, types.names());
             self.report(Error::invalid(message).at(name.at));

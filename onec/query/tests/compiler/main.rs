@@ -4,6 +4,8 @@
 //! line is output. `ONEGATE_UPDATE=1 cargo test -p onegate-query` writes the output anew; read the diff before you
 //! commit it.
 
+#![allow(clippy::unwrap_used)]
+
 mod demo;
 mod mutations;
 mod stand_ins;
