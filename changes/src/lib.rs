@@ -44,7 +44,7 @@ pub use proposal::{
     ProposalRequest, ProposalSummary, ProposedModule, StepRequest, StoredProposal, Verdict,
 };
 pub use seen::{Author, Extent};
-pub use write::{Plan, Written};
+pub use write::{EditPlan, Written};
 
 /// What the operator has said about a base.
 #[derive(Debug, Clone, Default)]

@@ -76,8 +76,6 @@ pub(crate) async fn deliver(
 ) -> Outcome {
     out.columns(columns);
     for row in rows {
-        // The rows are all at hand, so nothing else would let other calls in.
-        tokio::task::coop::consume_budget().await;
         let cells: Vec<Cell> = row.into_iter().map(Cell::from).collect();
         if !out.row(&cells).await {
             break;

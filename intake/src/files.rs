@@ -6,7 +6,7 @@ use std::time::Duration;
 use encoding_rs::{Encoding, UTF_8};
 use image::ImageFormat;
 use onegate_base::{Code, Problem, Result};
-use onegate_snapshots::Structure;
+use onegate_snapshots::{LayerChoice, Structure};
 use onegate_work::compute;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
@@ -22,6 +22,8 @@ const KEPT_BYTES: u64 = 256 << 20;
 const SMALL_MATERIAL_BYTES: usize = 1 << 20;
 /// A read takes a core and up to a few hundred megabytes.
 const CONCURRENT_READS: usize = 2;
+/// Documents up to this size have turns of their own, so that they do not wait for a picture or a large workbook.
+const SMALL_FILE_BYTES: usize = 256 << 10;
 
 const TEXT_EXTENSIONS: [&str; 6] = ["txt", "md", "log", "bsl", "os", "sdbl"];
 const FOREIGN: [(&[u8], &str); 6] = [
@@ -49,7 +51,8 @@ pub enum Material {
 
 pub struct KeptFiles {
     kept: moka::sync::Cache<Uuid, Arc<Material>>,
-    turns: Semaphore,
+    long_turns: Semaphore,
+    short_turns: Semaphore,
     names: Mutex<Vec<(Weak<Structure>, Arc<Names>)>>,
 }
 
@@ -61,7 +64,8 @@ impl Default for KeptFiles {
         };
         let kept = moka::sync::Cache::builder().eviction_policy(moka::policy::EvictionPolicy::lru());
         let kept = kept.max_capacity(KEPT_BYTES).weigher(weight).time_to_live(KEPT_FOR).build();
-        Self { kept, turns: Semaphore::new(CONCURRENT_READS), names: Mutex::default() }
+        let [long_turns, short_turns] = [CONCURRENT_READS; 2].map(Semaphore::new);
+        Self { kept, long_turns, short_turns, names: Mutex::default() }
     }
 }
 
@@ -71,12 +75,14 @@ impl KeptFiles {
         if file.bytes.len() > MAX_FILE_BYTES {
             return Err(error::too_many_bytes("the file", MAX_FILE_BYTES));
         }
-        let _turn = self.turns.acquire().await;
-        let material = Arc::new(match image::guess_format(&file.bytes) {
-            Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) => {
-                Material::Screen(Reader::of(settings).read(&file.bytes, format).await?)
-            }
-            _ => compute(|| file.read_document())?,
+        let image = image::guess_format(&file.bytes)
+            .ok()
+            .filter(|format| matches!(format, ImageFormat::Png | ImageFormat::Jpeg));
+        let is_long = image.is_some() || file.bytes.len() > SMALL_FILE_BYTES;
+        let _turn = if is_long { &self.long_turns } else { &self.short_turns }.acquire().await;
+        let material = Arc::new(match image {
+            Some(format) => Material::Screen(Reader::of(settings).read(&file.bytes, format).await?),
+            None => compute(|| file.read_document())?,
         });
         let id = Uuid::new_v4();
         self.kept.insert(id, material.clone());
@@ -97,7 +103,7 @@ impl KeptFiles {
         if let Some((_, names)) = known.iter().find(|(owner, _)| owner.as_ptr() == Arc::as_ptr(structure)) {
             return names.clone();
         }
-        let names = Arc::new(Names::new(structure.sets().iter().map(|set| set.working.configuration.clone())));
+        let names = Arc::new(Names::new(structure.schema(LayerChoice::Working).clone()));
         known.push((Arc::downgrade(structure), names.clone()));
         names
     }

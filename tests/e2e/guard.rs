@@ -34,9 +34,9 @@ fn no_column_of_any_table_gives_a_secret_away() {
     let mut refused = String::new();
     for row in &columns {
         let whole = gateway.raw("sql.query", json!({ "sql": format!("SELECT * FROM {}", row[0]) }));
-        let by_column = row[1]
-            .split(' ')
-            .filter(|_| whole.0 != 200)
+        let columns = if whole.0 == 200 { "" } else { &row[1] };
+        let by_column = columns
+            .split_whitespace()
             .map(|column| gateway.raw("sql.query", json!({ "sql": format!("SELECT t.{column} FROM {} t", row[0]) })));
         for (status, answer) in by_column.chain([whole.clone()]) {
             let text = answer.to_string();
@@ -149,7 +149,10 @@ fn the_operators_rules_apply_and_a_misspelled_one_stops_sql() {
     let hidden = serve(&base, "sql.deny_tables = ['Справочник.Товары']");
     assert!(refusal(&hidden, &goods).contains("hidden by the operator"));
     assert_eq!(rows(&hidden, "SELECT 1"), json!([[1]]));
-    assert!(refusal(&serve(&base, "sql.deny_tables = ['Справочник.Товар']"), &goods).contains("Справочник.Товар,"));
+    let misspelled = serve(&base, "sql.deny_tables = ['Справочник.Товар']");
+    assert!(refusal(&misspelled, &goods).contains("Справочник.Товар,"));
+    let doctor = misspelled.launch().command("doctor").output().unwrap();
+    assert!(!doctor.status.success() && String::from_utf8_lossy(&doctor.stdout).contains("Справочник.Товар,"));
 }
 
 #[test]

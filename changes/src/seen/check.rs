@@ -22,6 +22,9 @@ pub struct Replacement {
     pub(crate) wrote: Vec<Extent>,
     /// It drops unapplied lines, and nothing shows whether its caller has seen them.
     pub(crate) is_unseen: bool,
+    /// It drops unapplied lines of a text that its caller never read.
+    #[serde(skip)]
+    pub(crate) is_unread: bool,
 }
 
 /// The checksums that a caller has seen of one module, by routine. The whole module's has no name.
@@ -59,7 +62,7 @@ impl Changes {
         let wrote = replacements.iter().map(|(extent, _)| extent.clone()).collect();
         replacements.retain(|(_, text)| text != present);
         if module.has_checksum() || replacements.is_empty() || !self.0.settings.test_base {
-            return Ok(Replacement { wrote, is_unseen: false });
+            return Ok(Replacement { wrote, ..Replacement::default() });
         }
         let journal = self.journal().await?;
         let seen = self.seen_checksums(author, &journal, module).await?;
@@ -83,7 +86,7 @@ impl Changes {
         let mut unapplied = history.iter().take_while(|entry| entry.patches[0].checksum_after != running);
         let has_others_edit = unapplied.any(|entry| entry.author != author.name);
         let is_last_author = history.first().is_some_and(|last| last.author == author.name);
-        let mut is_unseen = false;
+        let (mut is_unseen, mut is_unread) = (false, false);
         for (extent, text) in &replacements {
             let read = seen.of(extent);
             if let Some(known) = read.or(seen.first_look()).filter(|known| !is_up_to_date(*known)) {
@@ -99,9 +102,10 @@ impl Changes {
             if read.is_none() && has_others_edit && !leads_by_own_edits(author, &history, running, checksum) {
                 return Err(refusal("has another caller's edit that you have not read"));
             }
+            is_unread |= read.is_none();
             is_unseen |= read.is_none() || (is_last_author && !seen.are_own);
         }
-        Ok(Replacement { wrote, is_unseen })
+        Ok(Replacement { wrote, is_unseen, is_unread })
     }
 
     async fn seen_checksums(&self, author: &Author, journal: &Journal, module: &ModuleEdits<'_>) -> Result<Checksums> {

@@ -140,7 +140,8 @@ impl Changes {
         draft.patch.after = Revision::Module(onegate_work::compute(|| module.apply(&before))?);
         draft.is_due = !draft.patch.is_empty();
         draft.replacement = self.require_seen(author, Some(live.store), &draft.layers, module, &before).await?;
-        if draft.replacement.is_unseen && draft.replacement.wrote.contains(&Extent::Module) {
+        let Replacement { wrote, is_unseen, is_unread } = &draft.replacement;
+        if *is_unread || (*is_unseen && wrote.contains(&Extent::Module)) {
             draft.warnings.push(format!(
                 "This text drops lines of {} that were saved and not applied. If they were someone else's, \
                  changes.rollback brings them back.",

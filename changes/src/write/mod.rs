@@ -20,7 +20,7 @@ use onegate_sources::Writes;
 use self::draft::Draft;
 pub(crate) use self::draft::{KeptPatch, Request};
 use self::live::{LiveLayers, quiet_probe};
-pub use self::plan::Plan;
+pub use self::plan::EditPlan;
 use self::stage::Stage;
 use crate::journal::{Cause, Journal, NewEntry, NewPatch, Status, StoredRow};
 use crate::problem::busy;

@@ -10,7 +10,7 @@ use crate::journal::Cause;
 use crate::{Author, Change, Changes, Patch, Written};
 
 #[derive(Debug, Clone)]
-pub struct Plan {
+pub struct EditPlan {
     pub token: String,
     pub expires_at: DateTime<Utc>,
     pub patches: Vec<Patch>,
@@ -19,7 +19,7 @@ pub struct Plan {
 
 impl Changes {
     /// Makes every check of a write except the one for an open Designer. It takes no lock and writes nothing.
-    pub async fn plan(&self, author: &Author, changes: Vec<Change>) -> Result<Plan> {
+    pub async fn plan(&self, author: &Author, changes: Vec<Change>) -> Result<EditPlan> {
         self.require_writable()?;
         let structure = self.fresh_structure().await?;
         let drafts = self
@@ -35,7 +35,7 @@ impl Changes {
             .map(|draft| KeptPatch { replacement: draft.replacement, ..draft.patch.into() })
             .collect();
         let token = Pending::Plan { base: &self.key().await? }.keep(&self.0.state, &planned).await?;
-        Ok(Plan { token: token.secret, expires_at: token.expires_at, patches, warnings })
+        Ok(EditPlan { token: token.secret, expires_at: token.expires_at, patches, warnings })
     }
 
     /// Writes a plan. A token that was executed before gives that result again, however late it comes.

@@ -133,6 +133,7 @@ async fn configuration(base: &Base) -> Result<Vec<Finding>> {
         _ => None,
     }));
     let mut findings = vec![Finding::ok(summary)];
+    findings.extend(base.data.policy(structure).await.err().map(Finding::from));
     if !structure.main().working.has_modules() {
         findings.push(Finding::new(Grade::Off, NO_MODULES, NAME_A_DUMP));
     }

@@ -63,6 +63,8 @@ impl<'a> Delivery<'a> {
 
     /// Delivers a row. `false` means that the engine must stop and return `Ok`.
     pub async fn row(&mut self, cells: &[Cell<'_>]) -> bool {
+        // With many rows at hand, nothing else would let other calls in.
+        tokio::task::coop::consume_budget().await;
         let flow = if self.max_rows == Some(self.outcome.rows) { Flow::Stop } else { self.sink.row(cells) };
         self.outcome.rows += u64::from(flow != Flow::Stop);
         self.outcome.truncated = match flow {
@@ -80,5 +82,30 @@ impl<'a> Delivery<'a> {
 
     pub fn outcome(&self) -> Outcome {
         self.outcome
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Discard;
+
+    impl RowSink for Discard {
+        fn columns(&mut self, _: &[Column]) {}
+
+        fn row(&mut self, _: &[Cell<'_>]) -> Flow {
+            Flow::Continue
+        }
+    }
+
+    #[tokio::test(flavor = "current_thread")]
+    async fn other_tasks_run_while_many_rows_are_delivered() {
+        let (other, mut sink) = (tokio::spawn(async {}), Discard);
+        let mut delivery = Delivery::new(&mut sink, None);
+        for _ in 0..1000 {
+            delivery.row(&[]).await;
+        }
+        assert!(other.is_finished());
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use onegate_metadata::{Address, Configuration, Kind, Object, Standard, Uuid};
+use onegate_metadata::{Address, Entity, Kind, MAIN, Object, Schema, Standard, Uuid};
 
 use super::{Link, Links, MIN_CONFIDENCE};
 use crate::words::{Phrase, Word, shape};
@@ -23,7 +23,6 @@ const COMPANY_WEIGHT: f32 = 0.3;
 pub(super) type Id = usize;
 
 pub(super) struct Entry {
-    set: usize,
     uuid: Uuid,
     standard: Option<Standard>,
     pub kind: Kind,
@@ -40,7 +39,7 @@ pub(super) struct Spelling {
 
 #[derive(Default)]
 pub struct Names {
-    configurations: Vec<Arc<Configuration>>,
+    schema: Arc<Schema>,
     pub(super) entries: Vec<Entry>,
     spellings: Vec<Spelling>,
     /// Each word with the spellings that hold it.
@@ -53,7 +52,6 @@ pub struct Names {
 struct Builder {
     names: Names,
     words: HashMap<String, usize>,
-    tops: HashMap<(Kind, String), Id>,
 }
 
 /// Objects that a user can see, and so can mean by a word.
@@ -82,7 +80,7 @@ impl Builder {
         })
     }
 
-    fn add(&mut self, set: usize, object: &Object, standard: Option<Standard>, parent: Option<Id>) -> Id {
+    fn add(&mut self, object: &Object, standard: Option<Standard>, parent: Option<Id>) -> Id {
         let id = self.names.entries.len();
         let (kind, texts) = match standard {
             Some(standard) => (Kind::StandardAttribute, [standard.russian(); 2]),
@@ -96,7 +94,6 @@ impl Builder {
         }
         let top = parent.map_or(id, |parent| self.names.entries[parent].top);
         self.names.entries.push(Entry {
-            set,
             uuid: object.uuid,
             standard,
             kind,
@@ -107,41 +104,33 @@ impl Builder {
         id
     }
 
-    fn add_children(&mut self, set: usize, object: &Object, parent: Id) {
+    fn add_children(&mut self, schema: &Schema, entity: Entity<'_>, parent: Id) {
         let is_named =
             |kind: Kind| kind.is_field() || matches!(kind, Kind::TabularSection | Kind::EnumValue | Kind::Command);
-        for child in object.children.iter().filter(|child| is_named(child.kind)) {
-            let id = if child.is_adopted() { parent } else { self.add(set, child, None, Some(parent)) };
-            self.add_children(set, child, id);
+        for child in schema.children(entity).filter(|child| is_named(child.object.kind)) {
+            let id = self.add(child.object, None, Some(parent));
+            self.add_children(schema, child, id);
         }
     }
 }
 
 impl Names {
-    pub(crate) fn new(configurations: impl Iterator<Item = Arc<Configuration>>) -> Self {
-        let (mut builder, configurations) = (Builder::default(), configurations.collect::<Vec<_>>());
-        for (set, configuration) in configurations.iter().enumerate() {
-            for object in configuration.objects().filter(|object| is_seen(object.kind)) {
-                let key = (object.kind, object.name.clone());
-                let top = builder.tops.get(&key).copied().unwrap_or_else(|| {
-                    let top = builder.add(set, object, None, None);
-                    let standard = configuration.standard_attributes(object).into_iter().map(|each| each.name);
-                    for standard in standard.filter(|standard| VISIBLE.contains(standard)) {
-                        builder.add(set, object, Some(standard), Some(top));
-                    }
-                    top
-                });
-                builder.tops.insert(key, top);
-                builder.add_children(set, object, top);
+    pub(crate) fn new(schema: Arc<Schema>) -> Self {
+        let mut builder = Builder::default();
+        for entity in schema.objects().filter(|entity| is_seen(entity.object.kind)) {
+            let top = builder.add(entity.object, None, None);
+            let standard = entity.set.standard_attributes(entity.object).into_iter().map(|each| each.name);
+            for standard in standard.filter(|standard| VISIBLE.contains(standard)) {
+                builder.add(entity.object, Some(standard), Some(top));
             }
+            builder.add_children(&schema, entity, top);
         }
-        Self { configurations, ..builder.names }
+        Self { schema, ..builder.names }
     }
 
     pub(super) fn address(&self, id: Id) -> Address {
         let entry = &self.entries[id];
-        let configuration = &self.configurations[entry.set];
-        let at = configuration.address_of(entry.uuid).unwrap_or_else(|| Address::root(configuration.set()));
+        let at = self.schema.sets().find_map(|set| set.address_of(entry.uuid)).unwrap_or_else(|| Address::root(MAIN));
         entry.standard.iter().fold(at, |at, standard| at.child(Kind::StandardAttribute, standard.english()))
     }
 

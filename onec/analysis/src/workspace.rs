@@ -122,8 +122,7 @@ impl<'a> Workspace<'a> {
 
     /// The canonical address of the same place in each set that has it.
     pub(crate) fn in_each_set(&self, at: &Address) -> Vec<Address> {
-        let resolve = |set: &Configuration| Some(set.resolve(&at.in_set(set.set())).ok()?.address);
-        self.schema.sets().filter_map(resolve).collect()
+        self.schema.in_each_set(at)
     }
 
     /// The same module in the set that owns it, if `at` is an extension's part of it.

@@ -48,6 +48,13 @@ impl LooseName {
     pub fn same(left: &str, right: &str) -> bool {
         left == right || Self::new(left) == Self::new(right)
     }
+
+    /// As [`Self::same`] for names that are known to be composed, with no allocation.
+    #[inline]
+    pub fn same_composed(left: &str, right: &str) -> bool {
+        let letters = |name| ExactName::letters(name).map(|letter| if letter == 'ё' { 'е' } else { letter });
+        left.len() == right.len() && letters(left).eq(letters(right))
+    }
 }
 
 /// Both keys read as their text.

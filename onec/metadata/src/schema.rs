@@ -210,6 +210,25 @@ impl Schema {
         Address { set: MAIN.to_owned(), steps: path.into_iter().map(step).collect(), line: None }
     }
 
+    /// The canonical address of the same thing in each set that has it, whatever that set calls its object.
+    pub fn in_each_set(&self, at: &Address) -> Vec<Address> {
+        let resolve = |set: &Configuration, at: &Address| Some(set.resolve(&at.in_set(set.set())).ok()?.address);
+        let top = at.steps.first().filter(|step| step.kind.is_top_level());
+        let Some((kind, name)) = top.and_then(|step| Some((step.kind, step.name.as_deref()?))) else {
+            return self.sets().filter_map(|set| resolve(set, at)).collect();
+        };
+        let own = self.set(&at.set).and_then(|set| Some(Entity { set, object: set.object(kind, name)? }));
+        let Some(entity) = own.map(|own| self.original(own)).or_else(|| self.find(kind, name)) else {
+            return Vec::new();
+        };
+        let there = |version: Entity<'_>| {
+            let mut at = at.clone();
+            at.steps[0].name = Some(version.object.name.clone());
+            resolve(version.set, &at)
+        };
+        self.versions(entity).filter_map(there).collect()
+    }
+
     /// What a field can hold, each type once: defined types are expanded, and what extensions add is included.
     pub fn types(&self, field: Entity<'_>) -> Vec<Type> {
         let mut types = Vec::new();

@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 use onegate_base::{Code, Problem, Result};
 use onegate_infobase::Options;
 use onegate_policy::ApprovedQuery;
+use onegate_work::Refresh;
+use parking_lot::Mutex;
 use reqwest::{Certificate, Client, RequestBuilder, StatusCode, redirect};
 use secrecy::ExposeSecret;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::sync::{Mutex, OnceCell, Semaphore};
+use tokio::sync::{OnceCell, Semaphore};
 
 use super::{Endpoint, MAX_JSON_BYTES, faults, wire};
 use crate::Error;
@@ -31,7 +33,8 @@ pub struct Agent {
     connect_timeout: Duration,
     query_timeout: Duration,
     /// The last answer about the version, and when it was asked for.
-    version: Mutex<Option<(Instant, Result<wire::Version>)>>,
+    version: Mutex<Option<(Instant, wire::Version)>>,
+    asking_version: Refresh<Problem>,
 }
 
 impl Agent {
@@ -44,6 +47,7 @@ impl Agent {
             connect_timeout: options.connect_timeout,
             query_timeout: options.query_timeout,
             version: Mutex::default(),
+            asking_version: Refresh::default(),
         })
     }
 
@@ -54,18 +58,21 @@ impl Agent {
     /// Calls that wait share the first answer that is asked for after they came, or the failure that they waited for.
     pub async fn version(&self) -> Result<wire::Version> {
         let came = Instant::now();
-        let mut last = self.version.lock().await;
-        match &*last {
-            Some((asked, answer)) if *asked > came => return answer.clone(),
-            Some((asked, Ok(version))) if version.changed_dynamically && asked.elapsed() < SESSION_REST => {
-                return Ok(version.clone());
+        let holds = |(asked, version): &(Instant, wire::Version)| {
+            *asked > came || (version.changed_dynamically && asked.elapsed() < SESSION_REST)
+        };
+        let renew = async {
+            let last = self.version.lock().clone();
+            if let Some((_, version)) = last.filter(holds) {
+                return Ok(version);
             }
-            _ => {}
-        }
-        let asked = Instant::now();
-        let answer = self.call(&self.metadata_lane, VERSION_TIMEOUT, "version", None::<&()>).await;
-        *last = Some((if answer.is_ok() { asked } else { Instant::now() }, answer.clone()));
-        answer
+            let asked = Instant::now();
+            let version: wire::Version =
+                self.call(&self.metadata_lane, VERSION_TIMEOUT, "version", None::<&()>).await?;
+            *self.version.lock() = Some((asked, version.clone()));
+            Ok(version)
+        };
+        self.asking_version.run(renew).await
     }
 
     pub(super) async fn objects(&self) -> Result<wire::Listing> {

@@ -109,6 +109,15 @@ fn a_module_that_was_never_read_is_replaced_with_a_warning_of_what_a_designer_ha
 }
 
 #[test]
+fn a_routine_that_was_never_read_is_replaced_with_the_same_warning() {
+    let (base, gateway) = editable();
+    base.save_module(STOCK, "Процедура А()\n\tЧужое = 1;\nКонецПроцедуры\n");
+    let edit = json!({ "at": STOCK, "routine_text": "Процедура А()\nКонецПроцедуры" });
+    let written = gateway.call("code.write", edit);
+    assert!(text(&written["warnings"][0]).contains("drops lines"), "{written}");
+}
+
+#[test]
 fn a_designers_save_is_kept_across_processes() {
     let (base, gateway) = editable();
     let launch = gateway.launch();

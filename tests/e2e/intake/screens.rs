@@ -46,6 +46,19 @@ fn seeing(description: Value) -> (&'static str, Value) {
 }
 
 #[test]
+fn a_small_document_does_not_wait_for_pictures() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let config = format!("[intake.vision]\nurl = 'http://{}/v1'\nmodel = 'seer'", silent.local_addr().unwrap());
+    let gateway = configured(&config).serve();
+    std::thread::scope(|scope| {
+        let pictures = [(); 2].map(|()| scope.spawn(|| gateway.raw(INTAKE, file("form.jpg", FORM))));
+        let _waiting = [(); 2].map(|()| silent.accept().unwrap());
+        assert_eq!(gateway.call(INTAKE, file("prices.csv", super::PRICES))["total"], 1);
+        assert!(pictures.iter().all(|picture| !picture.is_finished()));
+    });
+}
+
+#[test]
 fn a_vision_model_describes_a_form_and_an_error() {
     let form = json!({
         "title": "Реализация товаров 000012 от 05.03.2026",

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use onegate_base::Checksum;
-use onegate_changes::{Patch, Plan, Written};
+use onegate_changes::{EditPlan, Patch, Written};
 use onegate_metadata::Address;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -106,7 +106,7 @@ impl Answer {
         }
     }
 
-    pub async fn of_plan(call: &Call, Plan { token, expires_at, patches, warnings }: Plan) -> Self {
+    pub async fn of_plan(call: &Call, EditPlan { token, expires_at, patches, warnings }: EditPlan) -> Self {
         Self {
             execution_token: Some(token),
             expires_at: Some(expires_at),

@@ -12,6 +12,8 @@ use crate::api::{Call, Page, Paging};
 use crate::methods::shared::Located;
 
 /// A common attribute can be in thousands of tables.
+/// Room in a sized answer for the table's own name and address.
+const TABLE_HEAD_CHARS: usize = 400;
 const MAX_OTHER_TABLES: usize = 50;
 
 #[derive(Default, Serialize, JsonSchema)]
@@ -166,7 +168,7 @@ impl<'a> Tables<'a> {
         // All columns by default: a caller who writes SQL needs them in one answer.
         let start = self.paging.window(self.call)?.start;
         let shown = columns.iter().skip(start).take(self.paging.limit.unwrap_or(usize::MAX));
-        let sized = self.call.within(self.call.budget.beside(&tables).less(400));
+        let sized = self.call.within(self.call.budget.beside(&tables).less(TABLE_HEAD_CHARS));
         let page =
             Page::new(&sized, start, shown.map(|(field, column)| self.column(field, column)).collect(), columns.len());
         Ok(Storage {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use onegate_base::{Code, ExactName, Problem, Result};
-use onegate_metadata::{Address, Kind, Object, Target};
+use onegate_metadata::{Address, Entity, Kind, Object, Target};
 use onegate_snapshots::{Activation, LayerChoice, Side, Structure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -260,11 +260,7 @@ fn relations(structure: &Structure, place: &Located<'_>, state: LayerChoice) -> 
     relations.extends = configuration.original_address(resolved.object);
     relations.common_attributes =
         configuration.common_attributes(resolved.object).map(|each| each.name.clone()).collect();
-    if configuration.main().is_none() {
-        let extensions = structure.sets().iter().skip(1).filter_map(|set| set.layers(state).next());
-        let namesakes = extensions.filter_map(|layer| layer.configuration.resolve(&resolved.address).ok());
-        let adopted = namesakes.filter(|found| found.target == Target::Object && found.object.is_adopted());
-        relations.extended_by = adopted.map(|found| found.address).collect();
-    }
+    let versions = structure.schema(state).versions(Entity { set: configuration, object: resolved.object });
+    relations.extended_by = versions.skip(1).filter_map(|version| version.set.address_of(version.id())).collect();
     relations
 }

@@ -5,6 +5,7 @@ mod addresses;
 mod bodies;
 mod descriptors;
 mod formats;
+mod schema;
 mod storage;
 mod tree;
 

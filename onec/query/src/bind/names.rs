@@ -22,13 +22,7 @@ pub(super) fn find_named<'i, T, S: AsRef<str> + 'i>(
             items.iter().map(|item| names(item)[language].as_ref()).enumerate().find(|(_, name)| same(name, wanted))
         })
     };
-    find(ExactName::same).or_else(|| find(same_but_for_yo))
-}
-
-/// As [`LooseName::same`] for composed names, with no allocation.
-fn same_but_for_yo(a: &str, b: &str) -> bool {
-    let letters = |name| ExactName::letters(name).map(|letter| if letter == 'ё' { 'е' } else { letter });
-    a.len() == b.len() && letters(a).eq(letters(b))
+    find(ExactName::same).or_else(|| find(LooseName::same_composed))
 }
 
 /// The error for a name that finds `real` only because `ё` is read as `е`.
@@ -91,7 +85,7 @@ impl<'a> Binder<'a, '_> {
         };
         among(&self.own_fields(table)).or_else(|| {
             let mut common = self.schema.objects_of(Kind::CommonAttribute);
-            common.find(|each| same_but_for_yo(&each.object.name, &name.text))?;
+            common.find(|each| LooseName::same_composed(&each.object.name, &name.text))?;
             among(&table.common_fields())
         })
     }

@@ -53,12 +53,12 @@ impl Activation {
 }
 
 impl LayerChoice {
-    /// Whether this state looks at the working layer or, for `false`, at the active one.
+    /// Whether this choice looks at the working layer or, for `false`, at the active one.
     pub(crate) fn reads(self, working: bool) -> bool {
         self != if working { Self::Active } else { Self::Working }
     }
 
-    /// Whether this state shows the working layer's version of a thing.
+    /// Whether this choice shows the working layer's version of a thing.
     pub fn shows_working(self, activation: Activation) -> bool {
         match self {
             Self::Working => true,
@@ -67,7 +67,7 @@ impl LayerChoice {
         }
     }
 
-    /// Whether this state shows the active layer's version of a thing.
+    /// Whether this choice shows the active layer's version of a thing.
     pub fn shows_active(self, activation: Activation) -> bool {
         match self {
             Self::Working => false,
