@@ -91,11 +91,18 @@ enum Command {
     Reference,
 }
 
+/// A refresh that logs in to SQL Server nests large futures, which outgrow the default 2 MiB in an unoptimised build.
+const STACK_BYTES: usize = 8 << 20;
+
 /// One core is left to the audit, searches and a database on the same machine. With a worker on every core, they
 /// spend more on waking each other than they gain.
 fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    tokio::runtime::Builder::new_multi_thread().worker_threads((cores - 1).max(1)).enable_all().build()
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads((cores - 1).max(1))
+        .thread_stack_size(STACK_BYTES)
+        .enable_all()
+        .build()
 }
 
 pub fn run() -> ExitCode {
