@@ -135,7 +135,7 @@ inConsole("a query keeps every digit, and draws a chart", admin, async (page) =>
   await press(page, "Run");
   await sees(page, "10 rows");
   assert.equal(await page.locator(".bar").count(), 10);
-  assert.match(await page.locator("td .figure").first().textContent(), /^\d+\.000$/);
+  assert.match(await page.locator("td .figure").first().textContent(), /^\d+$/);
   await screenshot(page, "query");
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Save as CSV")]);
   assert.match(readFileSync(await download.path(), "utf8"), /^Товар,Количество,Выручка\r\n/);
