@@ -1,6 +1,7 @@
 //! `onegate serve` and `onegate demo`: the HTTP listener, from binding to a graceful stop.
 
 use std::net::{Ipv4Addr, SocketAddr};
+#[cfg(unix)]
 use std::sync::Arc;
 
 use futures_util::FutureExt;

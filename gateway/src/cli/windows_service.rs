@@ -54,6 +54,7 @@ pub async fn run(args: Args) -> Result<()> {
     })
 }
 
+#[expect(clippy::disallowed_methods, reason = "the service manager's own thread waits here for the whole run")]
 extern "system" fn service_main(_count: u32, _arguments: *mut *mut u16) {
     if let Some((base, runtime)) = LAUNCH.lock().ok().and_then(|mut launch| launch.take())
         && let Err(error) = runtime.block_on(serve_and_report(base))
