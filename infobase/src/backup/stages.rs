@@ -152,6 +152,7 @@ pub(crate) struct Data {
     /// By name in lower case.
     tables: BTreeMap<String, Arc<Table>>,
     configuration: Arc<Configuration>,
+    pub indexes: crate::embedded::KeptIndexes,
 }
 
 impl Data {
@@ -165,7 +166,7 @@ impl Data {
             }
         }
         let tables = tables.into_iter().map(|table| (table.name.to_ascii_lowercase(), table)).collect();
-        Ok(Self { tables, configuration })
+        Ok(Self { tables, configuration, indexes: Default::default() })
     }
 
     pub(crate) fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {

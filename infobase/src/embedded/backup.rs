@@ -6,6 +6,7 @@ use onegate_policy::DatabaseFacts;
 use rusqlite::{Connection, OpenFlags};
 
 use super::meter::FILE_SYSTEM;
+use super::records::BackupRecords;
 use super::table::{self, Damage};
 use super::{Job, Tables, session};
 use crate::backup::Data;
@@ -19,7 +20,8 @@ impl Tables for Data {
         let result = connection.and_then(|mut connection| {
             session::prepare(&mut connection, job)?;
             for each in lowered.tables.iter().filter_map(|name| self.table(name)) {
-                table::attach(&connection, &each.name, &each.fields, Box::new(each.clone()), &job.cancelled, &damage)?;
+                let records = BackupRecords { table: each.clone(), kept: self.indexes.clone() };
+                table::attach(&connection, &each.name, &each.fields, Box::new(records), &job.cancelled, &damage)?;
             }
             session::execute(&mut connection, &lowered, job, |batch| job.send(batch))
         });

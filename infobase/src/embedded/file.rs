@@ -8,6 +8,7 @@ use onegate_policy::DatabaseFacts;
 use rusqlite::{Connection, OpenFlags};
 
 use super::meter::FILE_SYSTEM;
+use super::records::FileRecords;
 use super::table::{self, Damage};
 use super::{Batch, Job, Tables, session};
 use crate::file::{FileBase, FileReader};
@@ -118,7 +119,8 @@ fn attempt(
         Connection::open_in_memory_with_flags_and_vfs(OpenFlags::default(), *FILE_SYSTEM).and_then(|mut connection| {
             session::prepare(&mut connection, job)?;
             for (table, reader) in readers {
-                table::attach(&connection, &table.name, &table.fields, Box::new(reader), &job.cancelled, &damage)?;
+                let records = FileRecords { indexes: database.indexes(table, &reader).into(), reader };
+                table::attach(&connection, &table.name, &table.fields, Box::new(records), &job.cancelled, &damage)?;
             }
             session::execute(&mut connection, &lowered, job, |batch| {
                 steady = is_untouched() && view.is_unchanged().unwrap_or(false);

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
-use onegate_formats::onecd::{self, Field, Record, Result, TableReader};
+use onegate_formats::onecd::{self, Field, Indexes, Record, Result, TableReader, Wanted};
 use onegate_formats::{FIRST_SECOND, backup};
 use onegate_sql::embedded::number;
+use parking_lot::Mutex;
 use rusqlite::types::ValueRef;
+
+use super::hash_index::{HashIndex, KeptIndexes};
 
 pub(super) trait RecordSource: Send + Sync {
     fn most_records(&self) -> u64;
@@ -16,6 +19,28 @@ pub(super) trait RecordSource: Send + Sync {
     fn scan(&self) -> Box<dyn RecordScan>;
 
     fn scan_one(&self, number: u64) -> Box<dyn RecordScan>;
+
+    /// As [`Indexes::find`], for a source that has indexes of its own.
+    fn find<'a>(&self, _wanted: &dyn Fn(usize) -> Option<Wanted<'a>>, _limit: usize) -> Option<Vec<u32>> {
+        None
+    }
+
+    /// The index that an earlier statement has left, in a source that never changes.
+    fn kept_index(&self, _columns: &[usize]) -> Option<HashIndex> {
+        None
+    }
+
+    fn keep_index(&self, _columns: &[usize], _index: &HashIndex) {}
+}
+
+pub(super) struct FileRecords {
+    pub reader: TableReader,
+    pub indexes: Mutex<Indexes>,
+}
+
+pub(super) struct BackupRecords {
+    pub table: Arc<backup::Table>,
+    pub kept: KeptIndexes,
 }
 
 /// All but `advance` are about the current record. `field` is the description of `column`.
@@ -31,21 +56,25 @@ pub(super) trait RecordScan {
     fn value<'v>(&'v self, column: usize, field: &Field, scratch: &'v mut Vec<u8>) -> Result<ValueRef<'v>>;
 }
 
-impl RecordSource for TableReader {
+impl RecordSource for FileRecords {
     fn most_records(&self) -> u64 {
-        self.slots()
+        self.reader.slots()
     }
 
     fn number_limit(&self) -> u64 {
-        self.slots()
+        self.reader.slots()
     }
 
     fn scan(&self) -> Box<dyn RecordScan> {
-        Box::new(TableReader::scan(self))
+        Box::new(self.reader.scan())
     }
 
     fn scan_one(&self, number: u64) -> Box<dyn RecordScan> {
-        Box::new(self.scan_range(number..number + 1))
+        Box::new(self.reader.scan_range(number..number + 1))
+    }
+
+    fn find<'a>(&self, wanted: &dyn Fn(usize) -> Option<Wanted<'a>>, limit: usize) -> Option<Vec<u32>> {
+        self.indexes.lock().find(wanted, limit)
     }
 }
 
@@ -112,21 +141,29 @@ fn seconds(date: onecd::Date) -> Option<i64> {
     }
 }
 
-impl RecordSource for Arc<backup::Table> {
+impl RecordSource for BackupRecords {
     fn most_records(&self) -> u64 {
-        self.rows()
+        self.table.rows()
     }
 
     fn number_limit(&self) -> u64 {
-        backup::Table::number_limit(self)
+        self.table.number_limit()
     }
 
     fn scan(&self) -> Box<dyn RecordScan> {
-        Box::new(backup::Table::scan(self))
+        Box::new(self.table.scan())
     }
 
     fn scan_one(&self, number: u64) -> Box<dyn RecordScan> {
-        Box::new(self.scan_from(number, 1))
+        Box::new(self.table.scan_from(number, 1))
+    }
+
+    fn kept_index(&self, columns: &[usize]) -> Option<HashIndex> {
+        self.kept.get(&self.table.name, columns)
+    }
+
+    fn keep_index(&self, columns: &[usize], index: &HashIndex) {
+        self.kept.insert(&self.table.name, columns, index);
     }
 }
 

@@ -1,7 +1,7 @@
 //! A table of a `1Cv8.1CD` or of a backup as a virtual table of SQLite. Records are read in place.
 //!
-//! The file's own indexes are not read. The first look-up by some columns is a scan; a second one shows that the
-//! table is being joined, and builds an index of eight bytes a row that lasts for the statement.
+//! A look-up goes to the file's own indexes, until those have cost as much as a scan. Without them the first look-up by
+//! some columns is a scan. A second one shows that the table is being joined, and builds a hash index.
 
 #![expect(
     unsafe_code,
@@ -12,8 +12,6 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_int};
-use std::hash::Hasher;
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use onegate_formats::onecd::{self, Field, FieldType};
@@ -22,18 +20,20 @@ use onegate_sql::Ty;
 use onegate_sql::embedded::{SIZE_SUFFIX, TableColumns, number, text};
 use parking_lot::Mutex;
 use rusqlite::types::{ToSqlOutput, Value, ValueRef};
-use rusqlite::vtab::{
-    Context, CreateVTab, Filters, IndexConstraintOp, IndexInfo, Module, VTab, VTabConnection, VTabCursor, VTabKind,
-};
+use rusqlite::vtab::{Context, CreateVTab, Filters, IndexInfo, Module, VTab, VTabConnection, VTabCursor, VTabKind};
 use rusqlite::{Connection, Error, Result, ffi};
-use xxhash_rust::xxh3::Xxh3Default;
 
 use super::budget::Held;
+use super::hash_index::{HashIndex, mix};
+use super::look_up::{Condition, LookUp};
 use super::records::{RecordScan, RecordSource};
 use super::{Cancelled, functions};
 use crate::MAX_ROW_BYTES;
 
 const KEPT_SCRATCH_BYTES: usize = 64 << 10;
+/// What a search of the file's index costs, and a read of one record by its number, in scanned records.
+const SEEK_COST: u64 = 50;
+const READ_COST: u64 = 8;
 
 fn is_long_binary(field: &&Field) -> bool {
     field.kind == FieldType::BinaryBlob
@@ -67,18 +67,25 @@ pub(super) fn live(name: &str, fields: &[Field]) -> LiveTable {
 /// The first fault of the file itself. SQLite passes on only a message.
 pub(super) type Damage = Arc<OnceLock<onecd::Error>>;
 
-/// Hashes of the key with record numbers, sorted.
-type Index = Arc<Vec<(u32, u32)>>;
+/// Record numbers, in order.
+type Candidates = Box<dyn Iterator<Item = u32>>;
 
-/// An index, and its share of the memory budget.
-type HeldIndex = (Index, Held);
+/// The look-ups by one list of columns so far.
+#[derive(Default)]
+struct LookUps {
+    /// What the file's own indexes have cost.
+    spent: u64,
+    has_scanned: bool,
+    /// With its share of the memory budget.
+    index: Option<(HashIndex, Held)>,
+}
 
 pub(super) struct Records {
     declaration: CString,
     fields: Vec<Field>,
     source: Box<dyn RecordSource>,
-    /// By the columns of the key. `None` after one look-up.
-    indexes: Mutex<HashMap<Vec<usize>, Option<HeldIndex>>>,
+    /// By the columns of the key.
+    look_ups: Mutex<HashMap<Vec<usize>, LookUps>>,
     cancelled: Cancelled,
     damage: Damage,
 }
@@ -96,7 +103,7 @@ pub(super) fn attach(
     let names: Vec<String> = columns(fields).iter().map(|(name, _)| quoted(name)).collect();
     let declaration = CString::new(format!("CREATE TABLE x({})", names.join(", ")))?;
     let (fields, cancelled, damage) = (fields.to_vec(), cancelled.clone(), damage.clone());
-    let records = Records { declaration, fields, source, indexes: Mutex::default(), cancelled, damage };
+    let records = Records { declaration, fields, source, look_ups: Mutex::default(), cancelled, damage };
     connection.create_module(name, &MODULE, Some(Arc::new(records)))?;
     connection.execute_batch(&format!("CREATE VIRTUAL TABLE {0} USING {0}", quoted(name)))
 }
@@ -153,27 +160,45 @@ impl Records {
         Ok(true)
     }
 
-    fn index(&self, columns: &[usize]) -> Result<Option<Index>> {
-        let mut indexes = self.indexes.lock();
-        let Some(slot) = indexes.get_mut(columns) else {
-            indexes.insert(columns.to_vec(), None);
-            return Ok(None);
-        };
-        if slot.is_none() && u32::try_from(self.source.number_limit()).is_ok() {
-            let held = Held::new(self.source.most_records() * size_of::<(u32, u32)>() as u64)?;
-            let mut entries = Vec::with_capacity(self.source.most_records() as usize);
-            let (mut scan, mut scratch) = (self.source.scan(), Vec::new());
-            while self.advance(&mut *scan)? {
-                let mut hash = 0;
-                for column in columns {
-                    hash = mix(hash, self.value(&*scan, *column, &mut scratch)?);
-                }
-                entries.push((hash as u32, scan.number() as u32));
+    /// The records that may match, or `None` for a scan of all.
+    fn candidates(&self, look_up: &LookUp) -> Result<Option<Candidates>> {
+        let columns = Vec::from_iter(look_up.key.iter().map(|(column, _)| *column));
+        let (mut all, records) = (self.look_ups.lock(), self.source.most_records());
+        let earlier = all.entry(columns.clone()).or_default();
+        if earlier.spent < records {
+            let wanted = |column| look_up.wanted(column, self.fields.get(column)?);
+            let found = self.source.find(&wanted, (records / READ_COST) as usize + 1);
+            earlier.spent += found.as_ref().map_or(records, |found| SEEK_COST + READ_COST * found.len() as u64);
+            if let Some(found) = found {
+                return Ok(Some(Box::new(found.into_iter())));
             }
-            entries.sort_unstable();
-            *slot = Some((entries.into(), held));
         }
-        Ok(slot.as_ref().map(|(index, _)| index.clone()))
+        if earlier.index.is_none() {
+            let (kept, is_repeated) =
+                (self.source.kept_index(&columns), std::mem::replace(&mut earlier.has_scanned, true));
+            if columns.is_empty() || (kept.is_none() && !is_repeated) || self.source.number_limit() > u32::MAX.into() {
+                return Ok(None);
+            }
+            let held = Held::new(records * HashIndex::ENTRY_BYTES)?;
+            earlier.index = Some((kept.map_or_else(|| self.hash_index(&columns), Ok)?, held));
+        }
+        let hash = look_up.key.iter().fold(0, |hash, (_, value)| mix(hash, value.into())) as u32;
+        Ok(earlier.index.as_ref().map(|(index, _)| Box::new(index.find(hash)) as Candidates))
+    }
+
+    fn hash_index(&self, columns: &[usize]) -> Result<HashIndex> {
+        let mut entries = Vec::with_capacity(self.source.most_records() as usize);
+        let (mut scan, mut scratch) = (self.source.scan(), Vec::new());
+        while self.advance(&mut *scan)? {
+            let mut hash = 0;
+            for column in columns {
+                hash = mix(hash, self.value(&*scan, *column, &mut scratch)?);
+            }
+            entries.push((hash as u32, scan.number() as u32));
+        }
+        let index = HashIndex::new(entries);
+        self.source.keep_index(columns, &index);
+        Ok(index)
     }
 
     /// How many times fewer rows are left once the column is known.
@@ -184,20 +209,6 @@ impl Records {
             Some(field) if !is_constant && !matches!(field.kind, FieldType::Bool | FieldType::Binary) => 50.0,
             _ => 1.1,
         }
-    }
-}
-
-fn mix(hash: u64, value: ValueRef) -> u64 {
-    let seeded = |bytes: &[u8]| xxhash_rust::xxh3::xxh3_64_with_seed(bytes, hash);
-    match value {
-        ValueRef::Blob(bytes) => seeded(bytes),
-        ValueRef::Integer(number) => seeded(&number.to_le_bytes()),
-        ValueRef::Text(stored) => {
-            let mut hasher = Xxh3Default::new();
-            text::hash(&String::from_utf8_lossy(stored), &mut hasher);
-            seeded(&hasher.finish().to_le_bytes())
-        }
-        ValueRef::Null | ValueRef::Real(_) => hash,
     }
 }
 
@@ -224,17 +235,20 @@ unsafe impl<'vtab> VTab<'vtab> for FileTable {
         Ok((records.declaration.clone().into(), Self { base: ffi::sqlite3_vtab::default(), records }))
     }
 
-    /// Every equality becomes part of the key, whose columns the plan's string lists.
+    /// The plan lists every equality, and the bounds of dates.
     fn best_index(&self, info: &mut IndexInfo) -> Result<bool> {
-        let equalities: Vec<(usize, usize)> = (info.constraints().enumerate())
-            .filter(|(_, each)| each.is_usable() && each.operator() == IndexConstraintOp::SQLITE_INDEX_CONSTRAINT_EQ)
-            .filter_map(|(place, each)| Some((place, each.column().try_into().ok()?)))
-            .collect();
+        let usable = info.constraints().enumerate().filter(|(_, each)| each.is_usable());
+        let conditions = Vec::from_iter(usable.filter_map(|(place, each)| {
+            let column = usize::try_from(each.column()).ok()?;
+            Some((place, column, Condition::of(each.operator(), self.records.fields.get(column))?))
+        }));
         let (mut rows, mut plan) = (self.records.source.most_records() as f64, String::new());
-        for (argument, (place, column)) in (1..).zip(equalities) {
-            rows /= self.records.selectivity(column, info.rhs_value(place)?.is_some());
+        for (argument, (place, column, condition)) in (1..).zip(conditions) {
+            if condition == Condition::Equal {
+                rows /= self.records.selectivity(column, info.rhs_value(place)?.is_some());
+            }
             info.constraint_usage(place).set_argv_index(argument);
-            plan.push_str(&format!("{column} "));
+            plan.push_str(&condition.in_plan(column));
         }
         info.set_idx_str(&plan);
         info.set_estimated_rows(rows as i64 + 1);
@@ -260,8 +274,8 @@ struct Cursor {
     held_key: Option<Held>,
     /// The whole table, or one record that an index has named. `None` after the last row.
     scan: Option<Box<dyn RecordScan>>,
-    /// The index's entries that are left.
-    found: (Index, Range<usize>),
+    /// The records that an index has named, and that are not read yet.
+    found: Option<Candidates>,
     scratch: RefCell<Vec<u8>>,
 }
 
@@ -271,37 +285,25 @@ impl Cursor {
     }
 
     fn next_found(&mut self) -> Option<Box<dyn RecordScan>> {
-        let number = u64::from(self.found.0[self.found.1.next()?].1);
-        Some(self.records.source.scan_one(number))
+        Some(self.records.source.scan_one(self.found.as_mut()?.next()?.into()))
     }
 }
 
 // SAFETY: the struct is `repr(C)` and starts with `sqlite3_vtab_cursor`, as the trait requires.
 unsafe impl VTabCursor for Cursor {
     fn filter(&mut self, _: c_int, plan: Option<&str>, arguments: &Filters<'_>) -> Result<()> {
-        let columns: Vec<usize> =
-            plan.unwrap_or_default().split_whitespace().filter_map(|column| column.parse().ok()).collect();
-        self.key = columns
-            .iter()
-            .enumerate()
-            .map(|(place, column)| Ok((*column, arguments.get(place)?)))
-            .collect::<Result<_>>()?;
+        let look_up = LookUp::read(plan.unwrap_or_default(), arguments)?;
         let key_bytes = arguments.iter().map(|value| value.as_bytes().map_or(0, <[u8]>::len) as u64).sum();
         self.held_key = Some(Held::new(key_bytes)?);
-        self.found.1 = 0..0;
-        self.scan = if self.key.iter().any(|(_, value)| *value == Value::Null) {
+        self.found = if look_up.key.iter().any(|(_, value)| *value == Value::Null) {
+            Some(Box::new(std::iter::empty()))
+        } else if look_up.is_empty() {
             None
-        } else if !columns.is_empty()
-            && let Some(index) = self.records.index(&columns)?
-        {
-            let hash = self.key.iter().fold(0, |hash, (_, value)| mix(hash, value.into())) as u32;
-            let entries =
-                index.partition_point(|(each, _)| *each < hash)..index.partition_point(|(each, _)| *each <= hash);
-            self.found = (index, entries);
-            self.next_found()
         } else {
-            Some(self.records.source.scan())
+            self.records.candidates(&look_up)?
         };
+        self.scan = if self.found.is_some() { self.next_found() } else { Some(self.records.source.scan()) };
+        self.key = look_up.key;
         self.next()
     }
 

@@ -3,10 +3,12 @@
 //! The platform may write while we read, so every page number and length is checked. A caller that needs a
 //! consistent view compares [`Database::table_stamp`] before and after.
 
+mod indexes;
 mod named;
 mod object;
 mod reader;
 mod table;
+mod tree;
 mod value;
 
 use std::io;
@@ -14,6 +16,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+pub use indexes::{Indexes, Wanted};
 pub use named::{Fields, NamedValues};
 use object::{Object, Pages, u32_at};
 pub use reader::{Record, Scan, TableReader};
@@ -131,15 +134,23 @@ impl Database {
         TableReader::open(&self.pages, table)
     }
 
+    /// The indexes of the table that `reader` reads.
+    pub fn indexes(&self, table: &Table, reader: &TableReader) -> Indexes {
+        Indexes::new(&self.pages, table, reader.clone())
+    }
+
     /// The bytes that the table's records with their blobs take, and those of its indexes. Free room counts.
     pub fn table_bytes(&self, table: &Table) -> Result<(u64, u64)> {
         let length = |page| Object::open(&self.pages, page).map(|object| object.length);
         Ok((length(table.records_page)? + length(table.blobs_page)?, length(table.indexes_page)?))
     }
 
-    /// The headers of the table's record and blob objects. Their lengths and counters move when the table is written.
+    /// The headers of the table's record, blob and index objects. Their lengths and counters move when it is written.
     pub fn table_stamp(&self, table: &Table) -> Result<Vec<u8>> {
-        Ok([self.pages.object_header(table.records_page)?, self.pages.object_header(table.blobs_page)?].concat())
+        let header = |page| self.pages.object_header(page);
+        // A damaged index must not keep the table from being read.
+        let indexes = header(table.indexes_page).unwrap_or_default();
+        Ok([header(table.records_page)?, header(table.blobs_page)?, indexes].concat())
     }
 
     /// The header of the root object, which moves when tables are added or replaced. Open the file again then.

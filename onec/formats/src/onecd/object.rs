@@ -57,7 +57,7 @@ impl Pages {
 
 #[derive(Clone)]
 pub(super) struct Object {
-    pages: Pages,
+    pub pages: Pages,
     data_pages: Arc<[u32]>,
     pub length: u64,
 }

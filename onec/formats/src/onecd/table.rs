@@ -56,6 +56,8 @@ pub struct Table {
     pub fields: Vec<Field>,
     /// Why the records cannot be read, such as a field type that we do not know.
     pub problem: Option<String>,
+    /// The fields of each index, by position and with their lengths in it. An index that is not understood has none.
+    pub(super) indexes: Vec<Vec<(usize, u32)>>,
     pub(super) record_size: usize,
     pub(super) records_page: u32,
     pub(super) blobs_page: u32,
@@ -77,13 +79,33 @@ impl Table {
         let problem = layout.as_ref().err().cloned();
         let (fields, record_size) = layout.unwrap_or_default();
         let [records_page, blobs_page, indexes_page] = [1, 2, 3].map(|index| page(index).unwrap_or(0));
-        Ok(Self { name: name.into_owned(), fields, problem, record_size, records_page, blobs_page, indexes_page })
+        let indexes = section("Indexes").into_iter().flat_map(|list| list.items().skip(1));
+        let indexes = indexes.map(|index| index_fields(index, &fields).unwrap_or_default()).collect();
+        Ok(Self {
+            name: name.into_owned(),
+            fields,
+            problem,
+            indexes,
+            record_size,
+            records_page,
+            blobs_page,
+            indexes_page,
+        })
     }
 
     /// Finds a field whatever the letter case.
     pub fn field(&self, name: &str) -> Option<&Field> {
         self.fields.iter().find(|field| field.name.eq_ignore_ascii_case(name))
     }
+}
+
+/// An index is its name, a flag, and then its fields.
+fn index_fields(index: Node, fields: &[Field]) -> Option<Vec<(usize, u32)>> {
+    let field = |item: Node| {
+        let name = item.get(0)?.text()?;
+        Some((fields.iter().position(|field| field.name.eq_ignore_ascii_case(&name))?, item.get(1)?.number()?))
+    };
+    index.items().skip(2).map(field).collect()
 }
 
 /// The fields with their offsets, and the size of a record. A row version comes first wherever it was declared.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use chrono::{NaiveDate, NaiveDateTime};
+use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike};
 
 use super::object::u32_at;
 use super::{Field, FieldType};
@@ -50,6 +50,12 @@ impl fmt::Display for Utf16<'_> {
 pub struct Date(pub u64);
 
 impl Date {
+    /// `None` before year 0.
+    pub fn of(moment: NaiveDateTime) -> Option<Self> {
+        let pairs = [moment.month(), moment.day(), moment.hour(), moment.minute(), moment.second()];
+        Some(Self(pairs.into_iter().fold(moment.year().try_into().ok()?, |date, pair| date * 100 + u64::from(pair))))
+    }
+
     /// `None` for the empty date and for digits that are no date.
     pub fn to_naive(self) -> Option<NaiveDateTime> {
         let pair = |position: u32| (self.0 / 100_u64.pow(position) % 100) as u32;

@@ -3,6 +3,7 @@
 mod bodies;
 mod braces;
 mod help_books;
+mod indexes;
 mod layers;
 mod onecd;
 #[path = "../../../../tests/fuzz/src/stores.rs"]

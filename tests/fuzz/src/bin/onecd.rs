@@ -4,7 +4,7 @@
 use std::hint::black_box;
 use std::sync::Arc;
 
-use onegate_formats::onecd::{Database, Result, Table, Value};
+use onegate_formats::onecd::{Database, Result, Table, Value, Wanted};
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let Ok(database) = Database::open(Arc::new(file.to_vec())) else { return };
@@ -17,7 +17,15 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
 fn read(database: &Database, table: &Table, file_length: usize) -> Result<()> {
     let reader = database.reader(table)?;
     let (mut scan, mut buffer) = (reader.scan(), Vec::new());
+    let mut indexes = database.indexes(table, &reader);
     while let Some(record) = scan.advance()? {
+        let wanted = |field: usize| match record.value(&table.fields[field]).ok()? {
+            Value::Binary(bytes) => Some(Wanted::Binary(bytes)),
+            Value::Number(number) => Some(Wanted::Number(number)),
+            Value::Date(date) => Some(Wanted::Dates(Some(date), None)),
+            _ => None,
+        };
+        assert!(indexes.find(&wanted, 16).is_none_or(|found| found.len() <= 16));
         let by_number = reader.record(record.number, &mut buffer)?.expect("a scanned record is live");
         for field in &table.fields {
             assert_eq!(record.raw(field), by_number.raw(field));

@@ -1,5 +1,6 @@
-//! Writes file infobases for tests. It writes no indexes, so the platform could not open them.
+//! Writes file infobases for tests. Their indexes lack the keys of strings, so the platform could not use them.
 
+mod indexes;
 mod pages;
 mod records;
 
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use onegate_demo::{Infobase, Row, Table};
 
+use indexes::Keys;
 use pages::{Object, Pages, blocks, numbers};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,7 +25,7 @@ impl Format {
     pub const CURRENT: Self = Self::New { page_size: 8192 };
 }
 
-/// Streams tables to a file, so their size is not bound by memory.
+/// Streams tables to a file, and holds only their keys in memory.
 pub struct Writer {
     pages: Pages,
     format: Format,
@@ -47,7 +49,9 @@ impl Writer {
     /// Adds a table with these rows in place of its own.
     pub fn add_table(&mut self, table: &Table, rows: impl IntoIterator<Item = impl Borrow<Row>>) {
         let (mut records, mut blobs) = (Object::default(), Object::default());
+        let mut indexes = Vec::from_iter(table.indexes.iter().filter_map(|index| Keys::of(index, &table.columns)));
         for row in rows {
+            indexes.iter_mut().for_each(|index| index.add(row.borrow()));
             let record =
                 records::encode(&table.columns, row.borrow(), |value| blobs.write_blob(&mut self.pages, value));
             if records.is_empty() {
@@ -58,9 +62,11 @@ impl Writer {
         }
         let records = records.finish(&mut self.pages);
         let blobs = if blobs.is_empty() { 0 } else { blobs.finish(&mut self.pages) };
+        let listed: String = indexes.iter().map(Keys::description).collect();
+        let indexes = if indexes.is_empty() { 0 } else { indexes::write(indexes, &mut self.pages) };
         let fields: Vec<_> = table.columns.iter().map(records::description).collect();
         self.descriptions.push(format!(
-            "{{\"{}\",0,\n{{\"Fields\",\n{}\n}},\n{{\"Indexes\"}},\n{{\"Recordlock\",\"0\"}},\n{{\"Files\",{records},{blobs},0}}\n}}",
+            "{{\"{}\",0,\n{{\"Fields\",\n{}\n}},\n{{\"Indexes\"{listed}}},\n{{\"Recordlock\",\"0\"}},\n{{\"Files\",{records},{blobs},{indexes}}}\n}}",
             table.name.to_uppercase(),
             fields.join(",\n"),
         ));

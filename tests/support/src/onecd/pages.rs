@@ -12,7 +12,7 @@ const ROOT_PAGE: u32 = 2;
 
 pub struct Pages {
     file: BufWriter<File>,
-    format: Format,
+    pub format: Format,
     count: u32,
 }
 
@@ -26,7 +26,7 @@ impl Pages {
         pages
     }
 
-    fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         match self.format {
             Format::Old => 4096,
             Format::New { page_size } => page_size,

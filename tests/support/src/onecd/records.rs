@@ -67,6 +67,33 @@ pub fn description(column: &Column) -> String {
     format!(r#"{{"{}","{code}",{},{length},{scale},"{case}"}}"#, column.name.to_uppercase(), u8::from(column.nullable))
 }
 
+pub fn key_description(column: &Column) -> String {
+    let length = if let Kind::Fixed(length) | Kind::Variable(length) | Kind::Binary(length) = Kind::of(column) {
+        length
+    } else {
+        0
+    };
+    format!(r#"{{"{}",{length}}}"#, column.name.to_uppercase())
+}
+
+/// A value's part of a key in an index. `None` for a column that no index can have.
+pub fn key(column: &Column, value: &Value) -> Option<Vec<u8>> {
+    let (kind, mut key) =
+        (Kind::of(column), Vec::from_iter(column.nullable.then_some(u8::from(*value != Value::Null))));
+    let (start, mut size) = (key.len(), kind.size());
+    match (kind, value) {
+        (Kind::Text | Kind::Image | Kind::Version, _) => return None,
+        (Kind::Fixed(length) | Kind::Variable(length), _) => size = 3 * length + 2,
+        (Kind::Number(digits, _), Value::Number(number)) if number.units < 0 => {
+            push_number(&mut key, 10_i128.pow(digits as u32) + i128::from(number.units), digits);
+            key[start] &= 15;
+        }
+        _ => push_value(&mut key, kind, value, &mut |_| 0),
+    }
+    key.resize(start + size, 0);
+    Some(key)
+}
+
 /// `store` writes a long value to the table's blobs and gives its first block.
 pub fn encode(columns: &[Column], row: &[Value], mut store: impl FnMut(&[u8]) -> u32) -> Vec<u8> {
     let mut record = vec![0];
@@ -90,8 +117,8 @@ fn push_value(record: &mut Vec<u8>, kind: Kind, value: &Value, store: &mut impl 
         (_, Value::Null) => {}
         (Kind::Boolean, Value::Boolean(flag)) => record.push(u8::from(*flag)),
         (Kind::Version, Value::Integer(version)) => record.extend(version.to_le_bytes()),
-        (Kind::Number(digits, _), Value::Integer(units)) => push_number(record, *units, digits),
-        (Kind::Number(digits, _), Value::Number(number)) => push_number(record, number.units, digits),
+        (Kind::Number(digits, _), Value::Integer(units)) => push_number(record, (*units).into(), digits),
+        (Kind::Number(digits, _), Value::Number(number)) => push_number(record, number.units.into(), digits),
         (Kind::Date, Value::DateTime(moment)) => push_date(record, *moment),
         (Kind::Binary(_), Value::Bytes(bytes)) => record.extend(&**bytes),
         (Kind::Image, Value::Bytes(bytes)) => record.extend(blob(bytes)),
@@ -109,7 +136,7 @@ fn push_value(record: &mut Vec<u8>, kind: Kind, value: &Value, store: &mut impl 
 }
 
 /// A sign, the digits, and a pad that fills the last byte.
-fn push_number(record: &mut Vec<u8>, units: i64, digits: usize) {
+fn push_number(record: &mut Vec<u8>, units: i128, digits: usize) {
     let start = record.len();
     record.resize(start + digits / 2 + 1, 0);
     record[start] = u8::from(units >= 0) << 4;
