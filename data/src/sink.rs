@@ -1,7 +1,7 @@
 //! Where a running query sends what it finds.
 
 use chrono::{DateTime, Utc};
-use onegate_base::{Column, Value};
+use onegate_base::Value;
 use onegate_infobase::{Cell, Delivery, Outcome, RowSink};
 use onegate_snapshots::Freshness;
 use schemars::JsonSchema;
@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::Via;
 
 pub trait Sink: RowSink {
-    /// Called once, before the columns. Only `dirty_reads` comes later, through [`RowSink::mark_dirty`].
+    /// Called before the columns, and again if later rows add a note. `dirty_reads` comes through [`RowSink::mark_dirty`].
     fn remarks(&mut self, remarks: Remarks);
 }
 
@@ -78,11 +78,9 @@ impl Remarks {
 /// The one way in which 1C's values reach a sink, from the database and from the agent.
 pub(crate) async fn deliver(
     mut out: Delivery<'_>,
-    columns: &[Column],
     rows: impl Iterator<Item = Vec<Value>> + Send,
     has_more: bool,
 ) -> Outcome {
-    out.columns(columns);
     for row in rows {
         let cells: Vec<Cell> = row.into_iter().map(Cell::from).collect();
         if !out.row(&cells).await {

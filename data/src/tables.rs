@@ -11,7 +11,7 @@ use onegate_query::sql::{self, ColumnType, ListedTable, Offered, ParameterType, 
 use onegate_query::{Base, Environment};
 use serde_json::Value as Json;
 
-use crate::plan::{DatabasePlan, TablesPlan};
+use crate::plan::{DatabasePlan, Reads, TablesPlan};
 use crate::sink::Unrecorded;
 use crate::{BaseData, DataCaller, NamedQuery, OneCQuery, Plan, SqlQuery};
 
@@ -135,10 +135,10 @@ impl DatabasePlan {
         self: &Arc<Self>,
         work: impl FnOnce(&str, Environment, &mut dyn Base) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        let reads = Reads::new(&Unrecorded);
         let work = |limits| {
-            self.clone()
-                .compile_with(limits, &Unrecorded, |text, _, environment, base| Ok(work(text, environment, base)))
+            self.clone().compile_with(limits, &reads, |text, _, environment, base| Ok(work(text, environment, base)))
         };
-        self.infobase.within_timeout(Limits::default(), work).await?.0
+        self.infobase.within_timeout(Limits::default(), work).await?
     }
 }

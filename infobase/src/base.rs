@@ -7,7 +7,7 @@ use onegate_policy::{ApprovedSql, DatabaseFacts, Dialect};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
-use crate::sql::Gate;
+use crate::sql::{Gate, SPARE_CONNECTIONS};
 use crate::store::watched::Watched;
 use crate::{BackupCache, Transaction, Writer, backup, file, mssql, postgres, sqlite};
 use crate::{Database, Error, Limits, Outcome, Privileges, Result, RowSink, RowStore, SqlEngine, TableSize};
@@ -48,6 +48,12 @@ impl Default for Options {
             dirty_reads: false,
             backup_cache: BackupCache::default(),
         }
+    }
+}
+
+impl Options {
+    pub(crate) fn query_connections(&self) -> usize {
+        self.concurrency.saturating_add(SPARE_CONNECTIONS)
     }
 }
 

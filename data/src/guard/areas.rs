@@ -57,7 +57,8 @@ async fn holds_other_area(infobase: &Infobase, guard: &Guard, table: &str, colum
     };
     let statement = guard.check_compiled(&sql, infobase.dialect())?;
     let mut found = NonZero(false);
-    let outcome = infobase.query(&statement, &[], Limits { rows: Some(1), started: None }, &mut found).await?;
+    let limits = Limits { rows: Some(1), started: None, is_follow_up: true };
+    let outcome = infobase.query(&statement, &[], limits, &mut found).await?;
     Ok(if is_number { found.0 } else { outcome.truncated })
 }
 

@@ -13,8 +13,8 @@ use onegate_query::restrict::Session;
 use onegate_snapshots::{Served, Structure};
 
 use self::agent::AgentPlan;
-pub(crate) use self::database::DatabasePlan;
 pub use self::database::Explanation;
+pub(crate) use self::database::{DatabasePlan, Reads};
 pub use self::sql::FieldName;
 use self::sql::SqlPlan;
 pub(crate) use self::tables::TablesPlan;
@@ -70,7 +70,7 @@ impl From<TablesPlan> for Plan {
 impl Plan {
     /// Gives `sink` at most `max_rows` rows, within the base's query timeout. Dropping the future stops the query.
     pub async fn run(&self, max_rows: Option<u64>, sink: &mut dyn Sink, audit: &dyn Audit) -> Result<Outcome> {
-        let limits = Limits { rows: max_rows, started: None };
+        let limits = Limits { rows: max_rows, ..Limits::default() };
         // Boxed, so that a short statement does not carry the larger futures of the other routes.
         let outcome = match &self.0 {
             Route::Sql(plan) => plan.run(limits, sink, audit).await,

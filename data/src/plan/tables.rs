@@ -11,7 +11,7 @@ use onegate_policy::{DataAccess, Guard};
 use onegate_query::sql::{self, ColumnType, Offered, ResultColumn};
 use onegate_query::{Base, Calendar, Datum, Environment};
 
-use super::DatabasePlan;
+use super::{DatabasePlan, Reads};
 use crate::{Audit, Remarks, Sink};
 
 pub(crate) struct TablesPlan {
@@ -61,7 +61,7 @@ impl TablesPlan {
             let request = sql::Request { text, types: &types, offered: &offered, now };
             Ok(sql::compile(request, &values, limits.rows.map(|rows| rows.saturating_add(1)), environment, base))
         };
-        let compiled = self.compiler.clone().compile_with(limits, audit, compile).await?.0;
+        let compiled = self.compiler.clone().compile_with(limits, &Reads::new(audit), compile).await?;
         let compiled = compiled.map_err(|problem| match access.remedies() {
             Some(remedies) if problem.message.ends_with("is masked") => {
                 let hint = format!("{} {remedies}", problem.hint);

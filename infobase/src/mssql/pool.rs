@@ -33,7 +33,7 @@ pub(super) struct Pool {
 impl Pool {
     pub(super) fn new(endpoint: Arc<Endpoint>, purpose: Purpose, options: &Options) -> Result<Self> {
         let (size, bounds) = match purpose {
-            Purpose::Queries => (options.concurrency, Bounds { silence: None, row_bytes: MAX_ROW_BYTES }),
+            Purpose::Queries => (options.query_connections(), Bounds { silence: None, row_bytes: MAX_ROW_BYTES }),
             Purpose::Rows | Purpose::Writing => {
                 let silence = Some(options.read_timeout.max(options.lock_timeout.saturating_mul(2)));
                 (OWN_SESSIONS, Bounds { silence, row_bytes: MAX_STORED_ROW_BYTES })

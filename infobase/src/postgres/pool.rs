@@ -47,7 +47,9 @@ impl Pool {
     pub(super) fn new(endpoint: Arc<Endpoint>, purpose: Purpose, options: &Options) -> Result<Self> {
         let (size, limit) = match purpose {
             Purpose::Rows => (ROW_SESSIONS, OWN_WORK_LIMIT),
-            Purpose::Queries => (options.concurrency, options.query_timeout.saturating_add(SERVER_DEADLINE_MARGIN)),
+            Purpose::Queries => {
+                (options.query_connections(), options.query_timeout.saturating_add(SERVER_DEADLINE_MARGIN))
+            }
             Purpose::Writing => (WRITER_SESSIONS, OWN_WORK_LIMIT),
         };
         let milliseconds = |time: Duration| time.as_millis().clamp(1, i32::MAX as u128).to_string();

@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::sync::{RwLock, Semaphore};
 use tokio::time::Instant;
 
-use super::{Delivery, Limits, Outcome, RowSink, SqlEngine};
+use super::{Delivery, Limits, Outcome, RowSink, SPARE_CONNECTIONS, SqlEngine};
 use crate::{Error, Options, Result};
 
 /// How long a login that was found safe is trusted. Checking walks every table of the base.
@@ -21,6 +21,7 @@ pub(crate) struct Gate {
     pub(crate) engine: Arc<dyn SqlEngine>,
     admitted: Semaphore,
     running: Semaphore,
+    spare: Semaphore,
     pub(crate) timeout: Duration,
     verdict: RwLock<Option<Verdict>>,
 }
@@ -37,6 +38,7 @@ impl Gate {
             engine,
             admitted: permits(options.concurrency.saturating_add(options.queue)),
             running: permits(options.concurrency),
+            spare: permits(SPARE_CONNECTIONS),
             timeout: options.query_timeout,
             verdict: RwLock::new(None),
         }
@@ -52,11 +54,18 @@ impl Gate {
         if statement.dialect() != self.engine.dialect() {
             return Err(Error::internal("the statement was checked for another SQL dialect"));
         }
-        let _place = self.admitted.try_acquire().map_err(|_| Error::overloaded())?;
+        // A follow-up's query has been admitted already.
+        let place = (!limits.is_follow_up).then(|| self.admitted.try_acquire()).transpose();
+        let _place = place.map_err(|_| Error::overloaded())?;
         let deadline = limits.started.unwrap_or_else(Instant::now) + self.timeout;
         let mut started = false;
         let work = async {
-            let _turn = self.running.acquire().await.map_err(|_| Error::overloaded())?;
+            let turn = tokio::select! {
+                biased;
+                turn = self.running.acquire() => turn,
+                turn = self.spare.acquire(), if limits.is_follow_up => turn,
+            };
+            let _turn = turn.map_err(|_| Error::overloaded())?;
             started = true;
             self.check_login().await?;
             let mut delivery = Delivery::new(sink, limits.rows);

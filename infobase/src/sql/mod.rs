@@ -15,6 +15,8 @@ use tokio::time::Instant;
 
 use crate::Result;
 
+/// Beyond a base's `concurrency`, for statements that are [`Limits::is_follow_up`].
+pub(crate) const SPARE_CONNECTIONS: usize = 1;
 /// The largest single row that an engine reads from its server.
 pub const MAX_ROW_BYTES: u64 = 32 << 20;
 /// What one statement may write to a server's temporary files.
@@ -27,6 +29,8 @@ pub struct Limits {
     /// When the base's query timeout began to run, for a statement that is one of a query's several. `None` is now.
     /// The timeout covers the wait in the queue and for a slow sink.
     pub started: Option<Instant>,
+    /// It is a short one that a running statement may be waiting for, so it must not wait for that one's connection.
+    pub is_follow_up: bool,
 }
 
 /// What the reading login can do beyond reading.

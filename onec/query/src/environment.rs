@@ -46,11 +46,19 @@ impl Environment<'_> {
     }
 }
 
+/// The rows of a statement, some thousands at a time.
+pub type RowsInParts = Box<dyn Iterator<Item = Vec<Vec<Datum>>>>;
+
 /// The infobase, as a blocking interface. A query runs its own statement, and before and after it small ones that
 /// read predefined items, settings of totals, nested tables and presentations.
 pub trait Base {
     /// The first `max_rows` rows of a statement.
     fn run(&mut self, statement: &Statement, max_rows: usize) -> Result<Vec<Vec<Datum>>>;
+
+    /// Starts a query's own statement. Others may run while its rows are taken. `None` is all of them.
+    fn start(&mut self, statement: &Statement, max_rows: Option<usize>) -> Result<RowsInParts> {
+        Ok(Box::new(std::iter::once(self.run(statement, max_rows.unwrap_or(usize::MAX))?)))
+    }
 
     /// The first row of a statement that reads a value storage, which only a session parameter may do.
     fn read_storage(&mut self, statement: &Statement) -> Result<Vec<Vec<Datum>>> {

@@ -119,7 +119,7 @@ impl Base for Tape<'_> {
         let approved = self.compiler.guard.check_compiled(&statement.sql, Dialect::Postgres).unwrap();
         let (params, mut sink): (Vec<_>, _) =
             (statement.params.iter().map(Datum::to_parameter).collect(), Sink(Vec::new()));
-        let limits = Limits { rows: Some(max_rows as u64), started: None };
+        let limits = Limits { rows: Some(max_rows as u64), ..Limits::default() };
         self.compiler.runtime.block_on(self.compiler.infobase.query(&approved, &params, limits, &mut sink)).unwrap();
         self.rows.push(sink.0.clone());
         Ok(sink.0)

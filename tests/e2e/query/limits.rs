@@ -55,7 +55,7 @@ fn a_result_too_large_to_hold_is_refused() {
     let export = |fields: &str| {
         let params =
             json!({ "Т": Vec::from_iter((0..710).map(|number| json!({ "Н": number }))), "С": "a".repeat(100_000) });
-        let text = format!("ВЫБРАТЬ Т.Н ПОМЕСТИТЬ Ч ИЗ &Т КАК Т; ВЫБРАТЬ {fields} ИЗ Ч КАК А, Ч КАК Б");
+        let text = format!("ВЫБРАТЬ Т.Н ПОМЕСТИТЬ Ч ИЗ &Т КАК Т; ВЫБРАТЬ {fields} ИЗ Ч КАК А, Ч КАК Б ИТОГИ ПО ОБЩИЕ");
         json!({ "text": text, "params": params, "format": "csv" })
     };
     assert_refused(&gateway, "data.query", export("1"), "too_large", "500000");

@@ -17,6 +17,7 @@ mod refusals;
 mod registers;
 mod restricted;
 mod storage;
+mod streaming;
 mod tables;
 mod writing;
 

@@ -219,7 +219,7 @@ fn a_slice_breaks_ties_by_recorder_and_skips_inactive_records() {
     let answer = compiler.with(Engine::Embedded, &FullAccess, |base| {
         onegate_query::run(text, &params, None, base, &mut compiler.recorder())
     });
-    let rows = json!({"rows": answer.unwrap().rows().collect::<Vec<_>>()});
+    let rows = json!({"rows": answer.unwrap().rows});
     assert_eq!(super::lines(&rows, &json!(text)), [format!("{} | {}", last.len(), decimal(last.values().sum(), 2))]);
 }
 

@@ -62,6 +62,7 @@ impl AgentPlan {
             freshness: Some(self.freshness.clone()),
             ..Remarks::default()
         });
-        Ok(deliver(Delivery::new(sink, max_rows), &table.columns, table.rows.into_iter(), has_more).await)
+        sink.columns(&table.columns);
+        Ok(deliver(Delivery::new(sink, max_rows), table.rows.into_iter(), has_more).await)
     }
 }

@@ -3,18 +3,23 @@
 mod errors;
 mod statements;
 
+use std::pin::pin;
 use std::sync::Arc;
 
+use futures_util::future::{Either, select};
 use onegate_base::{Column, Parameters, Result};
 use onegate_infobase::{Delivery, Infobase, Limits, Outcome};
 use onegate_metadata::StorageMap;
 use onegate_policy::{DataAccess, Dialect, Guard};
-use onegate_query::Datum;
 use onegate_query::restrict::Applied;
+use onegate_query::{Answer, Datum};
 use onegate_snapshots::{Served, Structure};
 use schemars::JsonSchema;
 use serde::Serialize;
+use tokio::sync::mpsc;
 
+pub(crate) use self::statements::Reads;
+use self::statements::call_ended;
 use crate::guard::BaseGuard;
 use crate::sink::deliver;
 use crate::{Audit, BaseData, DataCaller, OneCQuery, Remarks, Sink};
@@ -77,26 +82,51 @@ impl DatabasePlan {
     /// One deadline covers the look-ups, the statement, the presentations and a slow sink.
     pub async fn run(self: &Arc<Self>, limits: Limits, sink: &mut dyn Sink, audit: &dyn Audit) -> Result<Outcome> {
         let max_rows = limits.rows.and_then(|rows| rows.try_into().ok());
+        let (reads, (sender, parts)) = (&Reads::new(audit), mpsc::channel(1));
         let work = |limits| async move {
-            let (answer, is_dirty) = (self.clone())
-                .compile_with(limits, audit, move |text, parameters, environment, base| {
-                    onegate_query::run(text, parameters, max_rows, environment, base)
-                })
-                .await?;
-            let notes = answer.notes.iter().cloned().chain(self.access.masking_note()).collect();
-            sink.remarks(Remarks { notes, ..self.remarks.clone() });
-            let mut out = Delivery::new(sink, None);
-            if is_dirty {
-                out.mark_dirty();
+            let running = pin!(self.clone().compile_with(limits, reads, move |text, parameters, environment, base| {
+                let mut pass_on = |part| sender.blocking_send(part).map_err(|_| call_ended());
+                onegate_query::stream(text, parameters, max_rows, environment, base, &mut pass_on)
+            }));
+            match select(running, pin!(self.deliver(parts, reads, sink))).await {
+                Either::Left((ended, delivering)) => {
+                    ended?;
+                    Ok(delivering.await)
+                }
+                Either::Right((outcome, _)) if outcome.truncated => Ok(outcome),
+                Either::Right((outcome, running)) => running.await.map(|()| outcome),
             }
-            Ok(deliver(out, &answer.columns, answer.rows(), answer.truncated).await)
         };
         self.infobase.within_timeout(limits, work).await
     }
 
+    /// Ends when the parts do, or when no more rows are wanted.
+    async fn deliver(&self, mut parts: mpsc::Receiver<Answer>, reads: &Reads<'_>, sink: &mut dyn Sink) -> Outcome {
+        let (mut outcome, mut told) = (Outcome::default(), None);
+        while !outcome.truncated
+            && let Some(Answer { columns, truncated, mut notes, rows }) = parts.recv().await
+        {
+            notes.extend(self.access.masking_note());
+            if told.as_ref() != Some(&notes) {
+                sink.remarks(Remarks { notes: notes.clone(), ..self.remarks.clone() });
+            }
+            let mut out = Delivery::new(sink, None);
+            if reads.is_dirty() {
+                out.mark_dirty();
+            }
+            if told.replace(notes).is_none() {
+                out.columns(&columns);
+            }
+            let part = deliver(out, rows.into_iter(), truncated).await;
+            outcome = Outcome { rows: outcome.rows + part.rows, ..part };
+        }
+        outcome
+    }
+
     pub async fn explain(self: &Arc<Self>, audit: &dyn Audit) -> Result<Explanation> {
-        let work = |limits| self.clone().compile_with(limits, audit, onegate_query::explain);
-        let (compiled, _) = self.infobase.within_timeout(Limits::default(), work).await?;
+        let reads = Reads::new(audit);
+        let work = |limits| self.clone().compile_with(limits, &reads, onegate_query::explain);
+        let compiled = self.infobase.within_timeout(Limits::default(), work).await?;
         self.guard.approve_compiled(&self.infobase, &compiled.statement.sql, Guard::check_compiled).await?;
         Ok(Explanation {
             params: compiled.statement.params.iter().map(Datum::to_parameter).collect(),

@@ -9,10 +9,11 @@ mod values;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use onegate_base::{Column, MASKED_TYPE, Parameters};
+use onegate_base::{Column, MASKED_TYPE, Parameters, Value};
 use onegate_sql::{self as sql, Aliases, Calendar, Datum, Expr, Statement};
 
 use self::cell::{Cell, Id};
+use self::presentation::Names;
 pub use self::values::Answer;
 use crate::access::permit;
 use crate::bind::{Purpose, bind};
@@ -21,8 +22,10 @@ use crate::restrict::Applied;
 use crate::syntax::with_stack;
 use crate::{Access, Base, Environment, Error, ErrorKind, Result};
 
-/// The most rows that are held in memory: of an answer, under ИТОГИ, or in its nested tables.
-pub const MAX_ROWS: usize = 500_000;
+/// The most rows that are held in memory: under ИТОГИ, for an order by hierarchy, or in one part's nested tables.
+const MAX_ROWS: usize = 500_000;
+/// The most rows in one part of an answer.
+pub const PART_ROWS: usize = 10_000;
 /// How many references one follow-up statement asks about.
 const BATCH: usize = 2_000;
 
@@ -50,7 +53,7 @@ pub fn explain(
     })
 }
 
-/// Answers a query with at most `limit` rows. With no limit the answer is whole, or an error past [`MAX_ROWS`].
+/// [`stream`], with the parts joined.
 pub fn run(
     text: &str,
     parameters: &Parameters,
@@ -58,53 +61,51 @@ pub fn run(
     environment: Environment,
     base: &mut dyn Base,
 ) -> Result<Answer> {
+    let mut whole = Answer::default();
+    stream(text, parameters, limit, environment, base, &mut |mut part| {
+        whole.rows.append(&mut part.rows);
+        whole = Answer { rows: std::mem::take(&mut whole.rows), ..part };
+        Ok(())
+    })?;
+    Ok(whole)
+}
+
+/// Gives `out` the answer in one or more parts, with at most `limit` rows in all.
+pub fn stream(
+    text: &str,
+    parameters: &Parameters,
+    limit: Option<usize>,
+    environment: Environment,
+    base: &mut dyn Base,
+    out: &mut dyn FnMut(Answer) -> Result<()>,
+) -> Result<()> {
     with_stack(text, || {
-        let (lowerer, lowered) = compile(text, parameters, environment, base)?;
-        answer(lowerer, lowered, limit, environment)
+        let (lowerer, mut lowered) = compile(text, parameters, environment, base)?;
+        let columns = columns(&lowerer.storage, &lowered);
+        let (calendar, access) = (environment.calendar(), environment.access);
+        let mut reader = Reader { lowerer, calendar, access, names: HashMap::new() };
+        let (mut parts, mut room) = (reader.parts(&mut lowered, limit)?, limit.unwrap_or(usize::MAX));
+        // An answer with no rows has one part too, for its columns.
+        let mut next = Some(parts.next().unwrap_or(Part::Decoded(Vec::new())));
+        while let Some(part) = next {
+            let mut rows = match part {
+                Part::Stored(rows) => reader.decode_all(&lowered.outputs, rows)?,
+                Part::Decoded(rows) => rows,
+            };
+            let truncated = rows.len() > room;
+            rows.truncate(room);
+            room -= rows.len();
+            let rows = reader.values(&lowered.outputs, rows)?;
+            out(Answer { columns: columns.clone(), truncated, notes: reader.lowerer.notes.clone(), rows })?;
+            next = if truncated { None } else { parts.next() };
+        }
+        Ok(())
     })
 }
 
-fn answer<'a>(
-    lowerer: Lowerer<'a, '_>,
-    mut lowered: Lowered,
-    limit: Option<usize>,
-    environment: Environment<'a>,
-) -> Result<Answer> {
-    let columns = columns(&lowerer.storage, &lowered);
-    let mut reader = Reader { lowerer, calendar: environment.calendar(), access: environment.access };
-    let limit = limit.filter(|limit| *limit < MAX_ROWS);
-    let stored = match limit {
-        Some(limit) if lowered.totals.is_none() && lowered.tree_order.is_none() => {
-            // The database plans better when it knows how few rows are wanted.
-            if lowered.query.rest.is_empty() {
-                let top = &mut lowered.query.first.limit;
-                *top = Some(top.unwrap_or(u64::MAX).min(limit as u64 + 1));
-            }
-            let statement = sql::render(&lowered.query, environment.dialect(), environment.calendar())?;
-            reader.lowerer.base.run(&statement, limit + 1)?
-        }
-        _ => reader.lowerer.fetch(&lowered.query, MAX_ROWS, "the answer")?,
-    };
-    let mut rows = stored.into_iter().map(|row| reader.decode(&lowered.outputs, row)).collect::<Result<Vec<_>>>()?;
-    if let Some(order) = &lowered.tree_order {
-        rows = reader.in_tree_order(order, rows)?;
-    }
-    if let Some(plan) = &lowered.totals {
-        rows = reader.with_totals(plan, lowered.outputs.len(), rows)?;
-    }
-    let truncated = limit.is_some_and(|limit| rows.len() > limit);
-    rows.truncate(limit.unwrap_or(usize::MAX));
-    for (column, output) in lowered.outputs.iter().enumerate() {
-        if let Some(nested) = &output.nested {
-            let shown = lowered.outputs.iter().position(|it| it.nested.is_some() && it.name == output.name);
-            reader.fill_nested(nested, column, shown.unwrap_or(column), &mut rows)?;
-        }
-    }
-    for (column, _) in lowered.outputs.iter().enumerate().rev().filter(|(_, output)| output.is_unseen) {
-        rows.iter_mut().for_each(|row| drop(row.remove(column)));
-    }
-    let names = reader.presentations(&rows)?;
-    Ok(Answer { columns, truncated, notes: reader.lowerer.notes, rows, names })
+enum Part {
+    Stored(Vec<Vec<Datum>>),
+    Decoded(Vec<Vec<Cell>>),
 }
 
 fn compile<'a, 'b>(
@@ -158,6 +159,8 @@ struct Reader<'a, 'b> {
     lowerer: Lowerer<'a, 'b>,
     calendar: Calendar,
     access: &'a dyn Access,
+    /// What is known of references so far, by the number of their type.
+    names: HashMap<u32, Names>,
 }
 
 fn among(column: &Expr, ids: &[Id]) -> Expr {
@@ -165,6 +168,51 @@ fn among(column: &Expr, ids: &[Id]) -> Expr {
 }
 
 impl Reader<'_, '_> {
+    /// The rows in their final order, with one past the `limit` if there is one.
+    fn parts(&mut self, lowered: &mut Lowered, limit: Option<usize>) -> Result<Box<dyn Iterator<Item = Part>>> {
+        if lowered.totals.is_none() && lowered.tree_order.is_none() {
+            let mut wanted = limit.filter(|limit| *limit < i32::MAX as usize).map(|limit| limit + 1);
+            // The database plans better with the limit in the statement. Asked for a number of rows, PostgreSQL would
+            // also use no parallel workers.
+            if let Some(wanted) = wanted.take_if(|_| lowered.query.rest.is_empty()) {
+                let top = &mut lowered.query.first.limit;
+                *top = Some(top.unwrap_or(u64::MAX).min(wanted as u64));
+            }
+            let statement = self.lowerer.statement(&lowered.query)?;
+            return Ok(Box::new(self.lowerer.base.start(&statement, wanted)?.map(Part::Stored)));
+        }
+        let stored = self.lowerer.fetch(&lowered.query, MAX_ROWS, "ИТОГИ or an order by hierarchy")?;
+        let mut rows = self.decode_all(&lowered.outputs, stored)?;
+        if let Some(order) = &lowered.tree_order {
+            rows = self.in_tree_order(order, rows)?;
+        }
+        if let Some(plan) = &lowered.totals {
+            rows = self.with_totals(plan, lowered.outputs.len(), rows)?;
+        }
+        let mut rows = rows.into_iter();
+        let parts = std::iter::repeat_with(move || Vec::from_iter(rows.by_ref().take(PART_ROWS)));
+        Ok(Box::new(parts.take_while(|part| !part.is_empty()).map(Part::Decoded)))
+    }
+
+    /// Adds nested tables and the texts of references.
+    fn values(&mut self, outputs: &[Output], mut rows: Vec<Vec<Cell>>) -> Result<Vec<Vec<Value>>> {
+        for (column, output) in outputs.iter().enumerate() {
+            if let Some(nested) = &output.nested {
+                let shown = outputs.iter().position(|it| it.nested.is_some() && it.name == output.name);
+                self.fill_nested(nested, column, shown.unwrap_or(column), &mut rows)?;
+            }
+        }
+        for (column, _) in outputs.iter().enumerate().rev().filter(|(_, output)| output.is_unseen) {
+            rows.iter_mut().for_each(|row| drop(row.remove(column)));
+        }
+        self.read_presentations(&rows)?;
+        Ok(rows.into_iter().map(|row| row.iter().map(|cell| cell.value(&self.names)).collect()).collect())
+    }
+
+    fn decode_all(&self, outputs: &[Output], rows: Vec<Vec<Datum>>) -> Result<Vec<Vec<Cell>>> {
+        rows.into_iter().map(|row| self.decode(outputs, row)).collect()
+    }
+
     fn decode(&self, outputs: &[Output], row: impl IntoIterator<Item = Datum>) -> Result<Vec<Cell>> {
         let mut row = row.into_iter();
         let cell = |output: &Output| {

@@ -14,6 +14,9 @@ use crate::lower::value::Part;
 use crate::tables::{Origin, Target, caption, children, text_fields};
 use crate::{ErrorKind, Result};
 
+/// The texts of earlier parts are kept for the later ones, up to this many.
+const KEPT_TEXTS: usize = 100_000;
+
 /// What is known of the references of one type.
 #[derive(Debug, Default)]
 pub(super) struct Names {
@@ -22,6 +25,8 @@ pub(super) struct Names {
     pub texts: Option<HashMap<Id, String>>,
     /// The names of an enum's values, or of route points.
     pub values: HashMap<Id, String>,
+    /// The texts are read from a table, as they are needed.
+    is_stored: bool,
 }
 
 fn collect(rows: &[Vec<Cell>], wanted: &mut BTreeMap<u32, BTreeSet<Id>>) {
@@ -36,34 +41,47 @@ fn collect(rows: &[Vec<Cell>], wanted: &mut BTreeMap<u32, BTreeSet<Id>>) {
 }
 
 impl<'a> Reader<'a, '_> {
-    pub(super) fn presentations(&mut self, rows: &[Vec<Cell>]) -> Result<HashMap<u32, Names>> {
+    /// Makes `names` know the references of these rows.
+    pub(super) fn read_presentations(&mut self, rows: &[Vec<Cell>]) -> Result<()> {
         let mut wanted = BTreeMap::new();
         collect(rows, &mut wanted);
-        let mut all = HashMap::new();
+        if self.names.values().flat_map(|names| &names.texts).map(HashMap::len).sum::<usize>() > KEPT_TEXTS {
+            self.names.clear();
+        }
         for (number, ids) in wanted {
             let Some(target) = self.lowerer.storage.target(number) else { continue };
-            let mut names = Names { type_name: target.type_name(), ..Names::default() };
-            if target.entity.object.kind == Kind::Enum {
-                let values = children(self.lowerer.storage.schema, target.entity, Kind::EnumValue);
-                let by_id = |text: fn(&Object) -> &str| {
-                    values.iter().map(|each| (from_uuid(each.object.uuid), text(each.object).to_owned())).collect()
-                };
-                (names.texts, names.values) = (Some(by_id(caption)), by_id(|value| &value.name));
-            } else if target.route_points {
-                let (schema, base) = (self.lowerer.storage.schema, &mut self.lowerer.base);
-                let points = predefined_items(schema, target.entity, &mut |set, it| base.predefined(set, it))?;
-                let points = points.iter().flat_map(|points| points.iter());
-                names.values = points.map(|(name, id)| (from_uuid(*id), name.clone())).collect();
-                names.texts = Some(names.values.clone()).filter(|texts| !texts.is_empty());
-            } else {
-                names.texts = match self.texts(target, &Vec::from_iter(ids)) {
-                    Err(error) if matches!(error.kind, ErrorKind::Denied | ErrorKind::Invalid) => None,
-                    texts => Some(texts?),
-                };
+            let mut names = self.names.remove(&number).map_or_else(|| self.described_names(target), Ok)?;
+            if let Some(texts) = names.texts.as_mut().filter(|_| names.is_stored) {
+                let unknown = Vec::from_iter(ids.into_iter().filter(|id| !texts.contains_key(id)));
+                match self.texts(target, &unknown) {
+                    Err(error) if matches!(error.kind, ErrorKind::Denied | ErrorKind::Invalid) => names.texts = None,
+                    found => texts.extend(found?),
+                }
             }
-            all.insert(number, names);
+            self.names.insert(number, names);
         }
-        Ok(all)
+        Ok(())
+    }
+
+    /// What the configuration alone tells of a type's references.
+    fn described_names(&mut self, target: Target<'a>) -> Result<Names> {
+        let mut names = Names { type_name: target.type_name(), ..Names::default() };
+        if target.entity.object.kind == Kind::Enum {
+            let values = children(self.lowerer.storage.schema, target.entity, Kind::EnumValue);
+            let by_id = |text: fn(&Object) -> &str| {
+                values.iter().map(|each| (from_uuid(each.object.uuid), text(each.object).to_owned())).collect()
+            };
+            (names.texts, names.values) = (Some(by_id(caption)), by_id(|value| &value.name));
+        } else if target.route_points {
+            let (schema, base) = (self.lowerer.storage.schema, &mut self.lowerer.base);
+            let points = predefined_items(schema, target.entity, &mut |set, it| base.predefined(set, it))?;
+            let points = points.iter().flat_map(|points| points.iter());
+            names.values = points.map(|(name, id)| (from_uuid(*id), name.clone())).collect();
+            names.texts = Some(names.values.clone()).filter(|texts| !texts.is_empty());
+        } else {
+            (names.texts, names.is_stored) = (Some(HashMap::new()), true);
+        }
+        Ok(names)
     }
 
     fn texts(&mut self, target: Target<'a>, ids: &[Id]) -> Result<HashMap<Id, String>> {

@@ -10,15 +10,15 @@ use super::cell::{Cell, Id};
 use super::presentation::Names;
 use crate::types::Tag;
 
-#[derive(Debug)]
+/// An answer, or one part of it.
+#[derive(Debug, Default)]
 pub struct Answer {
     pub columns: Vec<Column>,
     /// The query has more rows than the limit.
     pub truncated: bool,
     /// What the caller should know, such as a field that `*` left out.
     pub notes: Vec<String>,
-    pub(super) rows: Vec<Vec<Cell>>,
-    pub(super) names: HashMap<u32, Names>,
+    pub rows: Vec<Vec<Value>>,
 }
 
 /// A primitive value as a Russian 1C shows it.
@@ -30,12 +30,6 @@ pub(super) fn plain_text(cell: &Cell) -> String {
         Cell::Text(text) => text.0.clone(),
         Cell::Uuid(id) => to_uuid(*id).to_string(),
         _ => String::new(),
-    }
-}
-
-impl Answer {
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = Vec<Value>> + Send {
-        self.rows.iter().map(|row| row.iter().map(|cell| cell.value(&self.names)).collect())
     }
 }
 

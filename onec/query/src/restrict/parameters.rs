@@ -155,7 +155,7 @@ impl Values {
         if answer.truncated || answer.columns.len() != 1 {
             return Err(Error::invalid(format!("its query must give one column, and at most {MAX_LIST_ITEMS} rows")));
         }
-        Ok(answer.rows().flatten().collect())
+        Ok(answer.rows.into_iter().flatten().collect())
     }
 }
 
