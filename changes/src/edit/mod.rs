@@ -2,6 +2,9 @@
 
 pub(crate) mod interceptors;
 mod refusal;
+mod windows;
+
+use std::ops::Range;
 
 use onegate_base::{Checksum, LooseName, Problem, Result};
 use onegate_bsl::edit::{add_routine, replace_fragment, replace_routine};
@@ -11,7 +14,8 @@ use onegate_snapshots::{Set, Structure};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::refusal::outdated;
-
+pub(crate) use self::windows::Splice;
+use self::windows::Windows;
 use crate::{Change, Extent};
 
 /// The most edits in one call, plan or proposal.
@@ -92,22 +96,21 @@ impl ModuleEdits<'_> {
         self.edits.iter().any(|(edit, _)| edit.checksum.is_some())
     }
 
-    /// What each edit writes as a whole, and the text that it alone would make of `before`.
-    pub fn replacements(&self, before: &str) -> Vec<(Extent, String)> {
+    /// What each edit writes as a whole, and what it alone would take away from `before`, if anything.
+    pub fn replacements(&self, before: &str) -> Vec<(Extent, Option<Splice>)> {
+        let mut windows = Windows::default();
         let replacement = |(edit, addressed): &(&Edit, Option<String>)| {
-            let extent = match &edit.operation {
+            let (operation, addressed) = (&edit.operation, addressed.as_deref());
+            let extent = match operation {
                 Operation::Module(_) => Extent::Module,
-                Operation::Routine { name, text, .. } => {
-                    let declared = || Some(outline(text).first()?.name.of(text).to_owned());
-                    Extent::Routine(name.clone().or(addressed.clone()).or_else(declared)?)
-                }
-                _ => return None,
+                Operation::Routine { .. } => Extent::Routine(operation.routine(addressed)?.to_owned()),
+                Operation::Fragment { .. } => return None,
             };
-            // A new routine takes nothing away.
-            if let Operation::Routine { create: true, .. } = edit.operation {
-                return Some((extent, before.to_owned()));
+            if let Operation::Routine { create: true, .. } = operation {
+                return Some((extent, None));
             }
-            Some((extent, edit.operation.apply(before, addressed.as_deref(), &self.slot.address).ok()?))
+            let splice = operation.splice(before, &mut windows, addressed, &self.slot.address).ok()?;
+            Some((extent, Some(splice).filter(|splice| splice.changes(before))))
         };
         self.edits.iter().filter_map(replacement).collect()
     }
@@ -121,17 +124,18 @@ impl ModuleEdits<'_> {
     pub fn apply_after(&self, original: &str, before: &str) -> Result<String> {
         let at = &self.slot.address;
         let checksum = Checksum::of(original);
-        let mut text = before.to_owned();
+        let (mut text, mut windows) = (before.to_owned(), Windows::default());
         for (edit, routine) in &self.edits {
             if edit.checksum.as_ref().is_some_and(|given| given.parse() != Ok(checksum)) {
                 return Err(refusal::outdated(at, "that checksum was read", checksum));
             }
-            let edited = edit.operation.apply(&text, routine.as_deref(), &self.slot.address)?;
+            let splice = edit.operation.splice(&text, &mut windows, routine.as_deref(), at)?;
             // A checksum shows that the caller has seen this text, so the edit is no retry.
-            if edit.checksum.is_none() && edited != text && edit.operation.is_made_in(&text, routine.as_deref()) {
+            let is_made = || edit.operation.is_made_in(&text[splice.range.clone()], routine.as_deref());
+            if edit.checksum.is_none() && splice.changes(&text) && is_made() {
                 return Err(refusal::already_made(at));
             }
-            text = edited;
+            windows.apply(&mut text, &splice);
             if text.len() > MAX_TEXT_BYTES {
                 let problem = format!("{at} would be longer than the limit of {MAX_TEXT_BYTES} bytes");
                 return Err(Problem::invalid(problem, "Split the code between modules."));
@@ -146,6 +150,28 @@ impl ModuleEdits<'_> {
 }
 
 impl Operation {
+    /// The routine that it is about.
+    fn routine<'a>(&'a self, addressed: Option<&'a str>) -> Option<&'a str> {
+        match self {
+            Self::Module(_) => None,
+            Self::Routine { name, text, .. } => {
+                name.as_deref().or(addressed).or_else(|| Some(outline(text).first()?.name.of(text)))
+            }
+            Self::Fragment { routine, .. } => routine.as_deref().or(addressed),
+        }
+    }
+
+    /// As [`Self::apply`]. A refusal comes from the whole text, since it names lines and other routines.
+    fn splice(&self, text: &str, windows: &mut Windows, addressed: Option<&str>, at: &Address) -> Result<Splice> {
+        let within = |range: Range<usize>| Ok(Splice { text: self.apply(&text[range.clone()], addressed, at)?, range });
+        let window = match self {
+            // The place of a new routine depends on the whole module.
+            Self::Routine { create: true, .. } => None,
+            _ => self.routine(addressed).and_then(|name| windows.around(text, name)),
+        };
+        window.and_then(|window| within(window).ok()).map_or_else(|| within(0..text.len()), Ok)
+    }
+
     pub fn apply(&self, text: &str, addressed: Option<&str>, at: &Address) -> Result<String> {
         let edited = match self {
             Self::Module(_) if addressed.is_some() => {

@@ -1,5 +1,6 @@
 //! What became of an edit, judged from the base as it is now. The platform leaves no record of its own.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use onegate_base::Result;
@@ -10,9 +11,10 @@ use onegate_state::Statement;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Entry, EntryPatch, Journal, Status, set_text, version_text};
+use super::history::{History, first_of_run};
+use super::{Entry, EntryPatch, Journal, Status, version_text};
 use crate::part::collides;
-use crate::write::live::{LiveLayers, SetId, SetLayers};
+use crate::write::live::{LiveLayers, SetLayers};
 use crate::{Patch, Revision};
 
 /// In order of how much it needs a person's attention; an edit of several parts has the greatest of theirs.
@@ -44,10 +46,6 @@ impl Fate {
 impl EntryPatch {
     fn has_its_version(&self, layer: &LayerIndex) -> bool {
         layer.get(&self.key).is_some_and(|row| version_text(row.version) == self.version)
-    }
-
-    fn is_its_result(&self, found: Option<&Revision>) -> bool {
-        found.is_some_and(|found| found.checksum() == self.checksum_after)
     }
 
     /// What this part shows of the outcome of its pending edit.
@@ -88,39 +86,16 @@ impl Journal {
         Ok(())
     }
 
-    /// The committed edits of a whole part or of the module in it, newest first, each with that patch alone.
-    pub async fn history(&self, set: SetId, key: &str, of_module: bool) -> Result<Vec<Entry>> {
-        let condition = "m.part_key = $2 AND m.extension = $3 AND e.status = 'committed'";
-        let mut entries = self.entries(condition, |find| find.text(key).text(set_text(set))).await?;
-        entries.retain(|entry| entry.patches[0].is_of_module == of_module);
-        Ok(entries)
-    }
-
-    /// What was there before the unbroken run of unapplied edits that ends with this one. An open Designer still has it.
-    pub async fn origin(&self, entry: &Entry, part: &EntryPatch) -> Result<Revision> {
-        let history = self.history(part.set, &part.key, part.is_of_module).await?;
-        let mut first = (entry, part);
-        for earlier in history.iter().filter(|earlier| earlier.sequence < entry.sequence) {
-            let its = &earlier.patches[0];
-            if its.checksum_after != first.1.checksum_before || its.final_fate.is_some() {
-                break;
-            }
-            first = (earlier, its);
-        }
-        Ok(self.patch(first.0, first.1).await?.before)
-    }
-
     /// The fate of one patch of a committed edit. `layers` must have been read after `entry` was.
-    pub async fn fate(
+    pub(super) async fn fate(
         &self,
         store: &dyn RowStore,
         layers: &SetLayers,
+        history: &History,
         entry: &Entry,
         part: &EntryPatch,
     ) -> Result<Fate> {
-        let history = self.history(part.set, &part.key, part.is_of_module).await?;
-        let later: Vec<&Entry> = history.iter().filter(|later| later.sequence > entry.sequence).collect();
-        if let Some(fate) = known_fate(entry, part, &later) {
+        if let Some(fate) = known_fate(entry, part, history.after(entry)) {
             return Ok(fate);
         }
         if part.has_its_version(&layers.active) {
@@ -129,8 +104,10 @@ impl Journal {
         if part.has_its_version(&layers.working) {
             return Ok(Fate::Saved);
         }
-        let now = part.revision_in(store, &layers.working).await?;
-        if part.is_its_result(now.as_ref()) {
+        let is_its_result =
+            |found: Option<&(_, _)>| found.is_some_and(|(_, checksum)| part.checksum_after == *checksum);
+        let now = history.working.of(part, store, &layers.working).await?;
+        if is_its_result(now) {
             if !layers.working.get(&part.key).is_some_and(|row| row.is_staged()) {
                 return self.keep(entry, part, Fate::Applied).await;
             }
@@ -140,49 +117,53 @@ impl Journal {
                 Fate::Saved
             });
         }
-        let origin = self.origin(entry, part).await?;
-        let undoes_itself = part.checksum_after == origin.checksum();
-        if !undoes_itself && part.is_its_result(part.revision_in(store, &layers.active).await?.as_ref()) {
+        let undoes_itself = part.checksum_after == first_of_run(&history.entries, entry, part).1.checksum_before;
+        if !undoes_itself && is_its_result(history.active.of(part, store, &layers.active).await?) {
             return self.keep(entry, part, Fate::Applied).await;
         }
-        if self.is_replaced_unseen(entry, part, &later).await? {
+        if self.is_replaced_unseen(entry, part, history.after(entry)).await? {
             return Ok(Fate::Overwritten);
         }
-        self.fate_under(entry, part, &later, now).await
+        self.fate_under(history, entry, part, now.map(|(revision, _)| revision)).await
     }
 
     /// The same for a file, which is never known to be applied.
-    pub async fn fate_of_file(&self, structure: &Structure, entry: &Entry, part: &EntryPatch) -> Result<Fate> {
-        let history = self.history(part.set, &part.key, part.is_of_module).await?;
-        let later: Vec<&Entry> = history.iter().filter(|later| later.sequence > entry.sequence).collect();
-        if let Some(fate) = known_fate(entry, part, &later) {
+    pub(super) async fn fate_of_file(
+        &self,
+        structure: &Structure,
+        history: &History,
+        entry: &Entry,
+        part: &EntryPatch,
+    ) -> Result<Fate> {
+        if let Some(fate) = known_fate(entry, part, history.after(entry)) {
             return Ok(fate);
         }
-        match part.file_in(structure) {
-            now if part.is_its_result(now.as_ref()) => Ok(Fate::Saved),
-            now => self.fate_under(entry, part, &later, now).await,
+        match history.working.of_file(part, structure) {
+            Some((_, checksum)) if *checksum == part.checksum_after => Ok(Fate::Saved),
+            now => self.fate_under(history, entry, part, now.map(|(revision, _)| revision)).await,
         }
     }
 
     /// Of a patch whose part has changed since, and holds `now`.
     async fn fate_under(
         &self,
+        history: &History,
         entry: &Entry,
         part: &EntryPatch,
-        later: &[&Entry],
-        now: Option<Revision>,
+        now: Option<&Revision>,
     ) -> Result<Fate> {
-        let origin = self.origin(entry, part).await?;
-        let undoes_itself = part.checksum_after == origin.checksum();
         // What came next is the text that the following edit started from or, with none, the present one.
-        let next = match later.last() {
+        let next = match history.after(entry).last() {
             Some(next) if next.patches[0].checksum_before == part.checksum_after => return Ok(Fate::EditedFurther),
-            Some(next) => Some(self.patch(next, &next.patches[0]).await?.before),
-            None => now,
+            Some(next) => Some(Cow::Owned(self.patch(next, &next.patches[0]).await?.before)),
+            None => now.map(Cow::Borrowed),
         };
+        let (first, its) = first_of_run(&history.entries, entry, part);
+        let origin = self.patch(first, its).await?.before;
         let Patch { before, after, .. } = self.patch(entry, part).await?;
-        let is_built_on = |next: Revision| {
-            undoes_itself || [&before, &origin].iter().all(|from| survives(&from.text(), &after.text(), &next.text()))
+        let is_built_on = |next: Cow<Revision>| {
+            part.checksum_after == its.checksum_before
+                || [&before, &origin].iter().all(|from| survives(&from.text(), &after.text(), &next.text()))
         };
         if next.is_some_and(is_built_on) {
             self.keep(entry, part, Fate::EditedFurther).await
@@ -192,7 +173,7 @@ impl Journal {
     }
 
     /// Whether a later edit, before any apply, dropped this one's lines although its caller may not have seen them.
-    async fn is_replaced_unseen(&self, entry: &Entry, part: &EntryPatch, later: &[&Entry]) -> Result<bool> {
+    async fn is_replaced_unseen(&self, entry: &Entry, part: &EntryPatch, later: &[Entry]) -> Result<bool> {
         for next in later.iter().rev() {
             let its = &next.patches[0];
             if its.replaces_unseen {
@@ -218,8 +199,8 @@ impl Journal {
 }
 
 /// A fate that the journal knows without a look at the base.
-fn known_fate(entry: &Entry, part: &EntryPatch, later: &[&Entry]) -> Option<Fate> {
-    let is_undone = later.iter().any(|later| later.cause == super::Cause::Rollback(entry.id.clone()));
+fn known_fate(entry: &Entry, part: &EntryPatch, later: &[Entry]) -> Option<Fate> {
+    let is_undone = later.iter().any(|later| matches!(&later.cause, super::Cause::Rollback(id) if *id == entry.id));
     is_undone.then_some(Fate::RolledBack).or(part.final_fate)
 }
 

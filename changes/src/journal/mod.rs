@@ -2,6 +2,7 @@
 
 mod fate;
 mod files;
+mod history;
 mod report;
 mod undoing;
 

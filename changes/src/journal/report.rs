@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::fate::joint_outcome;
+use super::history::Histories;
 use super::{Cause, Entry, Fate, Journal, Status, StoredRow};
 use crate::language::{Phrase, say};
 use crate::part::collides;
@@ -94,7 +95,7 @@ impl Changes {
         let journal = self.journal().await?;
         let entry = journal.entry(edit_id).await?;
         let patches = journal.patches(&entry).await?;
-        let report = self.report(&journal, &*self.fresh_structure().await?, &entry).await?;
+        let report = self.report(&journal, &*self.fresh_structure().await?, &mut Histories::default(), &entry).await?;
         Ok(EditDetails { report, patches, rows: journal.rows(&entry.id).await? })
     }
 
@@ -129,9 +130,9 @@ impl Changes {
         if structure.freshness.unconfirmed.is_some() {
             return Ok(known.1.clone());
         }
-        let mut found = Vec::new();
+        let (mut found, mut histories) = (Vec::new(), Histories::default());
         for entry in &entries {
-            let fates = self.report(&journal, &structure, entry).await?.modules;
+            let fates = self.report(&journal, &structure, &mut histories, entry).await?.modules;
             let lost = entry.patches.iter().zip(fates).filter(|(_, fate)| fate.fate == Fate::Overwritten);
             for (part, fate) in lost {
                 let is_staged = collides(self.store()?, &part.layers_in(&structure).working, &part.key).await?;
@@ -148,20 +149,40 @@ impl Changes {
         if structure.freshness.unconfirmed.is_some() {
             return Err(structure.freshness.refusal());
         }
-        let mut reports = Vec::new();
+        let (mut reports, mut histories) = (Vec::new(), Histories::default());
         for entry in entries {
-            reports.push(self.report(journal, &structure, entry).await?);
+            reports.push(self.report(journal, &structure, &mut histories, entry).await?);
         }
         Ok(reports)
     }
 
-    async fn report(&self, journal: &Journal, structure: &Structure, entry: &Entry) -> Result<EditReport> {
+    async fn report(
+        &self,
+        journal: &Journal,
+        structure: &Structure,
+        histories: &mut Histories,
+        entry: &Entry,
+    ) -> Result<EditReport> {
         let status = self.status(journal, structure, entry).await?;
+        if status != entry.status {
+            // It may have just joined them.
+            *histories = Histories::default();
+        }
         let mut modules = Vec::new();
         for part in &entry.patches {
             let fate = match status {
-                Status::Committed if !self.has_saved_layer() => journal.fate_of_file(structure, entry, part).await?,
-                Status::Committed => journal.fate(self.store()?, &part.layers_in(structure), entry, part).await?,
+                Status::Committed => {
+                    let history = histories.of(journal, part).await?;
+                    let fate = if self.has_saved_layer() {
+                        journal.fate(self.store()?, &part.layers_in(structure), history, entry, part).await?
+                    } else {
+                        journal.fate_of_file(structure, history, entry, part).await?
+                    };
+                    if fate == Fate::Applied {
+                        history.note_applied(entry);
+                    }
+                    fate
+                }
                 Status::Failed => Fate::NotWritten,
                 Status::Pending | Status::Unconfirmed => Fate::Unconfirmed,
             };

@@ -1,5 +1,6 @@
 //! Refuses to replace a module or a routine when that would discard what the caller has not seen.
 
+use std::collections::hash_map::Entry as Slot;
 use std::collections::{HashMap, HashSet};
 
 use onegate_base::{Checksum, LooseName, Result};
@@ -7,10 +8,10 @@ use onegate_infobase::RowStore;
 use onegate_metadata::Address;
 use onegate_state::Statement;
 use serde::{Deserialize, Serialize};
-use similar::DiffTag;
+use similar::{DiffOp, DiffTag};
 
 use super::{Author, Extent, FIRST_LOOK};
-use crate::edit::ModuleEdits;
+use crate::edit::{ModuleEdits, Splice};
 use crate::journal::{Entry, Journal};
 use crate::part::text_in;
 use crate::problem::conflict;
@@ -70,9 +71,10 @@ impl Changes {
         module: &ModuleEdits<'_>,
         present: &str,
     ) -> Result<Replacement> {
-        let mut replacements = module.replacements(present);
+        let replacements = onegate_work::compute(|| module.replacements(present));
         let wrote = replacements.iter().map(|(extent, _)| extent.clone()).collect();
-        replacements.retain(|(_, text)| text != present);
+        let replacements =
+            Vec::from_iter(replacements.into_iter().filter_map(|(extent, splice)| Some((extent, splice?))));
         if module.has_checksum() || replacements.is_empty() || !self.0.settings.test_base {
             return Ok(Replacement { wrote, ..Replacement::default() });
         }
@@ -99,15 +101,19 @@ impl Changes {
         let has_others_edit = unapplied.any(|entry| entry.author != author.name);
         let is_last_author = history.first().is_some_and(|last| last.author == author.name);
         let (mut is_unseen, mut is_unread) = (false, false);
-        for (extent, text) in &replacements {
+        let (since_running, mut since_read) = (Missed::between(&active, present), HashMap::new());
+        for (extent, splice) in &replacements {
             let read = seen.of(extent);
             if let Some(known) = read.or(seen.first_look()).filter(|known| !is_up_to_date(*known)) {
-                let known = text_with(&journal, &history, &active, known).await?;
-                if known.is_none_or(|known| discards(&known, present, text)) {
+                if let Slot::Vacant(slot) = since_read.entry(known) {
+                    let text = text_with(&journal, &history, &active, known).await?;
+                    slot.insert(text.map(|text| Missed::between(&text, present)));
+                }
+                if since_read[&known].as_ref().is_none_or(|missed| missed.is_undone_by(present, splice)) {
                     return Err(refusal("has changed since you last read it"));
                 }
             }
-            if !discards(&active, present, text) {
+            if !since_running.is_undone_by(present, splice) {
                 continue;
             }
             // With no text of theirs to be outdated, a caller means to replace what is there. Only callers are kept apart.
@@ -166,25 +172,53 @@ async fn text_with(journal: &Journal, history: &[Entry], active: &str, checksum:
     Ok(None)
 }
 
-/// Whether going from `present` to `new` undoes any of the change from `seen` to `present`: it drops a line that was
-/// added, or brings back one that was removed.
-fn discards(seen: &str, present: &str, new: &str) -> bool {
-    let [seen, present, new] = [seen, present, new].map(diff::lines);
-    let changes = |before, after| diff::operations(before, after).into_iter().filter(|op| op.tag() != DiffTag::Equal);
-    let (mut added, mut removed) = (HashSet::<usize>::new(), HashSet::<&str>::new());
-    for op in changes(&seen, &present) {
-        added.extend(op.new_range());
-        removed.extend(&seen[op.old_range()]);
+/// The change from a text that a caller knows to the present one.
+#[derive(Default)]
+struct Missed {
+    /// Where each added line starts in the present text.
+    added: HashSet<usize>,
+    removed: HashSet<String>,
+}
+
+impl Missed {
+    fn between(seen: &str, present: &str) -> Self {
+        let mut missed = Self::default();
+        if seen != present {
+            let [seen, present] = [seen, present].map(diff::lines);
+            let starts = line_starts(0, &present);
+            for op in changes(&seen, &present) {
+                missed.added.extend(&starts[op.new_range()]);
+                missed.removed.extend(seen[op.old_range()].iter().map(|line| (*line).to_owned()));
+            }
+        }
+        missed
     }
-    changes(&present, &new).any(|op| {
-        op.old_range().any(|line| added.contains(&line))
-            || new[op.new_range()].iter().any(|line| !line.trim().is_empty() && removed.contains(line))
-    })
+
+    /// Whether `splice` drops a line that was added, or brings back one that was removed.
+    fn is_undone_by(&self, present: &str, splice: &Splice) -> bool {
+        if self.added.is_empty() && self.removed.is_empty() {
+            return false;
+        }
+        let [old, new] = [&present[splice.range.clone()], &splice.text].map(diff::lines);
+        let starts = line_starts(splice.range.start, &old);
+        changes(&old, &new).any(|op| {
+            starts[op.old_range()].iter().any(|start| self.added.contains(start))
+                || new[op.new_range()].iter().any(|line| !line.trim().is_empty() && self.removed.contains(*line))
+        })
+    }
+}
+
+fn changes(before: &[&str], after: &[&str]) -> impl Iterator<Item = DiffOp> + use<> {
+    diff::operations(before, after).into_iter().filter(|op| op.tag() != DiffTag::Equal)
+}
+
+fn line_starts(first: usize, lines: &[&str]) -> Vec<usize> {
+    lines.iter().scan(first, |next, line| Some(std::mem::replace(next, *next + line.len()))).collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::discards;
+    use super::{Missed, Splice};
 
     #[test]
     fn a_text_discards_a_change_that_it_undoes_in_any_part() {
@@ -199,7 +233,12 @@ mod tests {
             ("a b", "a b", "ours", false),
         ] {
             let [seen, present, new] = [seen, present, new].map(|words| words.replace(' ', "\n") + "\n");
-            assert_eq!(discards(&seen, &present, &new), expected, "{seen:?} {present:?} {new:?}");
+            let splice = Splice { range: 0..present.len(), text: new.clone() };
+            assert_eq!(
+                Missed::between(&seen, &present).is_undone_by(&present, &splice),
+                expected,
+                "{seen:?} {present:?} {new:?}"
+            );
         }
     }
 }

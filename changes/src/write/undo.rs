@@ -36,7 +36,7 @@ impl Changes {
         self.require_unrejected(&journal, &entry, true).await?;
         let mut patches = Vec::new();
         for part in &entry.patches {
-            let mut also_over = vec![part.checksum_after, journal.origin(&entry, part).await?.checksum()];
+            let mut also_over = vec![part.checksum_after, journal.origin(&entry, part).await?];
             also_over.extend(replace.iter().filter_map(|checksum| checksum.parse::<Checksum>().ok()));
             patches.push(KeptPatch { also_over, ..present_patch(&journal, &structure, &entry, part).await?.into() });
         }

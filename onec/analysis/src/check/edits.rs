@@ -63,7 +63,8 @@ fn plan<M: IndexedModule>(
     edited: &[Address],
     modules: impl FnOnce() -> Vec<M>,
 ) -> BTreeMap<Address, Work> {
-    let (modules, mut plan, mut changed) = (LazyCell::new(modules), BTreeMap::<Address, Work>::new(), vec![]);
+    let (modules, mut plan) = (LazyCell::new(modules), BTreeMap::<Address, Work>::new());
+    let mut changed: Vec<(Address, HashSet<Key>)> = vec![];
     for at in edited {
         let [old, new] = [before, after].map(|workspace| workspace.text(at).unwrap_or_default());
         let (routines, is_rest_changed) = difference(&old, &new);
@@ -76,39 +77,49 @@ fn plan<M: IndexedModule>(
     }
     // A changed result reaches as many calls away as results are followed.
     for round in 0..=CALL_DEPTH {
-        let mut next = BTreeMap::<Address, HashSet<Key>>::new();
-        for (at, routines) in std::mem::take(&mut changed) {
-            plan.entry(at.clone()).or_default().routines.extend(&routines);
-            if round == CALL_DEPTH {
-                continue;
-            }
-            let names = seen_changed(before, after, &at, &routines);
-            let keys = names.iter().map(|(name, _)| Key::of(name)).collect();
-            next.entry(at.clone()).or_default().extend(naming(&after.text(&at).unwrap_or_default(), &keys));
+        changed.iter().for_each(|(at, routines)| plan.entry(at.clone()).or_default().routines.extend(routines));
+        if round == CALL_DEPTH {
+            break;
+        }
+        let seen = onegate_work::map(&changed, |(at, routines)| {
+            let names = seen_changed(before, after, at, routines);
+            let keys: HashSet<Key> = names.iter().map(|(name, _)| Key::of(name)).collect();
+            let text = (!keys.is_empty()).then(|| after.text(at)).flatten();
+            (names, naming(&text.unwrap_or_default(), &keys))
+        });
+        let (mut next, mut calling) = (BTreeMap::<Address, HashSet<Key>>::new(), BTreeMap::<usize, Vec<u32>>::new());
+        for ((at, _), (names, own_callers)) in std::mem::take(&mut changed).into_iter().zip(seen) {
+            next.entry(at.clone()).or_default().extend(own_callers);
             for (name, _) in names.iter().filter(|(_, export)| *export) {
                 let calls = callers(before, &modules, &at, name, true);
                 let takes_possible = calls.iter().filter(|call| !call.sure).count() <= MAX_POSSIBLE_CALLERS;
-                let mut lines = BTreeMap::<usize, Vec<u32>>::new();
                 for call in calls.iter().filter(|call| call.via != Via::String && (call.sure || takes_possible)) {
                     if let Site::Line { module, line } = call.site {
-                        lines.entry(module).or_default().push(line);
+                        calling.entry(module).or_default().push(line);
                     }
                 }
-                for (module, lines) in lines.into_iter().map(|(module, lines)| (&modules[module], lines)) {
-                    let (text, at) = (module.source(), module.address().clone());
-                    let heads = outline(&text);
-                    for line in lines {
-                        match heads.iter().find(|head| (head.first_line..=head.last_line).contains(&line)) {
-                            Some(head) => _ = next.entry(at.clone()).or_default().insert(Key::of(head.name.of(&text))),
-                            None => plan.entry(at.clone()).or_default().is_whole = true,
-                        }
-                    }
-                }
+            }
+        }
+        let calling = Vec::from_iter(calling.into_iter().map(|(module, lines)| (&modules[module], lines)));
+        let around = onegate_work::map(&calling, |(module, lines)| routines_around(&module.source(), lines));
+        for ((module, _), routines) in calling.iter().zip(around) {
+            next.entry(module.address().clone()).or_default().extend(routines.iter().flatten());
+            if routines.contains(&None) {
+                plan.entry(module.address().clone()).or_default().is_whole = true;
             }
         }
         changed.extend(next.into_iter().filter(|(_, routines)| !routines.is_empty()));
     }
     plan
+}
+
+/// The routine of each line. `None` is the code outside routines.
+fn routines_around(text: &str, lines: &[u32]) -> Vec<Option<Key>> {
+    let heads = outline(text);
+    let around = |line: &u32| {
+        heads.get(heads.partition_point(|head| head.last_line < *line)).filter(|head| head.first_line <= *line)
+    };
+    lines.iter().map(|line| around(line).map(|head| Key::of(head.name.of(text)))).collect()
 }
 
 /// The routines that differ between two texts, and whether the code around the routines does.
@@ -157,7 +168,7 @@ fn seen_changed(
 
 /// The routines of a text that hold any of the names.
 fn naming(text: &str, names: &HashSet<Key>) -> Vec<Key> {
-    let heads = if names.is_empty() { vec![] } else { outline(text) };
+    let heads = outline(text);
     let holds =
         |head: &&RoutineHead| spelled::words(head.span_with_doc().of(text)).any(|word| names.contains(&Key::of(word)));
     heads.iter().filter(holds).map(|head| Key::of(head.name.of(text))).collect()
