@@ -13,6 +13,7 @@ mod keeper;
 mod layer_choice;
 mod listing;
 mod load;
+mod memory;
 mod parts;
 mod roles;
 mod search;

@@ -68,6 +68,8 @@ async fn run_with(base: BaseArgs, rights: Rights, method: &str, params: Vec<Stri
         printed = call(&service, rights, method, params) => printed,
         () = signals::stop_requested()? => Err(Problem::invalid("the call was interrupted", "Its output is not whole.")),
     };
+    // The process ends now, sooner than a large snapshot is freed.
+    service.gateway().bases().iter().for_each(|base| std::mem::forget(base.snapshots.clone()));
     service.finish().await.and(printed)
 }
 

@@ -95,22 +95,29 @@ macro_rules! reads_as_text {
 }
 reads_as_text!(ExactName, LooseName);
 
-/// Plain Russian and English letters skip the Unicode tables.
+#[inline]
+fn is_plain(letter: char) -> bool {
+    letter.is_ascii() | ('А'..='я').contains(&letter)
+}
+
+/// Plain Russian and English letters skip the Unicode tables. No branch depends on their case, which cannot be predicted.
 #[inline]
 fn lower(letter: char) -> char {
-    match letter {
-        'а'..='я' => letter,
-        'А'..='Я' => char::from_u32(u32::from(letter) + 0x20).unwrap_or(letter),
-        _ if letter.is_ascii() => letter.to_ascii_lowercase(),
-        _ => letter.to_lowercase().next().unwrap_or(letter),
+    if !is_plain(letter) {
+        return letter.to_lowercase().next().unwrap_or(letter);
     }
+    let is_capital = letter.is_ascii_uppercase() | ('А'..='Я').contains(&letter);
+    char::from_u32(u32::from(letter) + 0x20 * u32::from(is_capital)).unwrap_or(letter)
 }
 
 fn compose_and_lower(name: &str, yo: char) -> String {
+    if name.is_ascii() {
+        return name.to_ascii_lowercase();
+    }
     let (mut key, mut is_composed) = (String::with_capacity(name.len()), None);
     for letter in name.chars() {
         match letter {
-            '\0'..='\x7f' | 'А'..='я' => key.push(lower(letter)),
+            _ if is_plain(letter) => key.push(lower(letter)),
             'ё' | 'Ё' => key.push(yo),
             _ if *is_composed.get_or_insert_with(|| is_nfc(name)) => key.push(lower(letter)),
             _ => return compose_and_lower(&name.nfc().collect::<String>(), yo),

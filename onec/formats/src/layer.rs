@@ -62,6 +62,8 @@ pub struct LayerIndex {
 #[derive(Debug, Default)]
 struct Active {
     rows: HashMap<Arc<str>, RowRef>,
+    /// Their names, sorted, so that a save's `versions` is compared with them in one pass. Of the main layer alone.
+    names: Vec<Arc<str>>,
     /// For each dynamically updated name, all its rows, newest first.
     history: HashMap<Arc<str>, Vec<RowRef>>,
 }
@@ -130,6 +132,8 @@ impl LayerIndex {
             let replaced = active.rows.insert(name.clone(), alias.clone());
             active.history.entry(name).or_insert_with(|| Vec::from_iter(replaced)).push(alias);
         }
+        active.names =
+            versions.iter().filter_map(|(name, _)| Some(active.rows.get_key_value(name)?.0.clone())).collect();
         active.history.values_mut().for_each(|rows| rows.reverse());
         Ok(Self { active: Arc::new(active), generation: Some(RowVersion::Guid(generation)), ..Self::default() })
     }
@@ -150,10 +154,15 @@ impl LayerIndex {
                 }
             }
         }
-        let is_unlisted = |name: &str| versions.is_some_and(|listed| listed.get(name).is_none()) && !is_service(name);
-        for name in self.active.rows.keys().filter(|name| is_unlisted(name) || deleted.contains(&***name)) {
-            saved.insert(name.clone(), None);
+        if let Some(mut listed) = versions.map(|versions| versions.iter().map(|(name, _)| name).peekable()) {
+            for name in &self.active.names {
+                while listed.next_if(|each| *each < &**name).is_some() {}
+                if listed.next_if_eq(&&**name).is_none() && !is_service(name) {
+                    saved.insert(name.clone(), None);
+                }
+            }
         }
+        saved.extend(deleted.iter().filter_map(|name| Some((self.active.rows.get_key_value(*name)?.0.clone(), None))));
         let generation = versions.and_then(Versions::generation);
         for row in staged {
             if row.name != service::DELETED && !service::is_busy_marker(RowTable::ConfigSave, &row.name) {

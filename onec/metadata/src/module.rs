@@ -55,7 +55,7 @@ impl ModuleRole {
             _ => Self::ALL
                 .iter()
                 .copied()
-                .find(|role| role.platform_names().iter().any(|each| LooseName::new(each) == name)),
+                .find(|role| role.platform_names().iter().any(|each| LooseName::same_composed(each, &name))),
         }
     }
 }

@@ -100,9 +100,8 @@ impl Configuration {
 
     /// The documents that post to `register`.
     pub fn recorders<'a>(&'a self, register: &'a Object) -> impl Iterator<Item = &'a Object> {
-        self.objects_of(Kind::Document).filter(move |document| {
-            self.linked(document, Property::RegisterRecords).any(|each| each.uuid == register.uuid)
-        })
+        self.objects_of(Kind::Document)
+            .filter(move |document| self.lists(document, Property::RegisterRecords, register))
     }
 }
 

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::cache::{Cache, Key};
-use crate::{Module, ModuleText, Pattern, Routine};
+use crate::{Module, ModuleText, Pattern, Routine, memory};
 
 /// The indexes of this many modules are kept at a time, so a call that is stopped loses little.
 const MODULES_AT_ONCE: usize = 1024;
@@ -95,6 +95,7 @@ fn fill<T: FromRecord + Send + Sync>(
         });
         texts.iter().zip(cache.put(records)).for_each(|(text, (_, record))| _ = set(text, record));
     }
+    memory::release_after(missing.len());
 }
 
 impl IndexedModule for Indexed<'_> {

@@ -12,7 +12,7 @@ use super::{Counter, Depth};
 use crate::body::ModuleSummary;
 use crate::cache::{Batch, Cache, Key, Transaction};
 use crate::code::SetModules;
-use crate::{Body, Layer, Module, Result, Snapshot, Structure};
+use crate::{Body, Layer, Module, Result, Snapshot, Structure, memory};
 
 /// The sort of the record that a part's version leads to. It holds the key of the body.
 const CONTENT: &str = "content";
@@ -97,16 +97,16 @@ impl Reader<'_> {
             Some((twin, moved)) => (twin.by_slot.clone(), moved),
             None => (vec![None; slots.len()], Vec::from_iter(0..slots.len())),
         };
-        let mut moved = Vec::new();
+        let mut lacking = Vec::new();
         for position in unknown {
             let key = &slots[position].key;
             let twin = twins.iter().find(|twin| twin.layer.parts.has_same_part(&layer.parts, key));
             let found = twin.map(|twin| &twin.by_slot[position]).filter(|it| it.iter().all(StoredBody::was_read));
             by_slot[position] = found.cloned().flatten();
-            if found.is_none() {
-                moved.extend(layer.parts.get(key).map(|part| (position, part)));
-            }
+            lacking.extend(found.is_none().then_some(position));
         }
+        let with_part = |position: &usize| Some((*position, layer.parts.get(&slots[*position].key)?));
+        let moved = onegate_work::compute(|| onegate_work::flat_map(&lacking, with_part));
         let others = if moved.is_empty() { &[][..] } else { &others };
         let by_part: HashMap<_, _> = others.iter().flat_map(|other| other.by_part()).collect();
         let unread = moved.iter().map(|(_, part)| part).filter(|part| !by_part.contains_key(*part)).cloned().collect();
@@ -181,6 +181,7 @@ impl Reader<'_> {
             let records = batch.finish().into_iter();
             let body = |(key, record)| Some((key, StoredBody::of_record(key, record, &cached.cache)?));
             let made: HashMap<Key, StoredBody> = records.filter_map(body).collect();
+            memory::release_after(made.len());
             let bodies = read.into_iter().filter_map(|(part, body)| {
                 let body = body.map_or_else(|key| made.get(&key).cloned(), Some)?;
                 body.key.into_iter().for_each(|key| cached.add(CONTENT, &part, key.to_record()));

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use onegate_base::Checksum;
 use onegate_metadata::{Configuration, Format, Kind, Listed, Object, RootDescriptor, Uuid};
 use onegate_sources::{Content, Error, Part, PartIndex, Root, Source};
+use onegate_work::compute;
 use serde::{Deserialize, Serialize};
 
 use super::Depth;
@@ -65,10 +66,13 @@ impl<'a> Descriptors<'a> {
         };
         let mut wave = first.clone();
         while !wave.is_empty() {
-            self.fetch(parts, &wave).await?;
+            let found = compute(|| onegate_work::map(&wave, |listed| parts.get(&listed.key)));
+            let present =
+                Vec::from_iter(wave.into_iter().zip(found).filter_map(|(listed, part)| Some((listed, part?))));
+            self.fetch(&present).await?;
             let mut next = Vec::new();
-            for listed in wave {
-                let Some(descriptor) = parts.get(&listed.key).and_then(|part| self.get(&part)) else { continue };
+            for (listed, part) in present {
+                let Some(descriptor) = self.get(&part) else { continue };
                 // A subsystem that lists itself must not make the waves endless.
                 if objects.insert(listed.key, descriptor.clone()).is_none() {
                     next.extend(descriptor.object.iter().flat_map(|object| object.listed.iter().cloned()));
@@ -114,19 +118,22 @@ impl<'a> Descriptors<'a> {
         {
             return known.clone();
         }
-        let parts = layers.flat_map(|layer| layer.descriptors.keys().filter_map(|key| layer.parts.get(key)));
-        Arc::new(parts.filter_map(|part| self.get(&part).cloned().map(|descriptor| (part, descriptor))).collect())
+        let keys = Vec::from_iter(layers.flat_map(|layer| layer.descriptors.keys().map(|key| (&layer.parts, &**key))));
+        let entry = |(parts, key): &(&PartIndex, &str)| {
+            let part = parts.get(key)?;
+            self.get(&part).cloned().map(|descriptor| (part, descriptor))
+        };
+        Arc::new(compute(|| onegate_work::flat_map(&keys, entry)).into_iter().collect())
     }
 
     fn get(&self, part: &Part) -> Option<&Descriptor> {
         self.read.get(part).or_else(|| if self.trusts_known { self.known?.get(part) } else { None })
     }
 
-    async fn fetch(&mut self, parts: &PartIndex, wave: &[Listed]) -> Result<()> {
-        let wanted = wave.iter().filter_map(|listed| {
-            let part = parts.get(&listed.key).filter(|part| self.get(part).is_none())?;
-            let earlier = self.known.and_then(|known| known.get(&part)).cloned();
-            Some((part, (listed.clone(), earlier)))
+    async fn fetch(&mut self, wave: &[(Listed, Part)]) -> Result<()> {
+        let wanted = wave.iter().filter(|(_, part)| self.get(part).is_none()).map(|(listed, part)| {
+            let earlier = self.known.and_then(|known| known.get(part)).cloned();
+            (part.clone(), (listed.clone(), earlier))
         });
         let read = self.cached.read_each(self.source, "descriptor", Vec::from_iter(wanted), decode).await?;
         self.read.extend(read);

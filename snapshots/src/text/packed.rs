@@ -26,38 +26,6 @@ pub struct PackedText {
     has_combining_marks: bool,
 }
 
-/// What one byte of UTF-8 adds to a packed text.
-#[derive(Clone, Copy)]
-#[repr(align(4))]
-struct Packing {
-    code: u8,
-    capital: u8,
-    /// 0 for the first byte of a Russian letter.
-    length: u8,
-    is_regular: bool,
-}
-
-/// By the lowest bit of the byte before, which tells the two first bytes of Russian letters apart, and then by the byte.
-/// With tables no branch depends on the alphabet, which changes too often to be predicted.
-static PACKING: [[Packing; 256]; 2] = {
-    let mut table = [[Packing { code: 0, capital: 0, length: 0, is_regular: false }; 256]; 2];
-    let mut at = 0;
-    while at < 512 {
-        let (half, byte) = (at / 256, at % 256);
-        let value = if byte < 0x80 { byte } else { 0x400 + half * 0x40 + byte % 0x40 };
-        if byte == 0xD0 || byte == 0xD1 {
-            table[half][byte].is_regular = true;
-        } else if byte < 0xC0
-            && let Some(character) = char::from_u32(value as u32)
-            && let Some((code, capital)) = single_byte(character)
-        {
-            table[half][byte] = Packing { code, capital: capital as u8, length: 1, is_regular: true };
-        }
-        at += 1;
-    }
-    table
-};
-
 /// The UTF-8 of each code below [`LEAD`], as a small letter and as a capital.
 static UNPACKING: [[[u8; 2]; 256]; 2] = {
     let mut table = [[[0; 2]; 256]; 2];
@@ -98,15 +66,15 @@ impl PackedText {
         // The product gathers the lowest bits of eight bytes in its highest byte.
         let bits = |eight: &[u8; 8]| (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
         let capitals = Vec::from_iter(cases[..length.next_multiple_of(8)].as_chunks().0.iter().map(bits));
-        let (folded, grams) = (&folded[..length], Grams::words(&folded[..length]));
-        let own = [&[has_combining_marks.into()], bytes_of(&grams), folded, &capitals, bytes_of(&irregular)];
+        let (folded, (ends, filter)) = (&folded[..length], Grams::arrays(&folded[..length]));
+        let own = [&[has_combining_marks.into()], bytes_of(&ends), &filter, folded, &capitals, bytes_of(&irregular)];
         record::join(&[before, &own].concat())
     }
 
     pub fn read(reader: &mut Reader) -> Option<Self> {
         Some(Self {
             has_combining_marks: reader.fixed::<u8, 1>()? != [0],
-            grams: Grams(reader.array()?),
+            grams: Grams::read(reader)?,
             folded: reader.array()?,
             capitals: reader.array()?,
             irregular: reader.array()?,
@@ -123,9 +91,9 @@ impl PackedText {
         &self.folded
     }
 
-    /// False only if [`Self::folded`] does not hold these bytes.
-    pub fn may_hold(&self, folded: &[u8]) -> bool {
-        self.grams.may_hold(folded)
+    /// The runs of lines of [`Self::folded`] that may hold these bytes, in order.
+    pub fn blocks_with(&self, folded: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        self.grams.blocks_with(folded)
     }
 
     pub fn has_combining_marks(&self) -> bool {
@@ -163,8 +131,23 @@ impl PackedText {
 
     /// Goes as far as the first code of several bytes. Gives how many bytes it took, and how many it made.
     fn restore_regular(&self, range: Range<usize>, text: &mut [u8]) -> (usize, usize) {
-        let (capitals, mut made) = (&*self.capitals, 0);
-        for (offset, &code) in range.clone().zip(&self.folded[range.clone()]) {
+        let (capitals, mut made, mut start) = (&*self.capitals, 0, range.start);
+        // Eight codes at a time need no checks of bounds.
+        for codes in self.folded[range.clone()].as_chunks::<8>().0 {
+            let is_regular = codes.iter().fold(true, |all, code| all & (*code < LEAD));
+            let (true, Some(bits), Some(out)) =
+                (is_regular, capitals[start / 8..].first_chunk(), text[made..].first_chunk_mut::<17>())
+            else {
+                break;
+            };
+            let (bits, mut at) = (u16::from_le_bytes(*bits) >> (start % 8), 0);
+            for (place, &code) in codes.iter().enumerate() {
+                out[at % 16..][..2].copy_from_slice(&UNPACKING[usize::from(bits >> place & 1)][usize::from(code)]);
+                at += 1 + usize::from(code / CYRILLIC);
+            }
+            (made, start) = (made + at, start + 8);
+        }
+        for (offset, &code) in (start..).zip(&self.folded[start..range.end]) {
             if code >= LEAD {
                 return (offset - range.start, made);
             }
@@ -177,17 +160,47 @@ impl PackedText {
 }
 
 /// Goes as far as the first byte that is of no ASCII or Russian letter. Gives how many bytes it took, and how many it made.
+///
+/// No branch depends on the alphabet, which changes too often to be predicted, and two of the three passes take many bytes
+/// in one instruction.
 fn pack_regular(utf8: &[u8], folded: &mut [u8], cases: &mut [u8]) -> (usize, usize) {
-    let (cases, mut before, mut made) = (&mut cases[..folded.len()], 0, 0);
-    for (taken, &byte) in utf8.iter().enumerate() {
-        let packing = PACKING[usize::from(before & 1)][usize::from(byte)];
-        if !packing.is_regular {
-            return (taken, made);
+    let (taken, mut made) = (regular_length(utf8), 0);
+    // The second byte of a Russian letter is enough to tell it.
+    let (blocks, rest) = utf8[..taken].as_chunks::<16>();
+    for block in blocks {
+        let (out, mut at) = (&mut folded[made..made + 16], 0);
+        for &byte in block {
+            out[at % 16] = byte;
+            at += usize::from(byte < 0xC0);
         }
-        (folded[made], cases[made]) = (packing.code, packing.capital);
-        (before, made) = (byte, made + usize::from(packing.length));
+        made += at;
     }
-    (utf8.len(), made)
+    for &byte in rest {
+        folded[made] = byte;
+        made += usize::from(byte < 0xC0);
+    }
+    for (code, case) in folded[..made].iter_mut().zip(cases) {
+        // `А` to `Я` end in 0x90 to 0xAF, `а` to `п` in 0xB0 to 0xBF, and `р` to `я` in 0x80 to 0x8F.
+        *case = u8::from(code.is_ascii_uppercase() | (0x90..0xB0).contains(code));
+        *code = if code.is_ascii() { code.to_ascii_lowercase() } else { CYRILLIC + code.wrapping_sub(0x10) % 32 };
+    }
+    (taken, made)
+}
+
+fn regular_length(utf8: &[u8]) -> usize {
+    const BLOCK: usize = 32;
+    let is_regular = |(&before, &byte): (&u8, &u8)| {
+        let ends_letter = ((before == 0xD0) & (byte >= 0x90)) | ((before == 0xD1) & (byte < 0x90));
+        byte.is_ascii() | (byte & !1 == 0xD0) | ends_letter
+    };
+    if utf8.first().is_none_or(|first| !is_regular((&0, first))) {
+        return 0;
+    }
+    let is_all_regular = |(before, bytes): &(&[u8; BLOCK], &[u8; BLOCK])| {
+        before.iter().zip(*bytes).fold(true, |all, pair| all & is_regular(pair))
+    };
+    let start = BLOCK * utf8.as_chunks().0.iter().zip(utf8[1..].as_chunks().0).take_while(is_all_regular).count();
+    1 + start + utf8[start..].iter().zip(&utf8[start + 1..]).take_while(|pair| is_regular(*pair)).count()
 }
 
 /// The bytes that `text` has in [`PackedText::folded`].
@@ -248,6 +261,13 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn long_runs_of_russian_are_folded_and_restored(text in "([а-яА-Яa-zA-Z\n@\\[`{]{0,90}[ЁёЀѐЏ№é]?){0,4}") {
+            let packed = PackedText::new(&text);
+            prop_assert_eq!(packed.folded(), fold(text.chars()));
+            prop_assert_eq!(packed.restore(0..packed.folded().len()), text);
+        }
 
         #[test]
         fn any_text_is_restored(head in "(\\PC|[а-яА-ЯёЁa-zA-Z\n\t№😀İK]){0,200}", tail in "[ЁёЯяZ№\n]{0,80}") {

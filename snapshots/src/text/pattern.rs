@@ -93,14 +93,15 @@ pub(super) fn all_lines(folded: &[u8]) -> impl Iterator<Item = Range<usize>> + '
 }
 
 fn lines_with<'a>(finder: &'a Finder<'static>, text: &'a PackedText) -> impl Iterator<Item = Range<usize>> + 'a {
-    let folded = if text.may_hold(finder.needle()) { text.folded() } else { &[] };
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        let found = from + finder.find(folded.get(from..)?)?;
-        let start = memchr::memrchr(b'\n', &folded[..found]).map_or(0, |at| at + 1);
-        let end = memchr::memchr(b'\n', &folded[found..]).map_or(folded.len(), |at| found + at);
-        from = end + 1;
-        Some(start..end)
+    text.blocks_with(finder.needle()).flat_map(move |block| {
+        let (folded, mut from) = (&text.folded()[..block.end], block.start);
+        std::iter::from_fn(move || {
+            let found = from + finder.find(folded.get(from..)?)?;
+            let start = memchr::memrchr(b'\n', &folded[..found]).map_or(0, |at| at + 1);
+            let end = memchr::memchr(b'\n', &folded[found..]).map_or(folded.len(), |at| found + at);
+            from = end + 1;
+            Some(start..end)
+        })
     })
 }
 

@@ -1,6 +1,5 @@
 //! The listing of the folder of a dump or an EDT project, kept current by looking again only where something happened.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -55,7 +54,7 @@ pub(super) struct Dump {
     /// The one external object that is served, by the stem of its descriptor.
     only: Option<String>,
     /// By path from the root: empty, or ending in `/`.
-    folders: BTreeMap<String, Folder>,
+    folders: HashMap<String, Folder>,
     /// Of the folders' own sums, so that a change of one does not visit the others.
     sum: u128,
     watcher: Option<Watcher>,
@@ -75,7 +74,7 @@ impl Dump {
             relative: relative.clone(),
             layout,
             only,
-            folders: BTreeMap::new(),
+            folders: HashMap::default(),
             sum: 0,
             watcher,
             index: None,
@@ -95,6 +94,7 @@ impl Dump {
             Some(index) if !moved.names => index.with_versions(&moved.files, self.fingerprint()),
             _ => {
                 self.skipped = self.folders.values().flat_map(|folder| &folder.skipped).cloned().collect();
+                self.skipped.sort_unstable();
                 self.index()
             }
         };
@@ -126,10 +126,10 @@ impl Dump {
 
     fn replace(&mut self, path: String, folder: Folder, moved: &mut Moved) {
         let earlier = self.take(&path);
-        for gone in earlier.folders.iter().filter(|each| folder.folders.binary_search(each).is_err()) {
-            let below = self.folders.range(gone.clone()..).map(|(path, _)| path);
-            let below: Vec<String> = below.take_while(|path| path.starts_with(gone)).cloned().collect();
-            below.iter().for_each(|path| drop(self.take(path)));
+        let mut gone =
+            Vec::from_iter(earlier.folders.iter().filter(|each| folder.folders.binary_search(each).is_err()).cloned());
+        while let Some(path) = gone.pop() {
+            gone.extend(self.take(&path).folders);
         }
         let same_names = earlier.files.iter().map(|it| &it.file.name).eq(folder.files.iter().map(|it| &it.file.name));
         moved.names |= !same_names || earlier.folders != folder.folders || earlier.skipped != folder.skipped;
@@ -224,12 +224,20 @@ impl Dump {
     }
 
     fn index(&self) -> PartIndex {
-        let entries = || self.folders.values().flat_map(|folder| &folder.files);
-        let root = self.layout.root(entries().map(|entry| &*entry.file.name));
-        let fingerprint = self.fingerprint();
+        let mut entries = Vec::new();
+        // By path, so that every process comes to the same.
+        let mut pending = vec![""];
+        while let Some(path) = pending.pop() {
+            let Some(folder) = self.folders.get(path) else { continue };
+            entries.extend(&folder.files);
+            pending.extend(folder.folders.iter().rev().map(String::as_str));
+        }
+        let (root, fingerprint) = (self.layout.root(entries.iter().map(|entry| &*entry.file.name)), self.fingerprint());
         // Of two files with one key the later counts, and EDT may leave an old copy among what it did not know.
-        let (old, own): (Vec<_>, Vec<_>) = entries().partition(|entry| entry.file.name.starts_with(UNKNOWN_FOLDER));
-        let by_key = old.into_iter().chain(own).map(|entry| (entry.key.clone(), entry.file.clone())).collect();
+        if self.layout.is_edt() {
+            entries.sort_by_key(|entry| !entry.file.name.starts_with(UNKNOWN_FOLDER));
+        }
+        let by_key = entries.into_iter().map(|entry| (entry.key.clone(), entry.file.clone())).collect();
         PartIndex::of_files(root, Files { format: self.layout.format(), by_key, fingerprint, lacking: Vec::new() })
     }
 }

@@ -1,4 +1,3 @@
-use foldhash::{HashMap, HashMapExt};
 use uuid::Uuid;
 
 use super::{Pairs, ROOT, VERSION, VERSIONS};
@@ -7,17 +6,24 @@ use crate::{Error, Result, braces};
 /// The row `versions`: a random GUID for each row, renewed whenever the row is saved.
 #[derive(Debug, Clone, Default)]
 pub struct Versions<'a> {
-    guids: HashMap<&'a str, Uuid>,
+    /// Sorted by name, as the platform writes them.
+    guids: Vec<(&'a str, Uuid)>,
 }
 
 impl<'a> Versions<'a> {
     pub fn parse(content: &'a [u8]) -> Result<Self> {
         let document = braces::parse(content)?;
         let list = Pairs::read(document.root(), 1, VERSIONS)?;
-        let mut guids = HashMap::with_capacity(list.pairs.len());
+        let mut guids = Vec::with_capacity(list.pairs.len());
         for (name, token, value) in list.pairs {
             let guid = value.uuid().ok_or_else(|| Error::shape(VERSIONS, format!("\"{name}\" has no GUID")))?;
-            guids.insert(&document.source()[token.span().start + 1..token.span().end - 1], guid);
+            guids.push((&document.source()[token.span().start + 1..token.span().end - 1], guid));
+        }
+        if !guids.is_sorted_by(|left, right| left.0 < right.0) {
+            // Of a name that is listed twice, the later counts.
+            guids.reverse();
+            guids.sort_by_key(|(name, _)| *name);
+            guids.dedup_by_key(|(name, _)| *name);
         }
         Ok(Self { guids })
     }
@@ -28,12 +34,12 @@ impl<'a> Versions<'a> {
     }
 
     pub fn get(&self, name: &str) -> Option<Uuid> {
-        self.guids.get(name).copied()
+        self.guids.binary_search_by_key(&name, |(each, _)| each).ok().map(|at| self.guids[at].1)
     }
 
-    /// The listed names, in no order. Some of them may have no row.
+    /// The listed names, sorted. Some of them may have no row.
     pub fn iter(&self) -> impl Iterator<Item = (&'a str, Uuid)> {
-        self.guids.iter().map(|(name, guid)| (*name, *guid)).filter(|(name, _)| !name.is_empty())
+        self.guids.iter().copied().filter(|(name, _)| !name.is_empty())
     }
 
     /// `content` without the rows `names`.

@@ -48,6 +48,7 @@ impl Configuration {
             by_type_id: HashMap::default(),
             holders: OnceLock::new(),
             slots: OnceLock::new(),
+            listings: OnceLock::new(),
         };
         linked.add(root, 0, 0);
         let mut parent = 0;

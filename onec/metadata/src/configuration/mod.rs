@@ -9,7 +9,7 @@ mod typing;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use onegate_base::{ExactName, LooseName, find_named, nearest_names};
 use uuid::Uuid;
 
@@ -43,6 +43,8 @@ pub struct Configuration {
     /// The entry that holds each inline child. Most snapshots never need it.
     holders: OnceLock<HashMap<Uuid, usize>>,
     slots: OnceLock<Vec<ModuleSlot>>,
+    /// Each owner, property and member of the lists in `LONG_LISTS`.
+    listings: OnceLock<HashSet<(Uuid, Property, Uuid)>>,
 }
 
 impl Configuration {
@@ -230,16 +232,35 @@ impl Configuration {
         self.main()?.address_of(self.original(adopted)?.uuid)
     }
 
+    /// Whether one of the `LONG_LISTS` has `member`.
+    pub(crate) fn lists(&self, owner: &Object, property: Property, member: &Object) -> bool {
+        let listings = self.listings.get_or_init(|| {
+            let lists =
+                LONG_LISTS.iter().flat_map(|&(kind, list)| self.objects_of(kind).map(move |owner| (owner, list)));
+            lists
+                .flat_map(|(owner, list)| self.linked(owner, list).map(move |each| (owner.uuid, list, each.uuid)))
+                .collect()
+        });
+        listings.contains(&(owner.uuid, property, member.uuid))
+    }
+
     /// The common attributes that `object` has.
     pub fn common_attributes<'a>(&'a self, object: &'a Object) -> impl Iterator<Item = &'a Object> {
         let stored = object.kind.is_register() || (object.kind.is_reference() && object.kind != Kind::Enum);
         self.objects_of(Kind::CommonAttribute).filter(move |attribute| {
-            let names = |property| self.linked(attribute, property).any(|each| each.uuid == object.uuid);
+            let names = |property| self.lists(attribute, property, object);
             names(Property::Content)
                 || (stored && attribute.is(Property::AutoUse, Choice::Use) && !names(Property::ExcludedContent))
         })
     }
 }
+
+/// The lists that are asked about from their members' side, for each table that code or a query touches.
+const LONG_LISTS: [(Kind, Property); 3] = [
+    (Kind::CommonAttribute, Property::Content),
+    (Kind::CommonAttribute, Property::ExcludedContent),
+    (Kind::Document, Property::RegisterRecords),
+];
 
 /// Pushes the inline children that lead from `object` to `uuid`, deepest first.
 fn descend<'a>(object: &'a Object, uuid: Uuid, path: &mut Vec<&'a Object>) -> bool {
