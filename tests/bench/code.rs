@@ -1,25 +1,29 @@
 //! Search, saves, memory and small calls on a generated base of ERP size, against ripgrep over the same text.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use onegate_test_support::demo::{self, EXTENSION, Infobase, ModuleRow, PART_SIZE};
 use onegate_test_support::{Designer, FileTable, Gateway, Options, PostgresBase, rows};
 use serde_json::{Value, json};
 
-use crate::measure::{Report, median, milliseconds, onegate, own_megabytes, ripgrep, scaled, timed};
+use crate::measure::{Report, median, milliseconds, onegate, own_megabytes, ripgrep, scaled, timed, wait_for_indexes};
 
 /// From a line of every routine to no line at all.
 const PHRASES: [&str; 5] = ["вызватьисключение", "СверитьЛимиты", "Итог12345 ", "резервы склада", "НетТакогоСлова"];
 const SMALL_CALL_MS: f64 = 5.0;
 
-pub fn run(report: &mut Report) {
-    let options = Options {
+pub fn of_erp_size() -> Options {
+    Options {
         extra_modules: scaled(22_000),
         extra_forms: scaled(5_000),
         extra_objects: scaled(10_000),
         ..Options::default()
-    };
+    }
+}
+
+pub fn run(report: &mut Report) {
+    let options = of_erp_size();
     let launch = onegate();
     let (infobase, folder) = (demo::build(&options), launch.folder().join("modules"));
     let megabytes = write_modules(&infobase, &options, &folder);
@@ -41,10 +45,7 @@ pub fn run(report: &mut Report) {
         15.0,
     );
     assert_eq!(found["total"], extra_modules * 24);
-    while !gateway.log().contains("the indexes are built") {
-        assert!(start.elapsed().as_secs() < 600, "the indexes are never built");
-        std::thread::sleep(Duration::from_millis(100));
-    }
+    wait_for_indexes(&gateway);
     report.note("a cold start to the end of indexing, scans", start.elapsed().as_secs_f64() * 1e3 / scan);
     for question in ["declaration", "callers_of"] {
         let later = || assert!(launch.call("code.search", json!({ question: "Запасы.Остаток" })).status.success());

@@ -8,6 +8,7 @@ mod indexer;
 mod intake;
 mod load;
 mod measure;
+mod methods;
 mod plans;
 mod query;
 mod sql;
@@ -24,9 +25,19 @@ fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let mut report = Report::default();
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
-        [] => [sql::run, tables::run, sql_door::run, code::run, query::run, plans::run, intake::run, stores::run]
-            .iter()
-            .for_each(|part| part(&mut report)),
+        [] => [
+            sql::run,
+            tables::run,
+            sql_door::run,
+            code::run,
+            query::run,
+            plans::run,
+            intake::run,
+            stores::run,
+            methods::run,
+        ]
+        .iter()
+        .for_each(|part| part(&mut report)),
         ["sql"] => sql::run(&mut report),
         ["tables"] => tables::run(&mut report),
         ["door"] => sql_door::run(&mut report),
@@ -35,10 +46,11 @@ fn main() -> ExitCode {
         ["plans"] => plans::run(&mut report),
         ["intake"] => intake::run(&mut report),
         ["stores"] => stores::run(&mut report),
+        ["methods"] => methods::run(&mut report),
         ["dump", folder] => indexer::run(folder.as_ref(), &mut report),
         _ => {
             eprintln!(
-                "usage: tests/bench/run [sql | tables | door | code | query | plans | intake | stores | dump FOLDER]"
+                "usage: tests/bench/run [sql | tables | door | code | query | plans | intake | stores | methods | dump FOLDER]"
             );
             return ExitCode::from(2);
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use onegate_test_support::{Gateway, Launch};
 
@@ -43,6 +43,15 @@ pub fn ripgrep(folder: &Path, phrases: &[&str]) -> f64 {
     };
     scan(&phrases[0]);
     median(phrases.iter().map(scan))
+}
+
+/// The gateway must log at the level `debug`.
+pub fn wait_for_indexes(gateway: &Gateway) {
+    let start = Instant::now();
+    while !gateway.log().contains("the indexes are built") {
+        assert!(start.elapsed().as_secs() < 600, "the indexes are never built");
+        std::thread::sleep(Duration::from_millis(100));
+    }
 }
 
 pub fn peak_megabytes(gateway: &Gateway) -> f64 {

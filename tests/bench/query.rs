@@ -16,6 +16,7 @@ use serde_json::json;
 use crate::measure::{Report, onegate, peak_megabytes, scaled, timed};
 
 const MOVEMENTS: usize = 1_000_000;
+const ITEMS: usize = 1_000_000;
 /// Attachments fill the file up, as they do in real bases.
 const ATTACHED_MEGABYTES: usize = 1000;
 const STOCK: &str = "AccumulationRegister.ТоварыНаСкладах";
@@ -33,6 +34,7 @@ pub fn run(report: &mut Report) {
     file_base(&path, movements, report);
     compiling(&path, report);
     balance(&base, report);
+    references(report);
 }
 
 fn write_file(base: &Infobase, path: &Path, megabytes: usize) {
@@ -61,6 +63,29 @@ fn file_base(path: &Path, movements: usize, report: &mut Report) {
     report.at_most("file: a sum of all movements by product, s", summed("Товар") / 1e3, 3.0);
     report.note("file: the same by the product's name, through a join, s", summed("Товар.Наименование") / 1e3);
     report.at_most("file: the gateway's peak memory, MB", peak_megabytes(&gateway), 300.0);
+}
+
+/// A reference's text costs a look-up in the catalog, which a plain name does not.
+fn references(report: &mut Report) {
+    let base = demo::build(&Options { extra_items: scaled(ITEMS), ..Options::default() });
+    let (launch, rows) = (onegate(), scaled(ITEMS) / 10);
+    let path = launch.folder().join("1Cv8.1CD");
+    write_file(&base, &path, 0);
+    let gateway = launch.base(&path).serve();
+    let export = |text: String, rows: usize| {
+        let csv = gateway.post("/v1/data.query").json(&json!({"text": text, "format": "csv"})).send().unwrap();
+        assert!(csv.text().unwrap().lines().count() > rows);
+    };
+    let first = |field: &str| timed(3, || export(format!("ВЫБРАТЬ ПЕРВЫЕ {rows} {field} ИЗ Справочник.Товары"), rows));
+    let [names, references] = ["Наименование", "Ссылка"].map(first);
+    report.note(&format!("file: {rows} references among ten times as many items, ms"), references);
+    report.at_most("the same, of their plain names", references / names, 20.0);
+    let last = gateway.call("data.query", json!({"text": "ВЫБРАТЬ МАКСИМУМ(Ссылка) ИЗ Справочник.Товары"}));
+    let one = json!({"text": "ВЫБРАТЬ Код ИЗ Справочник.Товары ГДЕ Ссылка = &С", "params": {"С": last["rows"][0][0]}});
+    report.note("file: one item by its reference, ms", timed(21, || gateway.call("data.query", one.clone())));
+    let all = || export("ВЫБРАТЬ Ссылка, Код ИЗ Справочник.Товары".into(), scaled(ITEMS));
+    report.note("file: an export of all items with their references, s", timed(1, all) / 1e3);
+    report.at_most("file: the gateway's peak memory after that, MB", peak_megabytes(&gateway), 300.0);
 }
 
 fn compiling(path: &Path, report: &mut Report) {

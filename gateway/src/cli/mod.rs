@@ -108,6 +108,7 @@ fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
 }
 
 pub fn run() -> ExitCode {
+    onegate_infobase::meter_sqlite_memory();
     let command = Cli::parse().command;
     let outcome = start_logging(&command).and_then(|()| {
         let runtime = runtime().map_err(Problem::internal)?;
