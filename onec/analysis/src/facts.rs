@@ -217,7 +217,7 @@ impl<'a> Collector<'a> {
             }
             Event::ComputedWrite { owner, at } => self.unnamed_write(owner, at),
             Event::New(call) => self.callbacks(&call),
-            Event::Handler(name) => self.call(None, name, name.of(self.text), Via::Callback, true),
+            Event::Handler { owner, name } => self.call(owner, name, name.of(self.text), Via::Callback, true),
             Event::Module(name) => self.module(name.of(self.text), name, Via::Code),
             Event::Literal(literal) => self.literal(literal),
             _ => {}
@@ -289,8 +289,20 @@ impl<'a> Collector<'a> {
             });
             self.add(Topic::mention(entity), at, *via, true);
         }
-        // Background jobs and update handlers are named so: `Модуль.Процедура`, `Справочники.Товары.Процедура`.
-        let Some((owner, routine)) = content.rsplit_once('.').filter(|(_, routine)| is_identifier(routine)) else {
+        self.routine_path(content, literal);
+        // Code for `Выполнить` or `Вычислить`, or an expression of a composition schema.
+        if content.contains('.') && !spelled::is_query(self.text, literal) {
+            let is_path = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '.');
+            for (open, _) in content.match_indices('(') {
+                let path = &content[content[..open].trim_end_matches(is_path).len()..open];
+                self.routine_path(path, spelled::span_in(self.text, path));
+            }
+        }
+    }
+
+    /// Background jobs and update handlers are named so: `Модуль.Процедура`, `Справочники.Товары.Процедура`.
+    fn routine_path(&mut self, path: &str, at: Span) {
+        let Some((owner, routine)) = path.rsplit_once('.').filter(|(_, routine)| is_identifier(routine)) else {
             return;
         };
         let of_object = || {
@@ -302,7 +314,7 @@ impl<'a> Collector<'a> {
         if let Some(receiver) =
             of_manager.or_else(of_object).or(is_identifier(owner).then_some(Receiver::Module(owner)))
         {
-            self.add(Topic::call(receiver, routine), literal, Via::String, true);
+            self.add(Topic::call(receiver, routine), at, Via::String, true);
         }
     }
 }

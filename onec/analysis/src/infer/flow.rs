@@ -149,7 +149,14 @@ impl<'f, 'a> Flow<'f, 'a> {
                 self.variables.widen_all();
             }
             StatementKind::Handler { handler: Expr { kind: ExprKind::Name, span }, .. } => {
-                self.emit(Event::Handler(*span))
+                self.emit(Event::Handler { owner: None, name: *span })
+            }
+            StatementKind::Handler { handler: Expr { kind: ExprKind::Chain { base, steps }, .. }, .. } => {
+                let [Step::Member(name)] = steps[..] else { return };
+                let all = self.value(base);
+                for owner in all.alternatives() {
+                    self.emit(Event::Handler { owner: Some(owner), name });
+                }
             }
             StatementKind::Label(_) => self.jumps = true,
             _ => {}

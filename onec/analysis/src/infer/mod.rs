@@ -124,8 +124,11 @@ pub(crate) enum Event<'e, 'a> {
         name: Span,
         steps: &'e [Step],
     },
-    /// `ДобавитьОбработчик` names a routine of this module.
-    Handler(Span),
+    /// `ДобавитьОбработчик` names a routine of `owner`, or else of this module.
+    Handler {
+        owner: Option<&'e Value<'a>>,
+        name: Span,
+    },
     Literal(Span),
     /// `Выполнить` or `Вычислить` runs a string as code.
     Evaluate(Span),

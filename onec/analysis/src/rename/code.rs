@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use onegate_base::ExactName;
 use onegate_bsl::tree::Module;
-use onegate_bsl::{Span, outline, parse, token_spans};
+use onegate_bsl::{InstructionKind, Span, outline, parse, token_spans};
 use onegate_metadata::{Address, Kind};
 
 use super::places::{Place, Places, Verdict, is_letter};
@@ -76,6 +76,13 @@ pub(super) fn judge(rename: &Rename<'_>, module: &Address, places: &mut Places<'
             (least, Verdict::Ours) if least != Verdict::Ours => Verdict::Likely,
             (_, greatest) => greatest,
         };
+    }
+    // The lines under `#Удаление` are not parsed, but must go on repeating their original.
+    for block in parsed.instructions.windows(2).filter(|pair| pair[0].kind == InstructionKind::Delete) {
+        for place in places.within(block[0].span.end as usize..block[1].span.start as usize) {
+            let known = &mut places.list[place].verdict;
+            *known = Verdict::Likely.max(*known);
+        }
     }
     // A parameter with the new name would hide the renamed thing from its routine.
     let is_bare = |place: usize| places.list[place].verdict == Verdict::Ours && places.path_to(place).len() == 1;
@@ -149,8 +156,10 @@ impl<'a> Judge<'_, 'a> {
         let (rename, text) = (self.rename, self.scope.text);
         match event {
             Event::Call(call) | Event::New(call) if rename.is_routine => self.call(&call),
-            Event::Handler(name) if rename.is_routine && self.is_old(name) => {
-                self.note(name, Verdict::ours_if(rename.lies_in(self.module)))
+            Event::Handler { owner, name } if rename.is_routine && self.is_old(name) => {
+                let own = Verdict::ours_if(rename.lies_in(self.module));
+                let verdict = owner.map_or(own, |owner| self.routine_of(owner));
+                self.note(name, verdict)
             }
             Event::Access(access) if self.is_old(access.name) && !Self::is_neutral(access.owner) => {
                 self.note(access.name, if rename.is_routine { Verdict::Other } else { self.member(access.owner) })

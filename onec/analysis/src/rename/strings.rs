@@ -17,7 +17,11 @@ use crate::workspace::ObjectName;
 pub(super) fn is_full_path(rename: &Rename<'_>, path: &[&str]) -> bool {
     let Some(entity) = rename.entity() else { return false };
     if entity.kind == Kind::CommonModule && rename.is_routine {
-        return matches!(path, [.., module, _] if ExactName::same(module, entity.name));
+        let [before @ .., module, _] = path else { return false };
+        // In `Объект.Цены` and `Справочники.Цены` the module's name is something else's.
+        let may_precede =
+            |word: &&str| is_any(word, &["", "см", "see"]) || Kind::parse_any(word) == Some(Kind::CommonModule);
+        return ExactName::same(module, entity.name) && before.last().is_none_or(may_precede);
     }
     let starts_at = |start: usize| {
         let head = path[start..start + 2].join(".");
@@ -31,7 +35,7 @@ pub(super) fn is_full_path(rename: &Rename<'_>, path: &[&str]) -> bool {
 fn spells(steps: &[Step], words: &[&str]) -> bool {
     let [step, later @ ..] = steps else { return words.is_empty() };
     let name = step.name.as_deref().unwrap_or_default();
-    let is_kind = |word: &str| Kind::parse_any(word) == Some(step.kind) || is_any(word, &["ЗначенияПеречисления"]);
+    let is_kind = |word: &str| names_kind(word, step.kind);
     match (step.kind, words) {
         (Kind::Module, _) => {
             let names = ModuleRole::parse(name).map(ModuleRole::platform_names).unwrap_or_default();
@@ -45,6 +49,10 @@ fn spells(steps: &[Step], words: &[&str]) -> bool {
     }
 }
 
+fn names_kind(word: &str, kind: Kind) -> bool {
+    Kind::parse_any(word) == Some(kind) || is_any(word, &["ЗначенияПеречисления"])
+}
+
 /// `БиблиотекаКартинок.Имя` and the like, whose members inference does not list.
 pub(super) fn is_of_library(rename: &Rename<'_>, path: &[&str]) -> bool {
     let libraries: &[&str] = match rename.at.kind() {
@@ -52,7 +60,12 @@ pub(super) fn is_of_library(rename: &Rename<'_>, path: &[&str]) -> bool {
         Kind::StyleItem => &["ЦветаСтиля", "StyleColors", "ШрифтыСтиля", "StyleFonts", "РамкиСтиля", "StyleBorders"],
         _ => &[],
     };
-    matches!(path, [library, _] if is_any(library, libraries)) || (path.len() > 3 && is_full_path(rename, path))
+    match path {
+        [library, _] => is_any(library, libraries),
+        // Code cannot leave the kind out: `Метаданные.Документы.Заказ.Комментарий` is a property of the metadata object.
+        [_, _, .., kind, _] => names_kind(kind, rename.at.kind()) && is_full_path(rename, path),
+        _ => false,
+    }
 }
 
 /// A comment's links name types for the checks, so they follow. Its prose is left alone.

@@ -149,3 +149,15 @@ fn uses_in_types_code_and_queries() {
     assert_eq!(uses_of("Catalog.Товары.Attribute.Артикул"), ["События:2", "События:4?"]);
     assert_eq!(uses_of("Catalog.Товары.Predefined.Доставка"), ["События:2"]);
 }
+
+#[test]
+fn code_in_a_string_is_a_caller() {
+    let base = Base::new(&[(EVENTS, "Процедура Тест(П)\nВыполнить(\"П = Цены.Округлить(П)\");\nКонецПроцедуры")]);
+    assert_eq!(callers_of(&base, "CommonModule.Цены", "Округлить"), ["События:2"]);
+}
+
+#[test]
+fn a_handler_may_be_named_through_its_module() {
+    let base = Base::new(&[(EVENTS, "Процедура Тест(П)\nДобавитьОбработчик П.Событие, Цены.Ловит;\nКонецПроцедуры")]);
+    assert_eq!(callers_of(&base, "CommonModule.Цены", "Ловит"), ["События:2"]);
+}

@@ -196,3 +196,24 @@ fn a_routine_takes_no_name_that_would_break_the_module() {
         assert!(!is_free(old, new), "{old} to {new}");
     }
 }
+
+#[test]
+fn a_member_that_is_named_like_the_module_keeps_its_methods() {
+    let caller = r#"Процедура Одна(Форма)
+        Форма.Объект.Цены.‹Очистить›();
+        Имена = "Справочники.Цены.Очистить" + "ОбщийМодуль.Цены.«Очистить»";
+        КонецПроцедуры"#;
+    let own = "Процедура «Очистить»() Экспорт\nКонецПроцедуры";
+    renames("CommonModule.Цены.Method.Очистить", &[(PRICES, own), (EVENTS, caller)]);
+}
+
+#[test]
+fn a_property_of_a_metadata_object_is_not_its_attribute() {
+    let code = "А = Метаданные.Документы.Заказ.Комментарий;\nБ = Метаданные.Документы.Заказ.Реквизиты.«Комментарий»;";
+    renames_in("Document.Заказ.Attribute.Комментарий", EVENTS, code);
+}
+
+#[test]
+fn a_name_in_the_deleted_lines_of_a_copy_is_listed() {
+    renames_in(ARTICLE, "Catalog.Товары.Module.Object", "#Удаление\n‹Артикул› = 1;\n#КонецУдаления\n«Артикул» = 2;");
+}
