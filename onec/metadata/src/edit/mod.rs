@@ -1,5 +1,6 @@
 //! What a caller asks to change in the structure of a configuration, whatever holds that configuration.
 
+mod checks;
 mod files;
 mod request;
 mod values;
@@ -8,6 +9,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::checks::{check_fit, is_name};
 pub use self::files::Files;
 pub use self::request::{OpRequest, Verb};
 pub use self::values::{Given, Title, Values, default_synonym};

@@ -17,7 +17,7 @@ use onegate_formats::braces::{self, Node};
 pub use self::loss::data_loss;
 use self::text::Splices;
 use super::descriptor::{find_header, is_collection};
-use crate::edit::{Action, Files, Op};
+use crate::edit::{Action, Files, Op, is_name};
 use crate::{Address, Configuration, Kind, Object, Resolved, Target, Uuid};
 
 const MAX_NAME_CHARS: usize = 80;
@@ -140,9 +140,7 @@ fn tree_of(tree: Node<'_>, id: Uuid) -> Option<Node<'_>> {
 }
 
 fn require_free_name<'n>(name: &str, owner: &Address, mut taken: impl Iterator<Item = &'n str>) -> Result<()> {
-    let is_word = name.starts_with(|first: char| !first.is_numeric())
-        && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-    if !is_word || name.chars().count() > MAX_NAME_CHARS {
+    if !is_name(name) || name.chars().count() > MAX_NAME_CHARS {
         let hint = format!("A name has up to {MAX_NAME_CHARS} letters, digits and `_`, and starts with no digit.");
         return Err(Problem::invalid(format!("`{name}` is not a valid name"), hint));
     }

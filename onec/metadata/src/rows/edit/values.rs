@@ -7,7 +7,7 @@ use super::children::{EMPTY_STRING, FILL_SLOT, UNDEFINED};
 use super::objects::mention;
 use super::text::{self, Splices, list};
 use super::{Editor, not_in_rows, types, unknown_shape};
-use crate::edit::{Given, Title, Values, default_synonym};
+use crate::edit::{Given, Title, Values, check_fit, default_synonym};
 use crate::layout::{self, Shape};
 use crate::rows::descriptor::find_header;
 use crate::rows::pattern::is_pattern;
@@ -97,6 +97,14 @@ impl Editor<'_> {
             };
             let is_stored = top.is_reference() || top.is_register();
             splices.replace(pattern, types::pattern(self.configuration, types, is_stored)?);
+            if is_stored {
+                // A number with no length has got the default one.
+                let sized = |each: &Type| match each {
+                    Type::Number { digits: 0, .. } => Type::number(1, 0),
+                    other => other.clone(),
+                };
+                check_fit(top, kind, &Vec::from_iter(types.iter().map(sized)))?;
+            }
             // The fill value of a string cannot stay under a type that has no strings.
             let was_string = pattern.len() == 2 && pattern.at(&[1, 0]).is_some_and(|code| code.raw() == "\"S\"");
             let has_string = types.iter().any(|each| matches!(each, Type::String { .. }));

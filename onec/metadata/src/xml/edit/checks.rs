@@ -3,7 +3,7 @@
 use onegate_base::{ExactName, Problem, Result};
 
 use super::dump::{self, Found};
-use crate::edit::{Position, Values};
+use crate::edit::{Position, Values, is_name};
 use crate::xml::element::Element;
 use crate::{Address, Kind, NotFound, Step};
 
@@ -25,9 +25,7 @@ pub(super) fn nothing_there(found: &Found) -> Problem {
 
 /// Names go into paths and code, where nothing can be escaped.
 pub(super) fn check_name(name: &str, limit: usize) -> Result<()> {
-    let is_word = name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        && name.chars().all(|letter| letter.is_alphabetic() || letter.is_ascii_digit() || letter == '_');
-    if is_word && name.chars().count() <= limit {
+    if is_name(name) && name.chars().count() <= limit {
         return Ok(());
     }
     let shown: String = name.chars().take(MAX_NAME_CHARS).flat_map(char::escape_debug).collect();

@@ -54,7 +54,8 @@ impl Editor<'_> {
         match (template.text("TemplateType"), is_ready) {
             (SPREADSHEET, true) => self.write_xml(template, text, "document"),
             (SPREADSHEET, false) => {
-                self.write_xml(template, Spreadsheet::described(&text)?.to_xml(&self.root.language), "document")
+                let sheet = Spreadsheet::described(&text)?.with_named_parameters()?;
+                self.write_xml(template, sheet.to_xml(&self.root.language), "document")
             }
             (SCHEMA, true) => self.write_xml(template, text, SCHEMA),
             (SCHEMA, false) => {

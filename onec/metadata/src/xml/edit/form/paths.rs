@@ -165,16 +165,25 @@ impl<'a> Paths<'a> {
             let mut found = vec![Part::of(words[0]), Part::of(item)];
             found[1].names(at.child(Kind::Item, name(table)));
             found.extend(rest.first().map(|data| Part::of(data)));
-            // The table's own path may start with an item too, but never with this one.
+            if rest.first().is_some_and(|data| ["CurrentData", "ТекущиеДанные"].contains(data)) {
+                found[0].canonical = Some("Items".to_owned());
+                found[2].canonical = Some("CurrentData".to_owned());
+            }
+            // A table's own path that starts with an item is not followed, since it may lead back here.
             let source = table.text_of("DataPath");
             let inner = [&[source][..], rest.get(1..).unwrap_or_default()].concat().join(".");
             if source.is_empty() || source.starts_with("Items.") {
                 found.extend(self.below(vec![Holder::Unknown], rest.get(1..).unwrap_or_default()));
             } else {
-                found.extend(self.in_form(form, at, &inner).into_iter().skip(source.split('.').count()));
+                found.extend(self.in_attribute(form, at, &inner).into_iter().skip(source.split('.').count()));
             }
             return found;
         }
+        self.in_attribute(form, at, path)
+    }
+
+    fn in_attribute(&self, form: &Element, at: &Address, path: &str) -> Vec<Part> {
+        let words: Vec<&str> = path.split('.').collect();
         let mut first = Part::of(words[0]);
         let Some(attribute) = find_part(form, Kind::Attribute, &first.name) else {
             first.reach =

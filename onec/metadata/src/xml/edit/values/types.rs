@@ -4,13 +4,13 @@ use onegate_base::{Problem, Result, nearest_names};
 use uuid::Uuid;
 
 use super::{Dialect, Scope};
+use crate::edit::check_fit;
 use crate::rows::id_of_type;
 use crate::xml::edit::new_files::uri;
 use crate::xml::edit::{Editor, kinds};
 use crate::xml::element::{Element, element, leaf};
 use crate::{Address, Facet, Kind, Type};
 
-const MAX_STORED_STRING: u32 = 1024;
 const MAX_DIGITS: u8 = 38;
 const CURRENT_CONFIG: &str = "8.1/data/enterprise/current-config";
 const SETTINGS: &str = "8.1/data-composition-system/settings";
@@ -99,7 +99,8 @@ impl Editor<'_> {
             members.push(member);
         }
         if tag == "Type" && scope.dialect == Dialect::Descriptor {
-            check_fit(scope.at, types)?;
+            let top = scope.at.steps.first().map_or(Kind::Configuration, |step| kinds::internal(step.kind));
+            check_fit(top, scope.at.kind(), types)?;
         }
         members.sort_by_key(|member| (member.is_set, member.id));
         let spelled = |Member { is_set, name, namespace, .. }: Member| {
@@ -208,50 +209,4 @@ fn qualifiers(member: &Type) -> Option<(u8, Element)> {
         Type::Date(parts) => (2, element("v8:DateQualifiers").with([leaf("v8:DateFractions", format!("{parts:?}"))])),
         _ => return None,
     })
-}
-
-/// What a table can hold is less than what a form or a processor can.
-fn check_fit(at: &Address, types: &[Type]) -> Result<()> {
-    use Kind::{
-        AccountingFlag, CalculationRegister, ChartOfCharacteristicTypes, Configuration, DataProcessor, DefinedType,
-        Dimension, ExtDimensionAccountingFlag, FilterCriterion, InformationRegister, Report, Resource,
-        SessionParameter,
-    };
-    let (top, kind) = (at.steps.first().map_or(Configuration, |step| kinds::internal(step.kind)), at.kind());
-    if matches!(top, Report | DataProcessor | DefinedType | SessionParameter | FilterCriterion) {
-        return Ok(());
-    }
-    if types.is_empty() {
-        return Err(Problem::invalid("a stored field needs a type", r#"For example ["String(25)"]."#));
-    }
-    let is_sum = kind == Resource && top != InformationRegister && top != CalculationRegister;
-    let is_flag = matches!(kind, AccountingFlag | ExtDimensionAccountingFlag);
-    for member in types {
-        let (cause, hint) = match member {
-            Type::DefinedType(_) | Type::Characteristic(_) => continue,
-            Type::Number { digits: 0, .. } => ("has no length", "Give it one, as in Number(15,2)."),
-            Type::Number { .. } if !is_flag => continue,
-            _ if is_sum => ("cannot be summed", "A resource of this register is a number."),
-            Type::Boolean => continue,
-            _ if is_flag => ("is not a flag", "Use Boolean."),
-            Type::String { length: 0, fixed: true } => ("has no length", "Give it one, as in String(9,fixed)."),
-            Type::String { length: 0, .. } if kind == Dimension => {
-                ("has no length", "A dimension needs one: String(50).")
-            }
-            Type::String { length: 0, .. } | Type::ValueStorage
-                if types.len() > 1 && top != ChartOfCharacteristicTypes =>
-            {
-                ("cannot be one of several in a table", "Use it alone, or give a string a length.")
-            }
-            Type::String { length, .. } if *length > MAX_STORED_STRING => {
-                ("is longer than a table allows", "Use at most 1024, or String for any length.")
-            }
-            Type::ValueStorage if kind == Dimension => ("cannot be a dimension", "Make it a resource."),
-            Type::String { .. } | Type::Date(_) | Type::ValueStorage | Type::Uuid | Type::AnyRef => continue,
-            Type::Generated { facet: Facet::Ref | Facet::RoutePointRef, .. } => continue,
-            _ => ("cannot be stored in a table", "Use a simple type, a reference, or ValueStorage."),
-        };
-        return Err(refuse(member, cause, hint));
-    }
-    Ok(())
 }
