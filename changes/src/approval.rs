@@ -280,17 +280,31 @@ impl Changes {
         Ok(!self.0.state.query(find.text(subject), |row| row.text()).await?.is_empty())
     }
 
-    /// Takes back one approver's signature of these terms, or everyone's.
-    pub(crate) async fn unsign(&self, terms: &Terms<'_>, approver: Option<&str>, by: &str, reason: &str) -> Result<()> {
+    /// Takes back one approver's signature of these terms, or everyone's. `any_content` also takes those of the
+    /// subject's other contents, which would hold again if that content came back.
+    pub(crate) async fn unsign(
+        &self,
+        terms: &Terms<'_>,
+        any_content: bool,
+        approver: Option<&str>,
+        by: &str,
+        reason: &str,
+    ) -> Result<()> {
         let approver = approver.map(|name| self.approver(name)).transpose()?.map(|(name, _)| name);
-        let mut signers = self.approval(terms).await?.by;
-        signers.retain(|signer| approver.is_none_or(|name| *name == signer.approver));
-        if signers.is_empty() {
+        let mut signed: Vec<(String, Vec<Vec<u8>>)> = if any_content {
+            let find =
+                Statement::new("SELECT approver, signature FROM approvals WHERE subject = $1 AND withdrawn_at = 0");
+            self.0.state.query(find.text(terms.subject), |row| Ok((row.text()?, Vec::from_iter(row.bytes()?)))).await?
+        } else {
+            self.approval(terms).await?.by.into_iter().map(|signer| (signer.approver, signer.signatures)).collect()
+        };
+        signed.retain(|(signer, _)| approver.is_none_or(|name| name == signer));
+        if signed.is_empty() {
             let whose = approver.map(|name| format!(" of {name}")).unwrap_or_default();
             let hint = "It is already withdrawn, or a later change has voided it.";
             return Err(conflict(format!("the handoff has no approval{whose}"), hint));
         }
-        let signatures = signers.iter().flat_map(|signer| &signer.signatures);
+        let signatures = signed.iter().flat_map(|(_, signatures)| signatures);
         let updates = signatures.map(|signature| withdrawal(terms.subject, by, reason, Some(signature)));
         self.0.state.batch(updates.collect()).await.map(drop)
     }

@@ -320,7 +320,8 @@ impl Changes {
         self.approval(&terms).await
     }
 
-    /// Takes back the approvals of the handoff as it is now: one approver's, or all. `by` is who does so.
+    /// Takes back one approver's approvals, or all: of a proposal on every base, or else of what is saved now.
+    /// `by` is who does so.
     pub async fn withdraw(
         &self,
         proposal_id: Option<&str>,
@@ -332,7 +333,7 @@ impl Changes {
         let now = self.handoff(proposal_id, Wording::default()).await?;
         let subject = self.subject(now.proposal_id.as_deref()).await?;
         let terms = Terms { subject: &subject, digest: &now.digest, accepted_errors: now.errors };
-        self.unsign(&terms, approver, by, reason).await?;
+        self.unsign(&terms, proposal_id.is_some(), approver, by, reason).await?;
         self.approval(&terms).await
     }
 

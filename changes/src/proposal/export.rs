@@ -153,6 +153,12 @@ impl Changes {
         }
         let author = Author { name: proposal.author.clone(), is_only_client: false };
         match self.worked_out_unlocked(&author, &snapshot, &request).await {
+            Ok(worked) if worked.patches.iter().all(|kept| kept.patch.is_empty()) => {
+                notes.push(
+                    "The steps are not in the patch, since this dump already has them or cannot take them.".into(),
+                );
+                Ok(None)
+            }
             Ok(worked) => {
                 let patches = worked.plain_patches();
                 notes.extend(worked.warnings);

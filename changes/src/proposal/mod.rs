@@ -115,6 +115,18 @@ fn module_text(snapshot: &Snapshot, at: &Address, state: LayerChoice) -> Result<
     }
 }
 
+/// A module that a step changes or moves after its edit would make the proposal outdated once it is staged.
+async fn require_kept(planner: &mut Planner<'_>, patch: &Patch) -> Result<()> {
+    let unchanged: KeptPatch = Patch { before: patch.after.clone(), ..patch.clone() }.into();
+    match planner.put_module(&unchanged, "its edit").await {
+        Err(problem) if matches!(problem.code, Code::Conflict | Code::NotFound) => Err(Problem::invalid(
+            format!("a step changes or moves {} after its edit", patch.at),
+            "Make each edit of it a `code` step after the rename, with the new name.",
+        )),
+        kept => kept,
+    }
+}
+
 impl ProposedModule {
     /// Its address in any base.
     pub fn address(&self) -> Address {
@@ -230,7 +242,12 @@ impl Changes {
                 exact.put_module(&module.patch.clone().into(), "it was read").await?;
             }
         }
-        let manual_steps = steps::check(&snapshot, planner, steps).await?;
+        let manual_steps = steps::check(&snapshot, &mut planner, steps).await?;
+        if let Some(exact) = &mut planner {
+            for module in &modules {
+                require_kept(exact, &module.patch).await?;
+            }
+        }
         let places = modules.iter().map(|it| &it.patch.at).chain(manual_steps.iter().filter_map(ManualStep::at));
         let places: Vec<&Address> = places.collect();
         checks.insert(0, Check::new("syntax", true, "The edits add no syntax error."));

@@ -122,7 +122,9 @@ impl Linker<'_> {
         notes: impl Iterator<Item = (&'n (u32, u32), &'n String)>,
     ) -> BTreeMap<String, String> {
         notes
-            .map(|((row, column), note)| (cell_name(*row, *column), table.shown_note(*column, note, self.masker)))
+            .map(|((row, column), note)| {
+                (cell_name(*row, *column), table.shown_note((*row, *column), note, self.masker))
+            })
             .collect()
     }
 

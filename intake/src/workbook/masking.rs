@@ -86,20 +86,27 @@ fn substitute(sensitivity: Option<Sensitivity>, value: &impl ToString, masker: O
 impl Table {
     /// A line's cells as the caller may see them, one for each column.
     pub(crate) fn shown_cells(&self, line: &Line, masker: Option<&Masker>) -> Vec<Option<Value>> {
-        let shown = |(index, column): (usize, &Column)| {
+        let shown = |index: usize| {
             let value = line.get(index)?;
-            let sensitivity = if index == 0 { column.sensitivity } else { column.sensitivity.max(line.sensitivity) };
+            let sensitivity = self.sensitivity(Some(line), index);
             Some(substitute(sensitivity, value, masker).map_or_else(|| value.clone(), |text| Value::Text(text.into())))
         };
-        self.columns.iter().enumerate().map(shown).collect()
+        (0..self.columns.len()).map(shown).collect()
     }
 
     /// A note on a closed cell is closed with it.
-    pub(crate) fn shown_note(&self, sheet_column: u32, note: &str, masker: Option<&Masker>) -> String {
-        let column = self.columns.iter().rfind(|column| column.start <= sheet_column);
-        column
-            .and_then(|column| substitute(column.sensitivity, &note, masker))
+    pub(crate) fn shown_note(&self, (row, column): (u32, u32), note: &str, masker: Option<&Masker>) -> String {
+        let line = self.lines.binary_search_by_key(&row, |line| line.row).ok().map(|at| &self.lines[at]);
+        let index = self.columns.iter().rposition(|each| each.start <= column);
+        index
+            .and_then(|index| substitute(self.sensitivity(line, index), &note, masker))
             .unwrap_or_else(|| note.trim().to_owned())
+    }
+
+    /// Of a cell. In a card, the first column labels the second.
+    fn sensitivity(&self, line: Option<&Line>, index: usize) -> Option<Sensitivity> {
+        let of_line = if index == 0 { None } else { line.and_then(|line| line.sensitivity) };
+        self.columns[index].sensitivity.max(of_line)
     }
 }
 

@@ -59,6 +59,12 @@ fn units_placeholders_and_serial_dates_do_not_spoil_a_column() {
 }
 
 #[test]
+fn a_note_is_closed_with_its_line_of_a_card() {
+    let workbook = Workbook::of_delimited("Параметр;Значение\nСервер;главный\nПароль;qwerty\n").unwrap();
+    assert_eq!([1, 2].map(|row| workbook.tables[0].shown_note((row, 1), "прежний", None)), ["прежний", "***"]);
+}
+
+#[test]
 fn rows_with_no_header_are_all_kept() {
     assert_eq!(read("Болт;5\nГайка;7\n"), ["List :Text|:Number Болт|5 Гайка|7"]);
 }

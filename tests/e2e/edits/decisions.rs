@@ -112,6 +112,7 @@ fn a_proposals_status_follows_it_to_the_apply_and_stays() {
     assert_eq!(review.status(&id), "approved");
     stage(gateway, &id);
     assert_eq!([review.status(&id), review.status(&rival)], ["staged", "outdated"]);
+    assert_eq!(review.as_admin("changes.withdraw", json!({ "proposal_id": id }))["voided"], 0);
     review.approve(&id, false);
     review.as_admin("changes.withdraw", json!({ "proposal_id": id }));
     assert_eq!(review.status(&id), "staged");

@@ -265,6 +265,8 @@ fn a_proposal_of_ops_is_exported_as_a_patch_and_staged() {
     let staged = gateway.call("changes.stage", id.clone());
     assert_eq!(staged["warnings"], json!([format!("Still to do in the Designer: {}", instructions[6])]));
     assert_eq!(gateway.call("changes.stage", id.clone())["changed"], false);
+    let late = gateway.call("changes.export", id.clone());
+    assert!(late["patches"][0].is_object() && late["notes"].to_string().contains("not in the patch"), "{late}");
     let handoff = gateway.call("changes.handoff", id);
     assert_eq!((&handoff["blockers"], &handoff["not_applied"]["confirmed"]), (&json!([]), &json!(true)), "{handoff}");
 
@@ -275,6 +277,23 @@ fn a_proposal_of_ops_is_exported_as_a_patch_and_staged() {
     assert!(git.status.success(), "{git:?}");
     let sizes = |folder: &Path| Vec::from_iter(tree(folder).into_iter().map(|(path, bytes)| (path, bytes.len())));
     assert_eq!(sizes(&folder), sizes(&staged_folder));
+}
+
+#[test]
+fn a_step_may_not_hide_whether_an_earlier_change_is_made() {
+    let (gateway, _) = shop();
+    let price = "Document.Заказ.TabularSection.Товары.Attribute.Цена";
+    let renaming = json!({ "op": "rename", "at": price, "name": "Прежняя" });
+    let module = json!({ "op": "code", "at": PRICES, "create": true, "routine_text": "Процедура Я()\nКонецПроцедуры" });
+    for (steps, said) in [
+        (json!([renaming, { "at": price, "types": ["Boolean"] }]), "nothing would show"),
+        (json!([{ "op": "set", "at": price, "comment": "Новый" }, renaming]), "nothing would show"),
+        (json!([module, { "op": "rename", "at": PRICES, "name": "Расценки" }]), "after its edit"),
+    ] {
+        let request = json!({ "title": "Цена", "manual_steps": steps });
+        let refusal = gateway.refusal("changes.propose", request, "invalid_request");
+        assert!(refusal.to_string().contains(said), "{refusal}");
+    }
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::{Change, Edit};
 /// `planner` has the proposal's texts. In a dump it makes each step, which is the exact check.
 pub async fn check(
     snapshot: &Snapshot,
-    mut planner: Option<Planner<'_>>,
+    planner: &mut Option<Planner<'_>>,
     steps: Vec<StepRequest>,
 ) -> Result<Vec<ManualStep>> {
     let language = Language::of(&snapshot.main().working.configuration);
@@ -32,13 +32,19 @@ pub async fn check(
             Some(change) => {
                 step.about = if may_be_note { checker.existing(change.at()).await.ok() } else { None };
                 if step.about.is_none() {
-                    let checked = checker.change(&mut planner, change).await.map_err(|problem| Problem {
+                    let checked = checker.change(planner, change).await.map_err(|problem| Problem {
                         message: format!("`manual_steps[{number}]`: {problem}"),
                         ..problem
                     });
                     step.change = Some(checked?);
                 }
             }
+        }
+        if let Some(earlier) = checked.iter().position(|earlier| checker.hides(&step, earlier)) {
+            return Err(Problem::invalid(
+                format!("after `manual_steps[{number}]`, nothing would show whether `manual_steps[{earlier}]` is done"),
+                "Rename first, and use the new name after it. To use a name again, make a second proposal.",
+            ));
         }
         checker.added.extend(step.declared());
         checked.push(step);
@@ -52,6 +58,23 @@ struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
+    /// Each step is judged by the base alone. So no later one may take its thing away, or reuse a name that it frees.
+    fn hides(&self, later: &ManualStep, earlier: &ManualStep) -> bool {
+        let set = |at: &Address| self.snapshot.set(&at.set).map(|set| set.name.clone());
+        let holds = |owner: &Address, at: &Address| {
+            let start = Address { steps: at.steps.iter().take(owner.steps.len()).cloned().collect(), ..at.clone() };
+            set(owner) == set(at) && owner.same_place(&start)
+        };
+        let freed = |step: &ManualStep| {
+            let op = step.change.as_ref()?.op()?;
+            matches!(op.action, Action::Remove | Action::Rename(_)).then(|| op.at.clone())
+        };
+        let is_removal = earlier.change.as_ref().and_then(Change::op).is_some_and(|op| op.action == Action::Remove);
+        let result = if is_removal { None } else { earlier.declared().or_else(|| earlier.at().cloned()) };
+        freed(later).zip(result).is_some_and(|(gone, at)| holds(&gone, &at))
+            || freed(earlier).zip(later.declared()).is_some_and(|(gone, new)| holds(&gone, &new) && holds(&new, &gone))
+    }
+
     async fn change(&self, planner: &mut Option<Planner<'_>>, change: Change) -> Result<Change> {
         if let Some(exact) = planner {
             match (exact.attempt(&change).await, &change) {
