@@ -27,5 +27,5 @@ pub use query::{OneCQuery, Query, SqlQuery, Via};
 pub use respond::{AnswerSchema, Encoding, Response, ResultFormat, WholeResult, respond};
 pub use session::{BaseUser, SessionSettings};
 pub use sink::{Audit, Remarks, Sink};
-pub use sqlstate::sqlstate;
-pub use tables::{OpenTables, Prepared};
+pub use sqlstate::{ROUTINE, changed_columns, sqlstate};
+pub use tables::{OpenTables, Prepared, is_1c_query};

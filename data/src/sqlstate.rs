@@ -3,6 +3,15 @@
 use onegate_base::{Code, Problem};
 use onegate_query::sql::SQLSTATE;
 
+/// The detail of a refusal that names PostgreSQL's own function.
+pub const ROUTINE: &str = "routine";
+
+/// Drivers know this refusal by the routine that PostgreSQL names in it, and prepare the statement again.
+pub fn changed_columns() -> Problem {
+    let hint = "The table has changed. Prepare the statement again.";
+    Problem::unsupported("cached plan must not change result type", hint).with(ROUTINE, "RevalidateCachedQuery")
+}
+
 pub fn sqlstate(problem: &Problem) -> &str {
     let detail = |name| problem.details.get(name).and_then(serde_json::Value::as_str);
     // SQL Server's own numbers are no such codes.

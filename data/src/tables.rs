@@ -48,6 +48,13 @@ impl Default for TableLists {
     }
 }
 
+/// Whether a statement starts with ВЫБРАТЬ, after any comments of 1C's.
+pub fn is_1c_query(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
+    let first = lines.next().and_then(|line| line.split(|letter: char| !letter.is_alphabetic()).next());
+    first.is_some_and(|word| ExactName::same(word, "ВЫБРАТЬ"))
+}
+
 impl OpenTables<'_> {
     fn offered(&self) -> Offered {
         let queries = self.queries.iter().filter_map(|(name, query)| query.as_table(name));
@@ -56,9 +63,7 @@ impl OpenTables<'_> {
 
     /// Whether the text is a 1C query, which needs the configuration's tables.
     fn takes_as_1c(&self, text: &str) -> Result<bool> {
-        let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
-        let first = lines.next().and_then(|line| line.split(|letter: char| !letter.is_alphabetic()).next());
-        let is_1c = first.is_some_and(|word| ExactName::same(word, "ВЫБРАТЬ"));
+        let is_1c = is_1c_query(text);
         if is_1c && !self.objects {
             let message = "this caller's scopes open only named queries";
             return Err(Problem::new(Code::Forbidden, message, "Use a token with the scope `data`."));

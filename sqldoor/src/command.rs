@@ -1,6 +1,7 @@
 //! Cuts a text into statements, and reads those that are about the session.
 
 use onegate_base::{Problem, Result};
+use onegate_data::is_1c_query;
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::tokenizer::{Location, Token, Tokenizer};
 
@@ -56,8 +57,9 @@ pub fn split(text: &str) -> Result<Vec<Result<Command>>> {
         let hint = "Make the client send UTF-8. For psql on Windows, run `chcp 65001` first.";
         return Err(State::CharacterNotInRepertoire.refuse("the statement is not valid UTF-8", hint));
     }
-    if is_1c(text) {
-        return Ok(vec![Ok(Command::Query(text.to_owned()))]);
+    // A 1C query has comments, strings and batches of its own, so it is not cut.
+    if let Some(query) = [text, after_comments(text)].into_iter().find(|text| is_1c_query(text)) {
+        return Ok(vec![Ok(Command::Query(query.to_owned()))]);
     }
     let tokens = Tokenizer::new(&PostgreSqlDialect {}, text).tokenize_with_location().map_err(syntax_error)?;
     let mut offsets = Offsets::new(text);
@@ -72,11 +74,18 @@ pub fn syntax_error(cause: impl ToString) -> Problem {
     State::SyntaxError.refuse(cause, "Correct the statement.")
 }
 
-/// A 1C query has comments, strings and batches of its own, so it is not cut.
-pub fn is_1c(text: &str) -> bool {
-    let is_comment = |line: &str| line.is_empty() || line.starts_with("//");
-    let first = text.lines().map(str::trim).find(|line| !is_comment(line)).unwrap_or_default();
-    first.chars().take(7).flat_map(char::to_uppercase).eq("ВЫБРАТЬ".chars())
+/// Tools such as Metabase put a comment before whatever they send.
+fn after_comments(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start();
+        let end = match text.get(..2) {
+            Some("--") => "\n",
+            Some("/*") => "*/",
+            _ => return text,
+        };
+        let Some((_, rest)) = text[2..].split_once(end) else { return text };
+        text = rest;
+    }
 }
 
 /// Turns the tokenizer's lines and columns, asked for in order, into bytes.
@@ -342,6 +351,13 @@ mod tests {
         let query = "SELECT E'\\';'".to_owned();
         let declare = Command::Declare { name: "c".into(), is_held: true, is_binary: false, query };
         assert_eq!(commands, [Command::Query("SELECT 'ё;', $$;$$\r\n FROM \"а;б\"".into()), declare]);
+    }
+
+    #[test]
+    fn a_batch_of_1c_is_whole_after_the_comments_of_a_tool() {
+        let batch = "ВЫБРАТЬ 1 КАК А ПОМЕСТИТЬ Т; ВЫБРАТЬ А ИЗ Т";
+        let commands = split(&format!("-- Metabase\n/* 1 */ {batch}")).unwrap();
+        assert_eq!(Vec::from_iter(commands.into_iter().map(Result::unwrap)), [Command::Query(batch.into())]);
     }
 
     proptest! {

@@ -1,11 +1,10 @@
 //! A [`Problem`] as PostgreSQL's clients read it: with a SQLSTATE.
 
 use onegate_base::{Code, Problem};
-use onegate_data::sqlstate;
+use onegate_data::{ROUTINE, sqlstate};
 use pgwire::messages::response::ErrorResponse;
 
 const SQLSTATE: &str = "sqlstate";
-const ROUTINE: &str = "routine";
 
 /// The conditions that this door raises itself, by PostgreSQL's names.
 #[derive(Clone, Copy, Debug)]
@@ -81,13 +80,6 @@ impl State {
     pub fn mark(self, problem: Problem) -> Problem {
         problem.with(SQLSTATE, self.codes().0)
     }
-}
-
-/// Drivers know this refusal by the routine that PostgreSQL names in it, and prepare the statement again.
-pub(crate) fn changed_columns() -> Problem {
-    State::FeatureNotSupported
-        .refuse("cached plan must not change result type", "The table has changed. Prepare the statement again.")
-        .with(ROUTINE, "RevalidateCachedQuery")
 }
 
 /// The fields of an error or a notice. A zero byte would end one early, and start another.

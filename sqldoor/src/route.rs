@@ -3,13 +3,14 @@
 use std::ops::ControlFlow;
 
 use onegate_base::Result;
+use onegate_data::is_1c_query;
 use sqlparser::ast::{ObjectName, Query, Spanned, TableFactor, Visit, Visitor};
 use sqlparser::dialect::PostgreSqlDialect;
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
 
-use crate::command::{Offsets, is_1c, syntax_error};
+use crate::command::{Offsets, syntax_error};
 use crate::refusal::State;
 use crate::{catalogue, names};
 
@@ -37,7 +38,7 @@ pub fn subject(text: &str) -> Subject {
         "regclass" | "regtype" | "to_regclass" | "to_regtype" | "current_schemas" | "set_config" => true,
         name => name.starts_with("pg_") && (is(at + 1, Token::LParen) || catalogue::has_relation(name)),
     };
-    if is_1c(text) {
+    if is_1c_query(text) {
         Subject::Data
     } else if (0..tokens.len()).any(is_system) {
         Subject::Catalogue
@@ -106,7 +107,7 @@ pub fn qualify(text: &str, search_path: &[String]) -> String {
     let [schema] = own[..] else { return text.to_owned() };
     let mut bare = BareNames::default();
     if let Ok(query) = parse(text)
-        && !is_1c(text)
+        && !is_1c_query(text)
     {
         let _ = query.visit(&mut bare);
     }

@@ -54,6 +54,9 @@ fn a_workbook_has_real_numbers_and_dates_and_its_text_stays_text() {
     assert_eq!(direct[1][..3], [Data::Float(1250.5), Data::Float(0.25), string("12345678901234567.89")]);
     let rest = [Data::Empty, string("1812-09-07 00:00:00"), Data::Bool(true), string("=1+1"), string("007 <b>")];
     assert_eq!(direct[1][4..], rest);
+    let sql = r#"SELECT "Период"::date FROM "РегистрНакопления"."Продажи" LIMIT 1"#;
+    let days = rows(download(&gateway, "sql.query", json!({ "sql": sql, "format": "xlsx" })));
+    assert!(matches!(days[1][0], Data::DateTime(_)), "{days:?}");
 
     assert_eq!(rows(gateway.get("/queries/all?format=xlsx").send().unwrap().bytes().unwrap().into()), direct);
     assert_eq!(rows(launch.call("data.query", json!({ "text": text, "format": "xlsx" })).stdout), direct);

@@ -12,7 +12,7 @@ use onegate_query::sql::{self, ColumnType, Offered, ResultColumn};
 use onegate_query::{Base, Calendar, Datum, Environment};
 
 use super::{DatabasePlan, Reads};
-use crate::{Audit, Remarks, Sink};
+use crate::{Audit, Remarks, Sink, changed_columns};
 
 pub(crate) struct TablesPlan {
     /// It has the text and the caller's rules.
@@ -76,7 +76,7 @@ impl TablesPlan {
             {
                 told.clone()
             }
-            Some(_) => return Err(changed()),
+            Some(_) => return Err(changed_columns()),
             None => (compiled.columns.into_iter())
                 .map(|(name, ty)| ResultColumn { name, ty: ty.unwrap_or(ColumnType::Text) })
                 .collect(),
@@ -107,10 +107,6 @@ fn holds(told: &ResultColumn, (name, found): &(String, Option<ColumnType>)) -> b
     told.name == *name
         && found
             .is_none_or(|found| found == told.ty || matches!((told.ty, found), (Numeric, BigInt) | (Timestamp, Date)))
-}
-
-fn changed() -> Problem {
-    Problem::unsupported("the result's columns have changed since the statement was prepared", "Prepare it again.")
 }
 
 /// What it takes to read cells as the database gives them.
@@ -196,7 +192,7 @@ impl RowSink for Typed<'_> {
 
     fn columns(&mut self, found: &[Column]) {
         if self.stored.is_none() && TablesPlan::columns_of(found) != self.columns {
-            self.fault = Some(changed());
+            self.fault = Some(changed_columns());
         }
         let column = |column: &ResultColumn| Column { name: column.name.clone(), type_name: column.ty.name().into() };
         self.sink.columns(&Vec::from_iter(self.columns.iter().map(column)));

@@ -18,7 +18,7 @@ use crate::{Audit, Plan, Remarks, Sink};
 const CHUNK_BYTES: usize = 128 << 10;
 const CHUNKS_AHEAD: usize = 4;
 
-/// Waits for the first chunk, so an early failure is an ordinary error and the remarks are complete.
+/// Waits for the first chunk, so an early failure is an ordinary error. A note that only later rows add is not told.
 pub(super) async fn start(
     plan: Plan,
     format: ResultFormat,

@@ -15,7 +15,7 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn new(columns: &[Column], with_ids: bool) -> (Self, Vec<Column>) {
-        let has_id = Vec::from_iter(columns.iter().map(|column| with_ids && column.type_name.contains("Ref.")));
+        let has_id = Vec::from_iter(columns.iter().map(|column| with_ids && column.can_hold_reference()));
         let id = |column: &Column| Column { name: format!("{}.id", column.name), type_name: "UUID".to_owned() };
         let with_id = |(column, has_id): (&Column, &bool)| [Some(column.clone()), has_id.then(|| id(column))];
         let shown = columns.iter().zip(&has_id).flat_map(with_id).flatten().collect();

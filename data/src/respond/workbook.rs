@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use chrono::{Datelike, NaiveTime};
+use chrono::{Datelike, NaiveDate, NaiveTime};
 use onegate_base::{Code, Column, Problem, Result};
 use onegate_infobase::Cell;
 use onegate_sql::EMPTY_DATE;
@@ -17,6 +17,8 @@ pub struct Workbook {
     book: rust_xlsxwriter::Workbook,
     written: Written,
     next_row: u32,
+    /// For each column: it has SQL's type `date`, whose cells come as text.
+    holds_days: Vec<bool>,
     day: Format,
     moment: Format,
 }
@@ -42,12 +44,18 @@ impl Workbook {
         book.add_worksheet_with_streaming().and_then(|sheet| write_heading(sheet, columns)).map_err(problem)?;
         // These two built-in formats follow the reader's language.
         let [day, moment] = [14, 22].map(|index| Format::new().set_num_format_index(index));
-        Ok(Self { book, written, next_row: 1, day, moment })
+        let holds_days = columns.iter().map(|column| column.type_name == "date").collect();
+        Ok(Self { book, written, next_row: 1, holds_days, day, moment })
     }
 
     pub fn write<'a>(&mut self, out: &mut Vec<u8>, cells: impl Iterator<Item = Cell<'a>>) -> Result<()> {
         let (row, sheet) = (self.next_row, self.book.worksheet_from_index(0).map_err(problem)?);
-        for (column, cell) in (0..).zip(cells) {
+        for ((column, cell), holds_days) in (0..).zip(cells).zip(&self.holds_days) {
+            let day = match &cell {
+                Cell::Text(text) if *holds_days => text.parse::<NaiveDate>().ok(),
+                _ => None,
+            };
+            let cell = day.map_or(cell, |day| Cell::DateTime(day.and_time(NaiveTime::MIN)));
             let written = match cell {
                 Cell::Bool(flag) => sheet.write_boolean(row, column, flag),
                 Cell::Integer(number) => write_number(sheet, row, column, itoa::Buffer::new().format(number)),

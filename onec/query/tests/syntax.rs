@@ -25,6 +25,20 @@ fn texts_parse_as_people_write_them() {
     }
 }
 
+#[test]
+fn an_optional_join_is_kept_where_the_query_needs_it() {
+    for (text, joins) in [
+        ("ВЫБРАТЬ А.Код ИЗ А {ЛЕВОЕ СОЕДИНЕНИЕ} Т КАК Б ПО Б.Код = А.Код", 1),
+        ("ВЫБРАТЬ Б.Код ИЗ А {ЛЕВОЕ СОЕДИНЕНИЕ Т Б ПО Б.Код = А.Код}", 1),
+        ("ВЫБРАТЬ Т.Код ИЗ А {ЛЕВОЕ СОЕДИНЕНИЕ Т ПО Т.Код = А.Код}", 1),
+        ("ВЫБРАТЬ А.Код ИЗ А {ЛЕВОЕ СОЕДИНЕНИЕ Т ПО Т.Код = А.Код} {ГДЕ Соединение}", 0),
+    ] {
+        let statements = parse(text).unwrap();
+        let [Statement::Query(query)] = &statements[..] else { panic!("{text}") };
+        assert_eq!(query.first.from[0].joins.len(), joins, "{text}");
+    }
+}
+
 fn shape(kind: &ExprKind) -> String {
     let all = |name: &str, operands: &[onegate_query::syntax::ast::Expr]| {
         format!("{name}({})", operands.iter().map(|each| shape(&each.kind)).collect::<Vec<_>>().join(" "))

@@ -52,7 +52,7 @@ pub(crate) struct Walker<'a> {
     dialect: Dialect,
     parameters: &'a [Parameter<'a>],
     author: Author,
-    /// `None` for a caller who may read all that the base's rules allow.
+    /// The statement's own query, which alone may have `WITH` or a bare `ORDER BY` in T-SQL.
     outermost: Option<&'a Query>,
     /// What the `FROM` clauses around the current node have named so far, outermost first.
     sources: Vec<FromItem<'a>>,

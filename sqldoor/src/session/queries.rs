@@ -1,12 +1,13 @@
 //! Hands a query to the catalogue or to the base.
 
 use onegate_base::Result;
+use onegate_data::changed_columns;
 use postgres_types::Type;
 
 use super::extended::{Shape, Statement};
 use super::{Session, reading};
 use crate::catalogue::Surroundings;
-use crate::refusal::{State, changed_columns};
+use crate::refusal::State;
 use crate::route::{self, Subject};
 use crate::rows::{Rows, fields_of};
 use crate::values::{self, array_of, type_of};

@@ -101,7 +101,9 @@ pub fn sql_name(of: &Type) -> String {
 pub fn named(name: &str) -> Option<Type> {
     let name = name.to_ascii_lowercase();
     let name = name.trim().trim_start_matches("pg_catalog.");
-    if let Some(item) = name.strip_suffix("[]") {
+    if name.ends_with("[]") {
+        // An array has one type however many dimensions are written.
+        let item = name.trim_end_matches(|sign: char| matches!(sign, '[' | ']') || sign.is_whitespace());
         return array_of(&named(item)?);
     }
     match name {

@@ -55,6 +55,16 @@ fn every_part_has_its_texts_even_with_one_connection() {
 }
 
 #[test]
+fn a_limit_holds_when_nested_tables_end_the_parts() {
+    let base = PostgresBase::demo();
+    let gateway = serving(&base, "");
+    let fields = Vec::from_iter((0..40).map(|number| format!("НомерСтроки КАК П{number}"))).join(", ");
+    let mut request = request(&format!("Д.Товары.({fields})"), ", Документ.РеализацияТоваров КАК Д", 10, "ndjson");
+    request["limit"] = 2_000.into();
+    assert_eq!(export(&gateway, &request).unwrap().lines().count(), 2_000);
+}
+
+#[test]
 fn a_limit_holds_wherever_the_parts_end() {
     let base = PostgresBase::demo();
     let gateway = serving(&base, "");

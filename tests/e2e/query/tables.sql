@@ -35,6 +35,7 @@ SELECT sqrt("Цена"), power("Цена", 2), ln("Цена"), greatest("Цен�
 SELECT upper("Ссылка"), length("Ссылка"), left("Ссылка", 3), right("Ссылка", 2), substr("Ссылка", 0, 3), substring("Ссылка" FROM 4), position('а' IN "Ссылка"), replace("Ссылка", 'р', '_'), trim(' ' || "Ссылка"), concat("Родитель", '/', "ЭтоГруппа"::text, 1.50) FROM {goods}
 SELECT btrim("Наименование", 'Рм'), ltrim("Код", '0') FROM {goods}
 SELECT "Код" FROM {goods} WHERE "Наименование" ~ '[0-9] м$' OR "Наименование" ~* '^к'
+SELECT count(*) FROM (SELECT 2 AS n) r, {goods} WHERE n = 2
 SELECT count(*) FROM {goods} a, {goods} b WHERE a."Артикул" LIKE left(b."Артикул", 2) || '%'
 SELECT extract(year FROM "Дата"), extract(isoyear FROM "Дата"), extract(week FROM "Дата"), extract(dow FROM "Дата"), date_part('doy', "Дата"), extract(quarter FROM "Дата" - interval '1 month'), extract(hour FROM "Дата") FROM {orders}
 SELECT to_char("Дата", 'YYYY-MM-DD HH24:MI Q YY'), "Дата"::text, date("Дата")::text, "Дата"::date + 7, "Дата"::date - date '2026-01-01', "Дата" + interval '1 year 2 months 3 hours' FROM {orders}

@@ -49,6 +49,7 @@ fn the_catalogue_computes_as_postgresql_does() {
     let types = "(SELECT oid, typname, typlen, typarray, nullif(typelem, 0) AS item FROM pg_type WHERE oid IN (16, 20, 25, 1009, 1700)) t";
     for query in [
         "SELECT oid::regtype, format_type(oid, NULL), typname || 1, typlen > 0, typarray::regtype::text FROM {} ORDER BY oid",
+        "SELECT to_regtype('int[][] []'), oid FROM {} ORDER BY oid",
         "SELECT item, count(*), bool_and(typlen < 0), array_agg(typname ORDER BY oid DESC) FROM {} GROUP BY item ORDER BY 1",
         "SELECT item, row_number() OVER (ORDER BY item DESC, oid) FROM {} ORDER BY 2 LIMIT 3 OFFSET 1",
         r"SELECT typname FROM {} WHERE typname LIKE '\_%' OR typname ILIKE 'B_OL' OR typname !~* '^[A-M_]' ORDER BY oid",

@@ -93,6 +93,13 @@ pub fn type_list(references: impl Iterator<Item = String>, count: usize, mut oth
     if names.is_empty() { "Null".to_owned() } else { names.join(", ") }
 }
 
+impl Column {
+    /// [`type_list`] puts references first, and no other type has a dot in its name.
+    pub fn can_hold_reference(&self) -> bool {
+        self.type_name.split(',').next().is_some_and(|first| first.contains('.'))
+    }
+}
+
 impl Reference {
     /// The text of a reference to an item that does not exist.
     pub const NOT_FOUND: &str = "<Объект не найден>";

@@ -26,6 +26,8 @@ use crate::{Access, Base, Environment, Error, ErrorKind, Result};
 const MAX_ROWS: usize = 500_000;
 /// The most rows in one part of an answer.
 pub const PART_ROWS: usize = 10_000;
+/// A part also ends once its nested tables have this many cells.
+const PART_NESTED_CELLS: usize = 50_000;
 /// How many references one follow-up statement asks about.
 const BATCH: usize = 2_000;
 
@@ -95,8 +97,16 @@ pub fn stream(
             let truncated = rows.len() > room;
             rows.truncate(room);
             room -= rows.len();
-            let rows = reader.values(&lowered.outputs, rows)?;
-            out(Answer { columns: columns.clone(), truncated, notes: reader.lowerer.notes.clone(), rows })?;
+            reader.complete(&lowered.outputs, &mut rows)?;
+            let mut left = rows.into_iter();
+            loop {
+                let (rows, is_last) = (reader.next_values(&mut left), left.as_slice().is_empty());
+                let notes = reader.lowerer.notes.clone();
+                out(Answer { columns: columns.clone(), truncated: truncated && is_last, notes, rows })?;
+                if is_last {
+                    break;
+                }
+            }
             next = if truncated { None } else { parts.next() };
         }
         Ok(())
@@ -194,19 +204,31 @@ impl Reader<'_, '_> {
         Ok(Box::new(parts.take_while(|part| !part.is_empty()).map(Part::Decoded)))
     }
 
-    /// Adds nested tables and the texts of references.
-    fn values(&mut self, outputs: &[Output], mut rows: Vec<Vec<Cell>>) -> Result<Vec<Vec<Value>>> {
+    /// Adds nested tables, and reads the texts of references.
+    fn complete(&mut self, outputs: &[Output], rows: &mut [Vec<Cell>]) -> Result<()> {
         for (column, output) in outputs.iter().enumerate() {
             if let Some(nested) = &output.nested {
                 let shown = outputs.iter().position(|it| it.nested.is_some() && it.name == output.name);
-                self.fill_nested(nested, column, shown.unwrap_or(column), &mut rows)?;
+                self.fill_nested(nested, column, shown.unwrap_or(column), rows)?;
             }
         }
         for (column, _) in outputs.iter().enumerate().rev().filter(|(_, output)| output.is_unseen) {
             rows.iter_mut().for_each(|row| drop(row.remove(column)));
         }
-        self.read_presentations(&rows)?;
-        Ok(rows.into_iter().map(|row| row.iter().map(|cell| cell.value(&self.names)).collect()).collect())
+        self.read_presentations(rows)
+    }
+
+    /// Rows with one owner share a nested table as cells, but each has its own copy as values. So its cells count too.
+    fn next_values(&self, rows: &mut impl Iterator<Item = Vec<Cell>>) -> Vec<Vec<Value>> {
+        let nested = |cell: &Cell| if let Cell::Table(names, lines) = cell { names.len() * lines.len() } else { 0 };
+        let (mut values, mut cells) = (Vec::new(), 0);
+        while cells < PART_NESTED_CELLS
+            && let Some(row) = rows.next()
+        {
+            cells += row.iter().map(nested).sum::<usize>();
+            values.push(Vec::from_iter(row.iter().map(|cell| cell.value(&self.names))));
+        }
+        values
     }
 
     fn decode_all(&self, outputs: &[Output], rows: Vec<Vec<Datum>>) -> Result<Vec<Vec<Cell>>> {

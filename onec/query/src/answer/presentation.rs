@@ -48,14 +48,20 @@ impl<'a> Reader<'a, '_> {
         if self.names.values().flat_map(|names| &names.texts).map(HashMap::len).sum::<usize>() > KEPT_TEXTS {
             self.names.clear();
         }
+        // Each part writes the row restrictions anew, and a long answer must not run out of steps for that.
+        self.lowerer.steps = 0;
         for (number, ids) in wanted {
             let Some(target) = self.lowerer.storage.target(number) else { continue };
             let mut names = self.names.remove(&number).map_or_else(|| self.described_names(target), Ok)?;
             if let Some(texts) = names.texts.as_mut().filter(|_| names.is_stored) {
                 let unknown = Vec::from_iter(ids.into_iter().filter(|id| !texts.contains_key(id)));
-                match self.texts(target, &unknown) {
-                    Err(error) if matches!(error.kind, ErrorKind::Denied | ErrorKind::Invalid) => names.texts = None,
-                    found => texts.extend(found?),
+                if texts.is_empty() || !unknown.is_empty() {
+                    match self.texts(target, &unknown) {
+                        Err(error) if matches!(error.kind, ErrorKind::Denied | ErrorKind::Invalid) => {
+                            names.texts = None
+                        }
+                        found => texts.extend(found?),
+                    }
                 }
             }
             self.names.insert(number, names);

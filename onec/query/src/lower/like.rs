@@ -154,7 +154,7 @@ fn like_pattern(pieces: &[Piece]) -> String {
     pattern
 }
 
-/// It is matched against the text in lower case. As in an alphabet, a range over `е` and `ж` has `ё`.
+/// It is matched against the text in lower case. In a range, `ё` lies between `е` and `ж`, as in the alphabet.
 fn regular_expression(pieces: &[Piece]) -> String {
     const SPECIAL: &str = r"\.+*?()|[]{}^$&-~";
     let lower = |character: char| character.to_lowercase().next().unwrap_or(character);
@@ -166,10 +166,27 @@ fn regular_expression(pieces: &[Piece]) -> String {
             Piece::Plain(character) => push_escaped(&mut expression, lower(*character), SPECIAL),
             Piece::Set(negated, ranges) => {
                 let ranges = ranges.iter().map(|(low, high)| (lower(*low), lower(*high)));
-                let yo = ranges.clone().any(|(low, high)| low <= 'е' && high >= 'ж').then_some(('ё', 'ё'));
+                let has_yo = |range: (char, char)| matches!(range, (..='е', 'ж'..) | ('ё', 'ж'..='я'));
+                let yo = ranges.clone().any(has_yo).then_some(('ё', 'ё'));
+                let ranges = ranges.map(|range| match range {
+                    ('ё', high @ 'ж'..='я') => ('ж', high),
+                    (low @ 'а'..='е', 'ё') => (low, 'е'),
+                    _ => range,
+                });
                 push_set(&mut expression, *negated, ranges.chain(yo), SPECIAL);
             }
         }
     }
     expression + "$"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{parse, regular_expression};
+
+    #[test]
+    fn a_range_can_start_or_end_at_yo() {
+        let expression = parse("[Ё-Я][А-Ё][ё]", None).map(|pieces| regular_expression(&pieces));
+        assert_eq!(expression.as_deref(), Ok("^[ж-яё][а-её][ё]$"));
+    }
 }

@@ -80,7 +80,8 @@ pub(crate) struct Lowerer<'a, 'b> {
     look_ups: HashMap<sql::Statement, Rows>,
     dot_joins: usize,
     row_queries: Vec<dot::RowQuery>,
-    steps: usize,
+    /// The work spent on writing SQL, which `MAX_STEPS` bounds.
+    pub steps: usize,
     /// What the caller should know about the answer.
     pub notes: Vec<String>,
 }

@@ -88,7 +88,8 @@ pub struct Compiled {
 pub fn has_1c_names(sql: &str) -> bool {
     let is_schema = |word: &str| word.eq_ignore_ascii_case(QUERIES) || table_kind(word).is_some();
     let may_have = sql.match_indices('.').any(|(dot, _)| {
-        let word = sql[..dot].trim_end_matches(['"', ' ']).rsplit(|letter: char| !letter.is_alphabetic()).next();
+        let before = sql[..dot].trim_end().trim_end_matches('"');
+        let word = before.rsplit(|letter: char| !letter.is_alphabetic()).next();
         word.is_some_and(|word| word.len() >= "Enum".len() && is_schema(word))
     });
     // As in `extract(year FROM document._date_time)`.

@@ -73,9 +73,17 @@ fn with_used_joins<'a>(mut tokens: Vec<Token<'a>>, mut blocks: Vec<Block<'a>>) -
         tokens.windows(3).filter(starts_path).map(|three| ExactName::new(three[1].text)).collect()
     };
     let (mut used, mut pieces) = (HashSet::from_iter(before_dots(&tokens)), Vec::new());
+    let join_words = [Keyword::Inner, Keyword::Left, Keyword::Right, Keyword::Full, Keyword::Outer, Keyword::Join];
     for block in blocks.into_iter().rev() {
-        let is_used_alias = |pair: &[Token]| is(&pair[0], Keyword::As) && used.contains(&ExactName::new(pair[1].text));
-        if block.tokens.windows(2).any(is_used_alias) {
+        // In `{ЛЕВОЕ СОЕДИНЕНИЕ} Т ПО …` the table is in the query's own text, which needs those words.
+        let has_no_table =
+            block.tokens.len() > 1 && block.tokens.iter().all(|token| join_words.iter().any(|word| is(token, *word)));
+        // With no КАК, a table is known by the word before ПО.
+        let is_used_alias = |pair: &[Token]| {
+            (is(&pair[0], Keyword::As) && used.contains(&ExactName::new(pair[1].text)))
+                || (is(&pair[1], Keyword::By) && used.contains(&ExactName::new(pair[0].text)))
+        };
+        if has_no_table || block.tokens.windows(2).any(is_used_alias) {
             used.extend(before_dots(&block.tokens));
             pieces.extend([tokens.split_off(block.place), block.tokens]);
         }

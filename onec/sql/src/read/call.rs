@@ -31,7 +31,18 @@ pub(super) fn apply(key: &'static str, args: Vec<Expr>, ty: Ty) -> Expr {
     Expr::new(Op::Embedded(key), args, ty)
 }
 
-/// A call of the function of this name that takes these arguments. With constant ones it is made at once.
+/// Nothing can stop a call that is made while reading, so a large result is not fed to the next one.
+fn is_small(datum: &Datum) -> bool {
+    const MAX_BYTES: usize = 64 << 10;
+    match datum {
+        Datum::Number(number) => crate::embedded::number::encode(number).is_some(),
+        Datum::Text(text) => text.len() <= MAX_BYTES,
+        other => other.bytes().len() <= MAX_BYTES,
+    }
+}
+
+/// A call of the function of this name that takes these arguments. With constant ones and a small result, it is made
+/// at once.
 pub(super) fn builtin(name: &str, args: Vec<Expr>) -> Result<Expr> {
     let fitted = |function: &'static Function| {
         let args = args.iter().zip(function.arguments).map(|(arg, kind)| adapt(arg.clone(), kind.ty()));
@@ -55,7 +66,7 @@ pub(super) fn builtin(name: &str, args: Vec<Expr>) -> Result<Expr> {
     let constants: Option<Vec<Datum>> =
         args.iter().map(|arg| arg.datum().filter(|datum| **datum != Datum::Null).cloned()).collect();
     match constants.map(|constants| function.call(&constants)) {
-        Some(Ok(result)) => Ok(retyped(&Expr::literal(result), ty)),
+        Some(Ok(result)) if name.starts_with("as_") || is_small(&result) => Ok(retyped(&Expr::literal(result), ty)),
         // Any other failure may lie in a branch that is never taken.
         Some(Err(message)) if name.starts_with("as_") => Err(invalid(message)),
         _ => Ok(apply(function.key, args, ty)),
@@ -142,10 +153,16 @@ impl<'q> Lowerer<'q> {
                     .find(|(value, _)| args == [value.clone()] && matches!(&*name, "length" | "octet_length"))
                 {
                     Some((_, size)) if !self.scope_groups_by(&args[0]) => Ok(size.clone()),
-                    _ => scalar(&name, args),
+                    _ => scalar(&name, args.into_iter().map(|arg| self.keeping_key(arg)).collect()),
                 }
             }
         }
+    }
+
+    /// [`rounded`] divides anew, which would take apart a quotient that is a key of the grouping.
+    pub(super) fn keeping_key(&self, expr: Expr) -> Expr {
+        let is_key = expr.op == Op::Arithmetic(Arithmetic::Divide) && self.scope_groups_by(&expr);
+        if is_key { Expr::new(Op::Coerce, vec![expr.clone()], expr.ty) } else { expr }
     }
 
     fn scope_groups_by(&self, column: &Expr) -> bool {

@@ -115,7 +115,7 @@ pub(super) fn rounded(number: Expr, places: i64, function: &'static str) -> Resu
 
 impl Lowerer<'_> {
     pub(super) fn cast(&self, expr: Expr, to: &ast::DataType) -> Result<Expr> {
-        let has_all_types = !self.tables.are_stored();
+        let (expr, has_all_types) = (self.keeping_key(expr), !self.tables.are_stored());
         let written = to.to_string().to_ascii_lowercase();
         let (name, qualifiers) = written.split_once('(').unwrap_or((&written, ""));
         let qualifiers: Vec<i64> = qualifiers.split([',', ')']).filter_map(|each| each.trim().parse().ok()).collect();

@@ -4,7 +4,7 @@ use onegate_base::Result;
 use sqlparser::ast::{self, JoinConstraint, JoinOperator, TableFactor};
 
 use super::cast::alike;
-use super::{Columns, InScope, Lowerer, Scope, Source, folded, invalid, unsupported};
+use super::{Columns, InScope, Lowerer, MAX_JOINED_COLUMNS, Scope, Source, folded, invalid, unsupported};
 use crate::embedded::SIZE_SUFFIX;
 use crate::{self as sql, Alias, Expr, FromItem, JoinKind, Op};
 
@@ -16,6 +16,9 @@ impl InScope {
             return Err(
                 invalid(format!("the table name {name} is used twice")).with_hint("Give each table its own alias.")
             );
+        }
+        if self.columns.len() + other.columns.len() > MAX_JOINED_COLUMNS {
+            return Err(invalid(format!("the tables of a FROM have more than {MAX_JOINED_COLUMNS} columns")));
         }
         self.tables.extend(other.tables);
         self.columns.extend(other.columns);

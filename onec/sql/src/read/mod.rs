@@ -27,6 +27,10 @@ pub const SQLSTATE: &str = "sqlstate";
 /// Operators and subqueries. SQLite itself stops at 1,000.
 const MAX_DEPTH: usize = 400;
 const MAX_NODES: usize = 1_000_000;
+/// As many as SQL Server selects. The other engines stop sooner.
+const MAX_SELECTED_COLUMNS: usize = 4_096;
+/// Those of all the tables of one FROM.
+const MAX_JOINED_COLUMNS: usize = 100_000;
 /// As many as PostgreSQL's protocol can give values to.
 const MAX_PARAMETERS: usize = 65_535;
 

@@ -8,7 +8,7 @@ use sqlparser::ast::{self, SelectItem, SetExpr};
 
 use super::cast::{adapt, alike};
 use super::from::renamed;
-use super::{Columns, InScope, Lowerer, Named, SQLSTATE, Scope, folded, invalid, unsupported};
+use super::{Columns, InScope, Lowerer, MAX_SELECTED_COLUMNS, Named, SQLSTATE, Scope, folded, invalid, unsupported};
 use crate::{self as sql, Cte, Datum, Direction, Expr, FromItem, Op, Select, SetOperator, Ty};
 
 impl<'q> Lowerer<'q> {
@@ -229,6 +229,9 @@ impl<'q> Lowerer<'q> {
                         .extend(table.ok_or_else(|| invalid(format!("there is no table {name} in FROM")))?.1.clone());
                 }
                 other => return Err(unsupported(other)),
+            }
+            if columns.len() > MAX_SELECTED_COLUMNS {
+                return Err(invalid(format!("a select has more than {MAX_SELECTED_COLUMNS} columns")));
             }
         }
         Ok(columns)

@@ -33,17 +33,29 @@ fn is_write(first: Keyword) -> bool {
     matches!(first, INSERT | UPDATE | DELETE | MERGE | TRUNCATE | CREATE | ALTER | DROP | GRANT | REVOKE)
 }
 
-/// The first two parts of each name that follows FROM or JOIN. It needs no tree, so it also serves a wrong statement.
+/// The first two parts of the name of each table in a FROM. It needs no tree, so it also serves a wrong statement.
 pub fn schemas_after_from(sql: &str) -> Vec<[String; 2]> {
     let mut tokens = Tokenizer::new(&PostgreSqlDialect {}, sql).tokenize().unwrap_or_default();
-    tokens.retain(|token| !matches!(token, Token::Whitespace(_) | Token::LParen));
-    let named = |tokens: &[Token]| match tokens {
-        [Token::Word(before), Token::Word(schema), Token::Period, Token::Word(name)]
-            if matches!(before.keyword, Keyword::FROM | Keyword::JOIN) =>
-        {
-            Some([schema.value.clone(), name.value.clone()])
+    tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
+    let (mut names, mut outer) = (Vec::new(), Vec::<bool>::new());
+    let (mut is_in_from, mut starts_table) = (false, false);
+    for (at, token) in tokens.iter().enumerate() {
+        if starts_table && let [Token::Word(schema), Token::Period, Token::Word(name), ..] = &tokens[at..] {
+            names.push([schema.value.clone(), name.value.clone()]);
         }
-        _ => None,
-    };
-    tokens.windows(4).filter_map(named).collect()
+        let keyword = if let Token::Word(word) = token { word.keyword } else { Keyword::NoKeyword };
+        match (token, keyword) {
+            (Token::LParen, _) => outer.push(std::mem::take(&mut is_in_from)),
+            (Token::RParen, _) => is_in_from = outer.pop().unwrap_or(false),
+            (_, Keyword::FROM) => is_in_from = true,
+            (_, Keyword::SELECT | Keyword::GROUP | Keyword::ORDER) => is_in_from = false,
+            _ => {}
+        }
+        starts_table = match token {
+            Token::LParen => starts_table,
+            Token::Comma => is_in_from,
+            _ => matches!(keyword, Keyword::FROM | Keyword::JOIN),
+        };
+    }
+    names
 }

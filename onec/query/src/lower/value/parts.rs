@@ -4,7 +4,7 @@ use onegate_sql::{Datum, EMPTY_DATE, Expr, Ty};
 
 use crate::types::{Special, Tag, TypeSet};
 
-/// StoredTypes whose references are named by their numbers in the base.
+/// Types whose references are named by their numbers in the base.
 pub(crate) type StoredTypes = TypeSet<u32>;
 
 impl Tag {
