@@ -31,7 +31,7 @@ pub async fn call(
 ) -> Result<Reply> {
     let call = open(service, visitor, door, method);
     let trace = call.trace.clone();
-    let work = async move |call: Call, params| call.budget.fit(method.run(&call, params).await?).await;
+    let work = async move |call: Call, params| call.budget.fit(method.run(&call, params).await?, method.effect).await;
     let (reply, turn) = run(call, method, params, work).await.inspect_err(|error| trace.end(Some(error)))?;
     Ok(match reply {
         Reply::Json(_) => {

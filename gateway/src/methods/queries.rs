@@ -95,7 +95,7 @@ impl Method for QueriesRun {
         call.trace.subject(name);
         let base = call.gateway.base(Some(&query.base), &call.caller.rights)?;
         let caller = if query.is_physical() { call.sql_caller() } else { call.data_caller().await? };
-        let format = request.format.unwrap_or(ResultFormat::Objects);
+        let format = Table::checked_format(call, request.format.unwrap_or(ResultFormat::Objects))?;
         let result = call.gateway.results.run(&base.data, (name, query), &request.params, format, caller).await?;
         call.trace.rows(result.rows);
         Ok(result.into_response().into())

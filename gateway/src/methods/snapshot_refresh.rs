@@ -1,8 +1,9 @@
 use onegate_base::Result;
+use onegate_snapshots::LayerChoice;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shared::{self, AnswerMeta, Area};
+use super::shared::{self, AnswerMeta};
 use crate::access::Scope;
 use crate::api::{Call, Method};
 
@@ -28,6 +29,11 @@ impl Method for SnapshotRefresh {
     async fn run(call: &Call, _: Request) -> Result<Answer> {
         call.base()?.data.forget_tables();
         let snapshot = shared::snapshot_or_reread(call, true).await?;
-        Ok(Answer { meta: Area::new(&snapshot, None, None, Default::default())?.meta() })
+        let meta = AnswerMeta::new(&snapshot.freshness)
+            .without_code(snapshot.sets())
+            .without_objects(snapshot.sets(), LayerChoice::Working, |_| true)
+            .without_modules(snapshot.modules(LayerChoice::Working))
+            .without_files(snapshot.absent_modules());
+        Ok(Answer { meta })
     }
 }

@@ -6,8 +6,20 @@ use onegate_base::{Code, Problem};
 use serde_json::{Map, Value};
 
 /// Parameters that say what a call is about and cannot hold data.
-const SUBJECTS: [&str; 10] =
-    ["at", "callers_of", "writers_of", "uses_of", "rights_to", "proposal_id", "edit_id", "job_id", "operation", "set"];
+const SUBJECTS: [&str; 12] = [
+    "at",
+    "callers_of",
+    "callees_of",
+    "writers_of",
+    "uses_of",
+    "rights_to",
+    "about",
+    "proposal_id",
+    "edit_id",
+    "job_id",
+    "operation",
+    "set",
+];
 /// Parameters that list changes, each with an `at` of its own.
 const CHANGE_LISTS: [&str; 3] = ["edits", "ops", "manual_steps"];
 

@@ -89,6 +89,14 @@ fn what_the_agent_cannot_supply_is_refused_and_never_empty() {
 }
 
 #[test]
+fn a_source_with_no_code_at_all_can_be_read_again() {
+    let agent = FakeAgent::start();
+    agent.state().snapshot["version"]["extensions"] = json!([]);
+    let gateway = serve(&agent, "");
+    assert_says(&gateway.call("snapshot.refresh", json!({}))["not_read"], "--dump");
+}
+
+#[test]
 fn an_extension_that_cannot_be_fetched_leaves_its_objects_in_the_main_set() {
     let agent = FakeAgent::start();
     agent.state().snapshot["extensions"] = json!([{ "name": demo::EXTENSION, "error": "Недостаточно прав" }]);
@@ -140,6 +148,8 @@ fn a_signal_renews_the_metadata_at_once_and_an_outdated_session_is_stale() {
     add_catalog(&mut agent.state().snapshot, "Склады");
     agent.state().snapshot["version"]["id"] = "second".into();
     assert_eq!(total(), 453);
+    // Only what has been read can be stale.
+    gateway.call("code.check", json!({ "text": "А = 1;" }));
 
     agent.state().snapshot["version"]["changed_dynamically"] = true.into();
     let freshness = catalogs(&gateway).1;

@@ -14,7 +14,7 @@ use onegate_base::{Code, Problem, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Reply;
+use super::{Effect, Reply};
 
 const MAX_CHARS_RANGE: RangeInclusive<usize> = 2_000..=10_000_000;
 /// Room for what stands beside an export's text.
@@ -73,17 +73,13 @@ impl Budget {
     }
 
     /// `reply` within this size. Under a limit it is always one JSON object, an export too.
-    pub async fn fit(self, reply: Reply) -> Result<Reply> {
+    pub async fn fit(self, reply: Reply, effect: Effect) -> Result<Reply> {
         let Some(max_chars) = self.0 else { return Ok(reply) };
-        let cut = |answer| Reply::Json(cut::fit(answer, max_chars).to_string().into());
+        let cut = |answer| Reply::Json(cut::fit(answer, max_chars, effect).to_string().into());
         match reply {
             Reply::Json(ref bytes) if bytes.len() <= max_chars => Ok(reply),
             Reply::Json(bytes) => {
                 onegate_work::compute(|| serde_json::from_slice(&bytes).map(cut).map_err(Problem::internal))
-            }
-            Reply::Stream { content_type, .. } if content_type.starts_with("application/vnd.") => {
-                let hint = "Use `format` csv here, or download the workbook over REST.";
-                Err(Problem::invalid("a workbook is a file, and this answer can only be text", hint))
             }
             Reply::Stream { content_type, caveats, chunks } => {
                 let text = whole_export(chunks, max_chars, json_chars(&caveats)).await?;
@@ -94,7 +90,7 @@ impl Budget {
     }
 
     pub fn fit_problem(self, problem: &Problem) -> Value {
-        cut::fit(problem.to_json(), self.0.unwrap_or(usize::MAX))
+        cut::fit(problem.to_json(), self.0.unwrap_or(usize::MAX), Effect::Reads)
     }
 }
 

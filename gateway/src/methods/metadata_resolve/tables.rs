@@ -11,9 +11,9 @@ use serde::Serialize;
 use crate::api::{Call, Page, Paging};
 use crate::methods::shared::Located;
 
-/// A common attribute can be in thousands of tables.
 /// Room in a sized answer for the table's own name and address.
 const TABLE_HEAD_CHARS: usize = 400;
+/// A common attribute can be in thousands of tables.
 const MAX_OTHER_TABLES: usize = 50;
 
 #[derive(Default, Serialize, JsonSchema)]

@@ -33,9 +33,10 @@ pub async fn of(
     call: &Call,
     subsystem: &Address,
     state: LayerChoice,
+    version: Option<u32>,
     budget: Budget,
 ) -> Result<(Interface, Vec<Module>)> {
-    let snapshot = shared::snapshot(call).await?;
+    let snapshot = shared::snapshot_at(call, version).await?;
     let state = if state == LayerChoice::Active { state } else { LayerChoice::Working };
     let modules = Area::of_any(&snapshot, Some(&subsystem.to_string()), None, state)?.modules;
     let mut interface = onegate_work::flat_map(&modules, |module| offered(module));

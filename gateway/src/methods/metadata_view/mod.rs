@@ -126,10 +126,12 @@ impl Method for MetadataView {
             .without(&at, versions.unread.take())
             .without(&at, unread_support);
         let budget = call.budget.less(ENVELOPE_CHARS).beside(&relations).beside(&meta);
-        let is_wanted = request.interface.unwrap_or(call.audience == Audience::Model && place.layer.has_modules());
+        // For a version of the repository it takes reading all of that version's modules.
+        let is_at_hand = place.layer.has_modules() && request.version.is_none();
+        let is_wanted = request.interface.unwrap_or(call.audience == Audience::Model && is_at_hand);
         let (interface, unread) =
             if is_wanted && at.kind() == Kind::Subsystem && at.name().is_some() && call.caller.may(Scope::Code) {
-                interface::of(call, &at, request.state, budget.share(2)).await?
+                interface::of(call, &at, request.state, request.version, budget.share(2)).await?
             } else {
                 Default::default()
             };

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use onegate_base::Result;
+use onegate_base::{Problem, Result};
 use onegate_data::{AnswerSchema, Audit, Encoding, Plan, Response, ResultFormat};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
-use crate::api::{Answer, ByAudience, Call, Reply};
+use crate::api::{Answer, Budget, ByAudience, Call, Reply};
 use crate::observe::Trace;
 
 const DEFAULT_ROWS: ByAudience<u64> = ByAudience { model: 100, program: 1000 };
@@ -15,9 +15,18 @@ const DEFAULT_ROWS: ByAudience<u64> = ByAudience { model: 100, program: 1000 };
 pub struct Table(pub Reply);
 
 impl Table {
+    /// Refuses a format that the call's answer cannot carry, before any query runs. An answer with a size is text.
+    pub fn checked_format(call: &Call, format: ResultFormat) -> Result<ResultFormat> {
+        if call.budget != Budget::UNLIMITED && matches!(format, ResultFormat::Xlsx | ResultFormat::XlsxIds) {
+            let hint = "Use `format` csv here, or download the workbook over REST.";
+            return Err(Problem::invalid("a workbook is a file, and this answer can only be text", hint));
+        }
+        Ok(format)
+    }
+
     pub async fn of(call: &Call, plan: Plan, format: Option<ResultFormat>, limit: Option<u64>) -> Result<Self> {
         let encoding = Encoding {
-            format: format.unwrap_or_default(),
+            format: Self::checked_format(call, format.unwrap_or_default())?,
             limit,
             default_limit: call.audience.choose(DEFAULT_ROWS),
             max_chars: call.budget.chars(),
