@@ -200,7 +200,7 @@ impl Source {
         self.store.sets(probe, known).await
     }
 
-    /// Which tables and columns hold the data of `configurations`: the active ones, the main one first.
+    /// Which tables and columns hold the data of `schema`, which is of the active layers.
     pub async fn storage_map(&self, schema: Arc<Schema>) -> Result<StorageMap> {
         self.store.storage_map(schema).await
     }

@@ -1,6 +1,7 @@
 //! Database servers, from URLs and ADO.NET connection strings. Errors never quote a value, which could be a password.
 
 use std::fmt;
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
@@ -43,6 +44,13 @@ pub enum Encryption {
     /// Used when the server offers it.
     Preferred,
     Required,
+}
+
+impl Server {
+    pub(crate) fn is_loopback(&self) -> bool {
+        self.host.eq_ignore_ascii_case("localhost")
+            || self.host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    }
 }
 
 impl fmt::Display for Server {

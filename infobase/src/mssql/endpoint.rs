@@ -1,7 +1,6 @@
 //! Reaches a server and logs in: the SQL Server Browser, TLS and authentication.
 
 use std::fmt::Display;
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -159,12 +158,10 @@ fn offers_no_tls(error: &DriverError) -> bool {
 
 /// Traffic on loopback stays on the machine, and a fresh SQL Server has only a certificate that it made itself.
 fn encryption(server: &Server) -> Encryption {
-    let loopback = server.host.eq_ignore_ascii_case("localhost")
-        || server.host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
     match server.tls.encryption {
         _ if server.tls.ca_file.is_some() => Encryption::Required,
         Some(chosen) => chosen,
-        None if loopback && !server.tls.trust_server_certificate => Encryption::Preferred,
+        None if server.is_loopback() && !server.tls.trust_server_certificate => Encryption::Preferred,
         None => Encryption::Required,
     }
 }

@@ -1,7 +1,6 @@
 //! Reaching a server: TCP, TLS and the login. tokio-postgres does the authentication and the cancel request.
 
 use std::io;
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -215,10 +214,8 @@ impl Endpoint {
 
 /// Loopback needs none, and servers there often have a makeshift certificate. A setting about certificates asks for TLS.
 fn default_encryption(server: &Server) -> Encryption {
-    let is_loopback =
-        server.host == "localhost" || server.host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
     let names_certificate = server.tls.ca_file.is_some() || server.tls.trust_server_certificate;
-    if is_loopback && !names_certificate { Encryption::Off } else { Encryption::Required }
+    if server.is_loopback() && !names_certificate { Encryption::Off } else { Encryption::Required }
 }
 
 async fn offers_tls(tcp: &mut TcpStream) -> io::Result<bool> {

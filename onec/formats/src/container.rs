@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use chrono::{NaiveDate, NaiveDateTime};
+use chrono::NaiveDateTime;
 
 use crate::{Error, Result};
 
@@ -72,8 +72,7 @@ pub fn is_container(bytes: &[u8]) -> bool {
 
 /// A local time as entries record it.
 pub fn ticks(time: NaiveDateTime) -> u64 {
-    let origin = NaiveDateTime::from(NaiveDate::from_yo_opt(1, 1).unwrap_or_default());
-    u64::try_from((time - origin).num_seconds()).unwrap_or(0) * 10_000
+    crate::event_log::ticks_of_time(time).try_into().unwrap_or(0)
 }
 
 impl<'a> Container<'a> {

@@ -68,12 +68,6 @@ struct Active {
     history: HashMap<Arc<str>, Vec<RowRef>>,
 }
 
-/// The name of a row's alias in a dynamic update: the body suffix stays last.
-pub fn alias_name(name: &str, generation: Uuid) -> String {
-    let (stem, suffix) = name.split_at(name.find('.').unwrap_or(name.len()));
-    format!("{stem}{ALIAS_MARK}{generation}{suffix}")
-}
-
 /// The physical name of the active `versions` among the rows of `Config`.
 pub fn active_versions_row<'a>(config: &'a [RowInfo], generations: &[Uuid]) -> Option<&'a str> {
     let ranks = Ranks::new(generations);

@@ -23,7 +23,7 @@ use self::pack::Pack;
 pub(crate) use self::transaction::Transaction;
 
 /// A pack is written when this much has gathered.
-const PACK_BYTES: usize = 16 << 20;
+const PACK_BYTES: usize = 8 << 20;
 /// Each save leaves a few small packs, which are joined when there are this many.
 const MAX_SMALL_PACKS: usize = 32;
 const SMALL_PACK_BYTES: usize = 256 << 10;

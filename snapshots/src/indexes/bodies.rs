@@ -37,9 +37,9 @@ impl BodyIndex {
                 }
             });
         }
-        let read = |missing| async move {
+        let read = |missing, trusts_versions: bool| async move {
             let (source, cached) =
-                (&structure.contents.source, Transaction::new(structure.contents.disk.clone(), true));
+                (&structure.contents.source, Transaction::new(structure.contents.disk.clone(), trusts_versions));
             let read = cached.read_each(source, "uses", missing, decode).await?;
             if !cached.is_empty()
                 && source
@@ -51,7 +51,7 @@ impl BodyIndex {
             }
             Ok(read)
         };
-        self.0.get(wanted, read).await
+        self.0.get(structure.contents.rereads(), wanted, |_, _| true, read).await
     }
 }
 

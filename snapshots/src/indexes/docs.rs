@@ -21,6 +21,8 @@ pub const MAX_DOCUMENT_BYTES: u64 = 8 << 20;
 pub const MAX_DOCUMENTS: usize = 20_000;
 
 pub(super) struct Page {
+    /// It goes into the title. An object can get another name or synonym while its help stays.
+    name: String,
     passages: Vec<String>,
     table: TermTable,
     title: Title,
@@ -30,7 +32,12 @@ impl Page {
     fn new(analyzer: &mut Analyzer, name: &str, text: &str) -> Self {
         let passages = passages(text);
         let table = TermTable::of_passages(analyzer, passages.iter().map(String::as_str));
-        Self { title: Title::new(analyzer, &format!("{name} {}", heading(&passages))), passages, table }
+        Self {
+            title: Title::new(analyzer, &format!("{name} {}", heading(&passages))),
+            name: name.into(),
+            passages,
+            table,
+        }
     }
 }
 
@@ -102,8 +109,9 @@ impl Indexes {
         let mut library = Library::default();
         if only.is_none_or(|only| only == DocumentSource::Help) {
             let page = |key: &_, content: Content| help_page(key, content.format(), &content.bytes()?).map(Arc::new);
-            let read = |missing| structure.contents.source.read_each(missing, page);
-            let (pages, gaps) = self.help.get(help_parts(structure, state), read).await?;
+            let read = |missing, _: bool| structure.contents.source.read_each(missing, page);
+            let (rereads, wanted) = (structure.contents.rereads(), help_parts(structure, state));
+            let (pages, gaps) = self.help.get(rereads, wanted, has_names, read).await?;
             library.documents.extend(pages.into_iter().map(|(at, page)| Document { origin: Origin::Help(at), page }));
             library.unread_help = gaps;
         }
@@ -118,6 +126,10 @@ impl Indexes {
 
 /// A part that may hold help, and the names of its object.
 type HelpKey = (Part, String);
+
+fn has_names(page: &Page, (_, names): &HelpKey) -> bool {
+    page.name == *names
+}
 
 fn help_parts(structure: &Structure, state: LayerChoice) -> Vec<(Address, Part, HelpKey)> {
     let mut parts = Vec::new();

@@ -1,6 +1,7 @@
 //! What a structure reads only when asked: forms, predefined items, templates and single modules.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use moka::sync::Cache;
 use onegate_formats::service::Support;
@@ -26,16 +27,24 @@ pub struct Contents {
     pub roles: Arc<[RoleCache; 2]>,
     pub(crate) reviews: Arc<[ReviewCache; 2]>,
     pub syntax_helper: Arc<SyntaxHelper>,
+    rereads: Arc<AtomicU64>,
 }
 
 impl Contents {
     pub fn new(source: Arc<Source>, syntax_helper: Arc<SyntaxHelper>, disk: CacheSettings) -> Self {
         let (cache, modules) = (sized_cache(|content: &Arc<[u8]>| content.len()), sized_cache(|(_, bytes)| *bytes));
         let (disk, supports) = (crate::cache::Cache::new(disk).into(), Cache::new(CACHED_SUPPORTS));
-        Self { source, disk, cache, modules, supports, roles: Arc::default(), reviews: Arc::default(), syntax_helper }
+        let (roles, reviews, rereads) = Default::default();
+        Self { source, disk, cache, modules, supports, roles, reviews, syntax_helper, rereads }
+    }
+
+    /// How often everything was forgotten. The indexes that are kept elsewhere follow it.
+    pub fn rereads(&self) -> u64 {
+        self.rereads.load(Relaxed)
     }
 
     pub fn forget(&self) {
+        self.rereads.fetch_add(1, Relaxed);
         self.cache.invalidate_all();
         self.modules.invalidate_all();
         self.supports.invalidate_all();

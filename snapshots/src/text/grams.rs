@@ -9,9 +9,9 @@ const GRAM: usize = 6;
 /// Pieces are taken at every second byte, so a phrase is tried at both of its alignments.
 const STRIDE: usize = 2;
 /// A block ends at the first line break after this many bytes.
-const BLOCK: usize = 4096;
-/// The filters take 6% of the text.
-const BYTES_PER_BIT: usize = 2;
+const BLOCK: usize = 1024;
+/// This many bits of a row fit one read, wherever in a byte they start.
+const BLOCKS_AT_ONCE: usize = 56;
 
 #[derive(Debug)]
 pub struct Grams {
@@ -30,10 +30,11 @@ impl Grams {
         };
         let ends = std::iter::successors(Some(end_after(0)), |end| (*end < text.len()).then(|| end_after(*end)));
         let ends = Vec::from_iter(ends.map(|end| end as u32));
-        let mut bits = vec![0; text.len() / BYTES_PER_BIT / 8 + ends.len()];
+        // A bit for each byte. With half of that, a common phrase passes in twice as many blocks.
+        let mut bits = vec![0; text.len() / 8 + ends.len()];
         let rows = bits.len() * 8 / ends.len();
-        for (block, range) in blocks(&ends).enumerate() {
-            for place in rows_of(&text[range], rows).map(|row| row * ends.len() + block) {
+        for block in 0..ends.len() {
+            for place in rows_of(&text[range_of(&ends, block)], rows).map(|row| row * ends.len() + block) {
                 bits[place / 8] |= 1 << (place % 8);
             }
         }
@@ -46,18 +47,32 @@ impl Grams {
 
     /// Leaves out only blocks that do not hold `phrase`, which has no line break.
     pub fn blocks_with(&self, phrase: &[u8]) -> impl Iterator<Item = Range<usize>> {
-        let (bits, count) = (&*self.bits, self.ends.len());
-        let may_hold = move |block: usize| {
-            let is_set = |place: usize| bits[place / 8] >> (place % 8) & 1 == 1;
-            let rows = |shift: usize| rows_of(phrase.get(shift..).unwrap_or_default(), bits.len() * 8 / count);
-            (0..STRIDE).any(|shift| rows(shift).all(|row| is_set(row * count + block)))
+        let (ends, bits) = (&*self.ends, &*self.bits);
+        let passing = move |first: usize| {
+            let all = u64::MAX >> (64 - BLOCKS_AT_ONCE.min(ends.len() - first));
+            let of_alignment = |shift: usize| {
+                let mut rows = rows_of(phrase.get(shift..).unwrap_or_default(), bits.len() * 8 / ends.len());
+                let narrow =
+                    |left: u64, row| Some(left & bits_from(bits, row * ends.len() + first)).filter(|left| *left != 0);
+                rows.try_fold(all, narrow).unwrap_or(0)
+            };
+            let found = (0..STRIDE).map(of_alignment).fold(0, |any, each| any | each);
+            let without_lowest = |left: &u64| Some(left & left.wrapping_sub(1));
+            let lefts = std::iter::successors(Some(found), without_lowest).take_while(|left| *left != 0);
+            lefts.map(move |left| range_of(ends, first + left.trailing_zeros() as usize))
         };
-        blocks(&self.ends).enumerate().filter(move |(block, _)| may_hold(*block)).map(|(_, range)| range)
+        (0..ends.len()).step_by(BLOCKS_AT_ONCE).flat_map(passing)
     }
 }
 
-fn blocks(ends: &[u32]) -> impl Iterator<Item = Range<usize>> {
-    ends.iter().scan(0, |start, end| Some(std::mem::replace(start, *end as usize)..*end as usize))
+fn range_of(ends: &[u32], block: usize) -> Range<usize> {
+    ends[..block].last().map_or(0, |start| *start as usize)..ends[block] as usize
+}
+
+fn bits_from(bits: &[u8], place: usize) -> u64 {
+    let rest = &bits[place / 8..];
+    let near_the_end = || rest.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte));
+    rest.first_chunk().copied().map_or_else(near_the_end, u64::from_le_bytes) >> (place % 8)
 }
 
 fn rows_of(bytes: &[u8], rows: usize) -> impl Iterator<Item = usize> {
@@ -78,12 +93,13 @@ mod tests {
 
     #[test]
     fn every_part_of_a_line_passes_in_its_block_and_few_other_phrases_do() {
-        let text: String = (0..700).map(|number| format!("Total = Total + Line{};\n", number * 7)).collect();
+        let text: String = (0..3000).map(|number| format!("Total = Total + Line{};\n", number * 7)).collect();
         let (ends, bits) = Grams::arrays(text.as_bytes());
         let grams = Grams::read(&mut Reader(join(&[bytes_of(&ends), &bits]))).unwrap();
-        assert_eq!(ends.len(), 5);
-        for length in 1..=24 {
-            for (start, part) in text.as_bytes().windows(length).enumerate().filter(|(_, part)| !part.contains(&b'\n'))
+        assert!(ends.len() > BLOCKS_AT_ONCE);
+        for length in [1, 6, 7, 8, 13, 24] {
+            for (start, part) in
+                text.as_bytes().windows(length).enumerate().step_by(7).filter(|(_, part)| !part.contains(&b'\n'))
             {
                 assert!(grams.blocks_with(part).any(|block| block.start <= start && start + length <= block.end));
             }

@@ -46,11 +46,6 @@ pub fn root_descriptor(content: &[u8]) -> Result<Uuid> {
     descriptor.ok_or_else(|| Error::shape(ROOT, "it names no descriptor"))
 }
 
-/// The format level from the row `version`: 80325 is 8.3.25. Old bases have none.
-pub fn format_level(content: &[u8]) -> Result<Option<u32>> {
-    Ok(braces::parse(content)?.root().at(&[0, 2, 0]).and_then(Node::number).filter(|level| *level >= 80_000))
-}
-
 /// The generations of dynamic updates, oldest first, from `Config.DynamicallyUpdated`.
 pub fn dynamic_generations(content: &[u8]) -> Result<Vec<Uuid>> {
     let document = braces::parse(content)?;

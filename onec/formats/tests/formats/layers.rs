@@ -1,9 +1,15 @@
-use onegate_formats::layer::{active_versions_row, alias_name};
+use onegate_formats::layer::active_versions_row;
 use onegate_formats::service::{ConfigInfo, Versions};
 use onegate_formats::{LayerIndex, RowHash, RowInfo, RowTable};
 use uuid::Uuid;
 
 const UPDATES: [Uuid; 2] = [Uuid::from_u128(0xb), Uuid::from_u128(0xa)];
+
+/// The name of a row's alias in a dynamic update: the body suffix stays last.
+fn alias_name(name: &str, generation: Uuid) -> String {
+    let (stem, suffix) = name.split_at(name.find('.').unwrap_or(name.len()));
+    format!("{stem}_dynupdate_{generation}{suffix}")
+}
 
 fn listing(names: &[&str]) -> Vec<RowInfo> {
     names.iter().map(|name| RowInfo { name: (*name).into(), size: 1, modified: None }).collect()

@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         }
     }
     let _ = (braces::parse_sequence(text), body::module_text(text), Support::parse(text));
-    let _ = (service::root_descriptor(text), service::format_level(text), service::dynamic_generations(text));
+    let _ = (service::root_descriptor(text), service::dynamic_generations(text));
 
     if let Ok(sheet) = onegate_metadata::rows::decode_spreadsheet(&[b"MOXCEL\xef\xbb\xbf", text].concat()) {
         assert!(sheet.cells_in_no_area().len() <= sheet.cells.len());
