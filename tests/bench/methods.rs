@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use onegate_test_support::demo::{self, PART_SIZE};
 use onegate_test_support::event_log::{Event, EventLog, Format};
+use onegate_test_support::repository::{Payloads, Repository};
 use onegate_test_support::{Gateway, Options, PostgresBase};
 use serde_json::{Value, json};
 
@@ -14,14 +15,11 @@ use crate::measure::{Report, median, milliseconds, onegate, scaled, wait_for_ind
 const RUNS: usize = 3;
 /// In yardsticks: the slowest call of a running gateway on the large base.
 const SLOWEST: f64 = 3000.0;
-const NOT_TIMED: [(&str, &str); 7] = [
-    ("changes.history", "needs a configuration repository"),
-    ("changes.captured", "needs a configuration repository"),
+const NOT_TIMED: [(&str, &str); 4] = [
     ("changes.forward", "waits for 1C"),
     ("platform.run", "waits for 1C"),
     ("changes.approve", "is slow on purpose, to hash a passphrase"),
     ("changes.withdraw", "needs an approval"),
-    ("config.reload", "reads the base again"),
 ];
 const SALES: &str = "ВЫБРАТЬ Товар, СуммаОборот ИЗ РегистрНакопления.Продажи.Обороты";
 const MODULE: &str = "CommonModule.Запасы";
@@ -55,8 +53,11 @@ fn proposal(gateway: &Gateway, number: usize) -> Value {
     json!({ "proposal_id": made["proposal_id"] })
 }
 
+/// One that has ended.
 fn job(gateway: &Gateway, _: usize) -> Value {
-    json!({ "job_id": gateway.call("code.check", json!({ "at": MODULE, "wait": 0 }))["job_id"] })
+    let started = gateway.call("code.check", json!({ "text": "А = 1;\n".repeat(50_000), "wait": 0 }));
+    gateway.call("job.result", json!({ "job_id": started["job_id"], "wait": 10 }));
+    json!({ "job_id": started["job_id"] })
 }
 
 fn cases() -> Vec<Case> {
@@ -84,6 +85,8 @@ fn cases() -> Vec<Case> {
         ("code.check", json!({ "at": MODULE })),
         ("docs.search", json!({ "query": "остатки товаров" })),
         ("changes.compare", json!({})),
+        ("changes.history", json!({ "at": MODULE })),
+        ("changes.captured", json!({})),
         ("data.query", json!({ "text": SALES })),
         ("data.parameters", json!({ "text": format!("{SALES}(&С, &По)") })),
         ("data.sizes", json!({})),
@@ -99,7 +102,7 @@ fn cases() -> Vec<Case> {
         ("audit.list", json!({})),
     ];
     let attribute = |n| json!({ "op": "add", "at": format!("Catalog.Товары.Attribute.Вес{n}"), "types": ["Boolean"] });
-    let prepared: [(_, Prepare); 15] = [
+    let prepared: [(_, Prepare); 16] = [
         ("job.get", Box::new(job)),
         ("job.result", Box::new(job)),
         ("job.cancel", Box::new(job)),
@@ -125,6 +128,7 @@ fn cases() -> Vec<Case> {
         ("changes.proposals", Box::new(|_, _| json!({}))),
         ("changes.handoff", Box::new(|_, _| json!({}))),
         ("snapshot.refresh", Box::new(|_, _| json!({}))),
+        ("config.reload", Box::new(|_, _| json!({}))),
     ];
     let fixed =
         fixed.into_iter().map(|(name, request)| (name, Box::new(move |_: &Gateway, _| request.clone()) as Prepare));
@@ -138,11 +142,15 @@ impl Case {
 
     /// In milliseconds. `None` if the door does not have the method.
     fn time(&self, gateway: &Gateway, admin: &str, door: Door, number: usize) -> Option<f64> {
+        // A job belongs to the caller who started it.
+        if door == Door::CommandLine && self.method().starts_with("job.") {
+            return None;
+        }
         let (method, mut request) = (self.method(), (self.prepare)(gateway, number));
         let mut failure = None;
         let time = milliseconds(|| match door {
             Door::Rest => {
-                let is_admins = ["users.list", "audit.list", "changes.reject"].contains(&method);
+                let is_admins = ["users.list", "audit.list", "changes.reject", "config.reload"].contains(&method);
                 let (status, answer) = gateway.raw_as(if is_admins { admin } else { gateway.token() }, method, request);
                 failure = (status != 200).then(|| answer.to_string());
             }
@@ -159,7 +167,7 @@ impl Case {
             }
         });
         let is_absent =
-            |text: &String| door != Door::Rest && ["no tool", "forbidden", "no job"].iter().any(|it| text.contains(it));
+            |text: &String| door != Door::Rest && ["no tool", "forbidden"].iter().any(|it| text.contains(it));
         assert!(failure.as_ref().is_none_or(is_absent), "{}: {failure:?}", self.name);
         failure.is_none().then_some(time)
     }
@@ -171,12 +179,16 @@ fn measure(options: &Options, cases: &[Case]) -> Vec<[Option<f64>; 3]> {
     base.session().sql("ANALYZE");
     let mut log = EventLog::create(launch.folder(), Format::Text);
     (0..100 + options.extra_movements).for_each(|_| log.add(&Event::new("_$Session$_.Start")));
+    let mut repository = Repository::new(&launch.folder().join("repository"), Payloads::Packed);
+    repository.commit(&base, "Админ", "Первая версия");
+    repository.capture(MODULE, "Админ");
     let config = format!(
         "[bases.trade]\nsource = '{}'\nwriter = '{}'\ntest_base = true\ndesigner_closed = true\nevent_log = '{}'\n\
-         [queries.sales]\ndescription = 'Sales'\ntext = '{SALES}'\ncache_seconds = 0",
+         repository = '{}'\n[queries.sales]\ndescription = 'Sales'\ntext = '{SALES}'\ncache_seconds = 0",
         base.reader_url(),
         base.writer_url(),
-        log.folder().display()
+        log.folder().display(),
+        repository.folder().display()
     );
     let gateway = launch.config(&config).env("ONEGATE_LOG", "onegate=debug").serve();
     let admin = gateway.launch().named_token("admin", &["--scopes", "admin"]);
