@@ -14,7 +14,7 @@ use crate::measure::{Report, median, milliseconds, onegate, scaled, wait_for_ind
 
 const RUNS: usize = 3;
 /// In yardsticks: the slowest call of a running gateway on the large base.
-const SLOWEST: f64 = 3000.0;
+const SLOWEST: f64 = 1000.0;
 const NOT_TIMED: [(&str, &str); 4] = [
     ("changes.forward", "waits for 1C"),
     ("platform.run", "waits for 1C"),

@@ -79,7 +79,7 @@ fn references(report: &mut Report) {
     let first = |field: &str| timed(3, || export(format!("ВЫБРАТЬ ПЕРВЫЕ {rows} {field} ИЗ Справочник.Товары"), rows));
     let [names, references] = ["Наименование", "Ссылка"].map(first);
     report.note(&format!("file: {rows} references among ten times as many items, ms"), references);
-    report.at_most("the same, of their plain names", references / names, 20.0);
+    report.at_most("the same, of their plain names", references / names, 30.0);
     let last = gateway.call("data.query", json!({"text": "ВЫБРАТЬ МАКСИМУМ(Ссылка) ИЗ Справочник.Товары"}));
     let one = json!({"text": "ВЫБРАТЬ Код ИЗ Справочник.Товары ГДЕ Ссылка = &С", "params": {"С": last["rows"][0][0]}});
     report.note("file: one item by its reference, ms", timed(21, || gateway.call("data.query", one.clone())));

@@ -88,9 +88,12 @@ async fn main_stage(
     let versions: BTreeMap<_, _> = rows.keys().map(|body| (body.clone(), Uuid::new_v4())).collect();
     let renewed: Vec<&str> = versions.keys().map(String::as_str).chain(descriptors.iter().copied()).collect();
     let index = layers::row_content(store, required(working, VERSIONS)?).await?;
-    let index = Versions::without(&index, removed).map_err(|cause| corrupt(VERSIONS, cause))?;
-    let index = Versions::renew(&index, &renewed, |name| versions.get(name).copied().unwrap_or_else(Uuid::new_v4));
-    rows.insert(VERSIONS.into(), row::deflate(&index.map_err(|cause| corrupt(VERSIONS, cause))?));
+    let renew = || {
+        let index = if removed.is_empty() { index } else { Versions::without(&index, removed)? };
+        let fresh = |name: &str| versions.get(name).copied().unwrap_or_else(Uuid::new_v4);
+        Versions::renew(&index, &renewed, fresh).map(|index| row::deflate(&index))
+    };
+    rows.insert(VERSIONS.into(), onegate_work::compute(renew).map_err(|cause| corrupt(VERSIONS, cause))?);
     // A descriptor that is already staged is someone's unapplied work, and stays.
     for name in descriptors
         .iter()

@@ -118,7 +118,9 @@ pub fn inflate_within(stored: &[u8], limit: usize) -> Result<Cow<'_, [u8]>> {
 
 /// The stored form of `content`: raw deflate, with no zlib header.
 pub fn deflate(content: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), Compression::default());
+    // A large base's `versions` has megabytes of random digits, in which a longer search finds nothing.
+    let level = if content.len() < 1 << 20 { Compression::default() } else { Compression::new(2) };
+    let mut encoder = flate2::write::DeflateEncoder::new(Vec::new(), level);
     encoder.write_all(content).and_then(|()| encoder.finish()).expect("writing to a vector cannot fail")
 }
 

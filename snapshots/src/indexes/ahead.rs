@@ -12,6 +12,8 @@ use crate::{LayerChoice, Snapshot, Snapshots};
 
 /// The call that brought a snapshot about gets its answer first, and a process that ends at once builds nothing.
 const PAUSE: Duration = Duration::from_secs(1);
+/// Of the largest common modules. Interfaces are the process's own memory, so the others wait until they are called.
+const MAX_INTERFACES: usize = 5000;
 
 impl Indexes {
     /// Follows each snapshot that a call brings about, for as long as these indexes live.
@@ -42,7 +44,9 @@ async fn build(snapshot: &Snapshot, bodies: &BodyIndex) {
         let all = indexed(snapshot.modules(state));
         modules::searchable(&all);
         // Any check or question follows calls into these.
-        let common = Vec::from_iter(all.iter().filter(|each| each.module.slot().role == ModuleRole::Common));
+        let mut common = Vec::from_iter(all.iter().filter(|each| each.module.slot().role == ModuleRole::Common));
+        common.sort_by_cached_key(|each| std::cmp::Reverse(each.text().size()));
+        common.truncate(MAX_INTERFACES);
         onegate_work::map(&common, |each| drop(each.text().interface()));
     });
     match onegate_work::computing(bodies.get(snapshot, state)).await {

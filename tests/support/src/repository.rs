@@ -257,6 +257,12 @@ fn objects(base: &impl Designer, root: Uuid) -> BTreeMap<Uuid, Object> {
     let collection = Regex::new(&format!(r"\{{({UUID}),\d+((?:,\s*{UUID})+)\}}")).expect("the pattern is valid");
     let mut all = base.rows(FileTable::Config);
     all.extend(base.rows(FileTable::ConfigSave));
+    let mut bodies = BTreeMap::<&str, Vec<_>>::new();
+    for (name, row) in &all {
+        name.split_once('.').into_iter().for_each(|(owner, _)| bodies.entry(owner).or_default().push((name, row)));
+    }
+    // The rows of a command, and those of the root, are named by an id that has no descriptor of its own.
+    let undescribed = Vec::from_iter(bodies.keys().copied().filter(|owner| !all.contains_key(*owner)));
     let (mut found, mut pending) = (BTreeMap::new(), vec![(root, Uuid::nil(), Uuid::nil())]);
     while let Some((id, class, parent)) = pending.pop() {
         let Some(descriptor) = base.main_row(Layer::Working, &id.to_string()) else { continue };
@@ -265,11 +271,9 @@ fn objects(base: &impl Designer, root: Uuid) -> BTreeMap<Uuid, Object> {
             let parse = |id: &str| id.trim().parse::<Uuid>().expect("an id");
             pending.extend(listed[2].split(',').skip(1).map(|child| (parse(child), parse(&listed[1]), id)));
         }
-        // The rows of a command, and those of the root, are named by an id that has no descriptor of its own.
-        let is_own =
-            |owner: &str| owner == id.to_string() || !all.contains_key(owner) && text.contains(&format!("0,{owner}}}"));
-        let attached = all.iter().filter(|(name, _)| name.split_once('.').is_some_and(|(owner, _)| is_own(owner)));
-        let attached = attached.map(|(name, row)| (name.clone(), row.clone())).collect();
+        let (own, named) = (id.to_string(), undescribed.iter().filter(|owner| text.contains(&format!("0,{owner}}}"))));
+        let attached = named.copied().chain([own.as_str()]).filter_map(|owner| bodies.get(owner)).flatten();
+        let attached = attached.map(|(name, row)| ((*name).clone(), (*row).clone())).collect();
         let after_id = text.split_once(&format!("0,{id}}},\"")).map_or("Конфигурация", |(_, rest)| rest);
         let name = after_id.split('"').next().unwrap_or_default().into();
         found.insert(id, Object { class, parent, name, descriptor, attached });
