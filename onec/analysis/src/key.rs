@@ -10,7 +10,12 @@ pub(crate) struct Key(pub u64);
 
 impl Key {
     pub fn of(name: &str) -> Self {
-        Self(ExactName::letters(name).fold(0, |hash, letter| mix(hash, letter.into())))
+        // Three letters fill a word, and each mixing waits for the one before.
+        let (hash, rest) = ExactName::letters(name).fold((0, 1), |(hash, word): (u64, u64), letter| {
+            let word = word << 21 | u64::from(letter);
+            if word >> 63 == 1 { (mix(hash, word), 1) } else { (hash, word) }
+        });
+        Self(mix(hash, rest))
     }
 
     pub fn with(self, other: Self) -> Self {
