@@ -3,7 +3,7 @@
 //! It depends on the module's text alone, so it lives as long as that text does, whatever else is saved.
 
 use bytes::Bytes;
-use onegate_bsl::{LineIndex, Span, is_identifier, parse};
+use onegate_bsl::{LineIndex, Span, is_identifier, parse, parse_lazily};
 use onegate_metadata::{Kind, ModuleRole};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,8 @@ use crate::workspace::ObjectName;
 pub(crate) const FILL: &[&str] = &["ЗаполнитьЗначенияСвойств", "FillPropertyValues"];
 pub(crate) const LOAD: &[&str] = &["Загрузить", "Load"];
 pub(crate) const LOAD_COLUMN: &[&str] = &["ЗагрузитьКолонку", "LoadColumn"];
+/// A tree takes several times its text, so a longer module is parsed a routine at a time, which is slower.
+const MAX_WHOLE_TREE_BYTES: usize = 512 << 10;
 
 /// How a place refers to what was asked about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -144,7 +146,8 @@ impl Facts {
 
     pub fn record(text: &str) -> Bytes {
         let mut collector = Collector { text, lines: LineIndex::new(text), entries: vec![], topics: vec![] };
-        observe(&Scope::new(text, None), &parse(text).module, &|_| true, &mut |event| collector.see(event));
+        let module = if text.len() <= MAX_WHOLE_TREE_BYTES { parse(text).module } else { parse_lazily(text) };
+        observe(&Scope::new(text, None), &module, &|_| true, &mut |event| collector.see(event));
         let Collector { mut entries, topics, .. } = collector;
         entries.sort_unstable();
         entries.dedup();

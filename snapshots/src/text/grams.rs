@@ -56,10 +56,14 @@ impl Grams {
                     |left: u64, row| Some(left & bits_from(bits, row * ends.len() + first)).filter(|left| *left != 0);
                 rows.try_fold(all, narrow).unwrap_or(0)
             };
-            let found = (0..STRIDE).map(of_alignment).fold(0, |any, each| any | each);
-            let without_lowest = |left: &u64| Some(left & left.wrapping_sub(1));
-            let lefts = std::iter::successors(Some(found), without_lowest).take_while(|left| *left != 0);
-            lefts.map(move |left| range_of(ends, first + left.trailing_zeros() as usize))
+            let mut left = (0..STRIDE).map(of_alignment).fold(0, |any, each| any | each);
+            // Neighbours are joined, since a search gathers speed.
+            std::iter::from_fn(move || {
+                let start = (left != 0).then(|| left.trailing_zeros())?;
+                let end = start + (left >> start).trailing_ones();
+                left &= u64::MAX << end;
+                Some(range_of(ends, first + start as usize).start..ends[first + end as usize - 1] as usize)
+            })
         };
         (0..ends.len()).step_by(BLOCKS_AT_ONCE).flat_map(passing)
     }
@@ -106,6 +110,6 @@ mod tests {
         }
         let passed =
             (0..1000).flat_map(|number| Vec::from_iter(grams.blocks_with(format!("Absent{number}Phrase").as_bytes())));
-        assert!(passed.count() < 100);
+        assert!(passed.map(|run| run.len()).sum::<usize>() < 100 * BLOCK);
     }
 }
