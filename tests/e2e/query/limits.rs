@@ -175,7 +175,9 @@ fn queries_on_files_share_a_budget_and_a_small_one_still_runs() {
             break response.text().unwrap();
         }
         downloads.push(response);
-        assert!(downloads.len() < 5);
+        // An earlier export that has not stalled yet may be the one that runs out, which makes room again.
+        assert!(downloads.len() < 15);
+        std::thread::sleep(std::time::Duration::from_millis(300));
     };
     assert!(downloads.len() > 1 && refused.contains("base_busy") && refused.contains("512 MiB of memory"), "{refused}");
     let small = json!({ "base": "file", "text": "ВЫБРАТЬ Ссылка ИЗ Справочник.Товары УПОРЯДОЧИТЬ ПО Наименование" });
